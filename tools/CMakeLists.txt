@@ -12,6 +12,17 @@ add_custom_command(TARGET cudasan-driver POST_BUILD
   BYPRODUCTS ${PROJECT_BINARY_DIR}/bin/clang++
   VERBATIM)
 
+set(StandInDir ${CUDASAN_RESOURCE_DIR}/cpu)
+add_executable(cudasan-stand-in driver/StandIn.cpp)
+set_target_properties(cudasan-stand-in PROPERTIES
+  OUTPUT_NAME ptxas
+  RUNTIME_OUTPUT_DIRECTORY ${StandInDir})
+add_custom_command(TARGET cudasan-stand-in POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ptxas ${StandInDir}/fatbinary
+  BYPRODUCTS ${StandInDir}/fatbinary
+  VERBATIM)
+add_dependencies(cudasan-driver cudasan-stand-in)
+
 configure_file(driver/mixed-command.h ${CUDASAN_RESOURCE_DIR}/mixed-command.h COPYONLY)
 
 set(ShareDir ${PROJECT_BINARY_DIR}/share/cudasan)

@@ -1,6 +1,6 @@
 add_library(cudasan-driver-lib STATIC
-  CommandLine.cpp CompileArgs.cpp Installation.cpp LinkArgs.cpp Rewrite.cpp
-  SanitizerArgs.cpp Toolkit.cpp)
+  Architectures.cpp CommandLine.cpp CompileArgs.cpp Installation.cpp
+  LinkArgs.cpp Rewrite.cpp SanitizerArgs.cpp Toolkit.cpp)
 
 # Static archives let the driver start at once, and say so when LLVM is gone.
 # They are named as files because LLVM's targets for them pull in compression

@@ -3,6 +3,8 @@
 
 #include "cudasan/Driver/CompileArgs.h"
 
+#include "cudasan/Driver/Architectures.h"
+
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -12,62 +14,70 @@ using namespace clang::options;
 namespace cudasan {
 namespace {
 
-bool hostHasLineTables(const CommandLine &Command) {
-  const CommandLine Host(Command.wordsFor(Side::Host));
-  const opt::Arg *Last = Host.args().getLastArg(OPT_g_Group);
+bool hasLineTables(const CommandLine &Command, Side S) {
+  const CommandLine OneSide(Command.wordsFor(S));
+  const opt::Arg *Last = OneSide.args().getLastArg(OPT_g_Group);
   return Last && !Last->getOption().matches(OPT_g0) &&
          !Last->getOption().matches(OPT_ggdb0) &&
          !Last->getOption().matches(OPT_gline_directives_only);
 }
 
-void addDeviceLocations(const CommandLine &Command, Words &Args) {
+void addEach(Words &Options, const char *Option, const Words &Values) {
+  for (const std::string &Value : Values)
+    Options.push_back(Option + Value);
+}
+
+void addGPUArgs(const CommandLine &Command, const Toolkit &Cuda, Words &Args) {
   // The pass reads locations from the IR. Every -g form also puts them in the
   // PTX, which changes ptxas's flags and, at -O0, its machine code. Naming a
   // format for optimisation records makes Clang keep them in the IR alone, and
   // writes no record.
   if (!Command.args().hasArg(OPT_fsave_optimization_record_EQ))
     append_values(Args, "-Xclang", "-opt-record-format", "-Xclang", "yaml");
-  append_values(Args, "-Xarch_device", "-gcolumn-info", "-Xarch_device",
-                "-ginline-line-tables");
+  if (!Command.args().hasArg(OPT_offload_arch_EQ))
+    Args.push_back("--offload-arch=" + defaultArchitectures(Command, Cuda));
 }
 
-/// Clang's own default, sm_52, is one that CUDA 13 rejects.
-void addDefaultArchitectures(const CommandLine &Command, const Toolkit &Cuda,
-                             Words &Args) {
-  if (Command.args().hasArg(OPT_offload_arch_EQ))
-    return;
-  // Newer GPUs run the PTX that is embedded beside the machine code.
-  const bool HasVolta = Cuda.Version.getMajor() < 13;
-  std::string Flag = HasVolta ? "--offload-arch=sm_70" : "--offload-arch=sm_75";
-  // Clang drops the PTX of relocatable code, so each generation needs its own.
-  if (Command.usesRelocatableDeviceCode() && Command.makesObjects()) {
-    Flag += ",sm_80,sm_90";
-    if (Cuda.Version >= VersionTuple(12, 8))
-      Flag += ",sm_100,sm_120";
-  }
-  Args.push_back(Flag);
+void addCPUArgs(const CommandLine &Command, const Installation &Self,
+                Words &Args) {
+  // Kernels become host code, whose stacks are read from its line tables.
+  // Clang would give optimised device code only line directives.
+  Args.emplace_back("--cuda-noopt-device-debug");
+  if (!hasLineTables(Command, Side::Device))
+    append_values(Args, "-Xarch_device", "-gline-tables-only");
+  // The host compile expects one whole module, with the host's pointers.
+  append_values(Args, "--ptxas-path=" + Self.standInDir() + "ptxas",
+                "--no-cuda-include-ptx=all", "--offload-new-driver",
+                "-fno-offload-lto", "-fno-cuda-short-ptr");
+}
+
+Words checkOptions(const SanitizerArgs &Sanitize) {
+  if (!Sanitize.ChecksMemory)
+    return {"-cudasan-kernel-exclude=*"};
+  Words Options;
+  addEach(Options, "-cudasan-kernel=", Sanitize.IncludedKernels);
+  addEach(Options, "-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
+  addEach(Options, "-cudasan-ignorelist=", Sanitize.IgnoreLists);
+  return Options;
 }
 
 Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
                     const Toolkit &Cuda) {
-  Words Options = {"-cudasan-require-runtime"};
-  const auto AddEach = [&](const char *Option, const Words &Values) {
-    for (const std::string &Value : Values)
-      Options.push_back(Option + Value);
-  };
-  AddEach("-cudasan-kernel=", Sanitize.IncludedKernels);
-  AddEach("-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
-  AddEach("-cudasan-ignorelist=", Sanitize.IgnoreLists);
+  Words Options = checkOptions(Sanitize);
+  Options.emplace_back("-cudasan-require-runtime");
   if (Command.usesRelocatableDeviceCode())
     Options.emplace_back("-cudasan-rdc");
 
+  const std::string Ptxas = Cuda.Root + "/bin/ptxas";
+  if (Sanitize.Device == DeviceKind::CPU) {
+    append_values(Options, "-cudasan-cpu", "-cudasan-ptxas=" + Ptxas);
+    return Options;
+  }
   const CommandLine Device(Command.wordsFor(Side::Device));
   Options.push_back(
       "-cudasan-ptxas=" +
-      Device.args()
-          .getLastArgValue(OPT_ptxas_path_EQ, Cuda.Root + "/bin/ptxas")
-          .str());
-  AddEach("-cudasan-ptxas-arg=",
+      Device.args().getLastArgValue(OPT_ptxas_path_EQ, Ptxas).str());
+  addEach(Options, "-cudasan-ptxas-arg=",
           Device.args().getAllArgValues(OPT_Xcuda_ptxas));
   return Options;
 }
@@ -76,7 +86,7 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
 
 Words commonCompileArgs(const CommandLine &Command, const Installation &Self) {
   Words Args = {"-D__CUDASAN__=1", "-isystem", Self.includeDir()};
-  if (!hostHasLineTables(Command))
+  if (!hasLineTables(Command, Side::Host))
     append_values(Args, "-Xarch_host", "-gline-tables-only");
   // A tail call of cudaFree would drop its caller from the report's stack.
   if (!Command.args().hasArg(OPT_foptimize_sibling_calls))
@@ -101,9 +111,22 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
     append_values(Args, "-isystem", Cuda.Root + "/include/cccl");
   if (Command.compilesPlainCxx())
     append_values(Args, "-include", Self.mixedCommandHeader());
-  addDeviceLocations(Command, Args);
-  addDefaultArchitectures(Command, Cuda, Args);
+  if (Sanitize.Device == DeviceKind::CPU)
+    addCPUArgs(Command, Self, Args);
+  else
+    addGPUArgs(Command, Cuda, Args);
+  append_values(Args, "-Xarch_device", "-gcolumn-info", "-Xarch_device",
+                "-ginline-line-tables");
   return Args;
+}
+
+Words leadingCompileArgs(DeviceKind Device, const Installation &Self) {
+  // Clang takes fatbinary from the first -B directory that has one.
+  if (Device == DeviceKind::CPU)
+    return {"-B" + Self.standInDir()};
+  // As with nvcc, code built for one GPU then also runs on newer ones. The
+  // user's --no-cuda-include-ptx wins.
+  return {"--cuda-include-ptx=all"};
 }
 
 } // namespace cudasan

@@ -3,10 +3,10 @@
 
 #include "cudasan/Driver/LinkArgs.h"
 
-#include "clang/Basic/OffloadArch.h"
+#include "cudasan/Driver/Architectures.h"
+
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -22,30 +22,32 @@ std::string forLinker(const std::string &Word) {
   return "--for-linker=" + Word;
 }
 
-bool isCudart(StringRef Word) {
-  if (Word.consume_front("-l") && !Word.consume_front(":"))
-    return Word == "cudart" || Word == "cudart_static";
-  const StringRef File = sys::path::filename(Word);
-  return File == "libcudart_static.a" || File.starts_with("libcudart.so");
+/// "cudart" for -lcudart, -l:libcudart.so and /lib/libcudart.so.13 alike.
+StringRef libraryName(const opt::Arg &A, StringRef Value) {
+  const opt::Option Option = A.getOption();
+  if (!is_contained({OPT_l, OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker},
+                    Option.getID()))
+    return "";
+  const bool Searched = Option.matches(OPT_l) || Value.consume_front("-l") ||
+                        Value.consume_front("--library=");
+  if (Searched && !Value.consume_front(":"))
+    return Value;
+  auto [Name, Extension] = sys::path::filename(Value).split('.');
+  const bool IsLibrary = !Value.starts_with("-") && Name.consume_front("lib") &&
+                         (Extension == "a" || Extension.starts_with("so"));
+  return IsLibrary ? Name : "";
+}
+
+bool isCudart(StringRef Library) {
+  return Library == "cudart" || Library == "cudart_static";
 }
 
 bool namesCudart(const opt::ArgList &Args) {
-  for (const opt::Arg *A :
-       Args.filtered(OPT_l, OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker))
-    for (const std::string Value : A->getValues())
-      if (isCudart(A->getOption().matches(OPT_l) ? "-l" + Value : Value))
+  for (const opt::Arg *A : Args)
+    for (const StringRef Value : A->getValues())
+      if (isCudart(libraryName(*A, Value)))
         return true;
   return false;
-}
-
-std::string allArchitectures() {
-  using clang::OffloadArch;
-  SmallVector<StringRef> Names;
-  for (const OffloadArch Arch : enum_seq(OffloadArch::SM_50, OffloadArch::LAST,
-                                         force_iteration_on_noniterable_enum))
-    if (clang::IsNVIDIAOffloadArch(Arch))
-      Names.push_back(clang::OffloadArchToString(Arch));
-  return join(Names, ",");
 }
 
 /// Without these, -fgpu-rdc objects link with no error and no device code.
@@ -60,21 +62,41 @@ void addDeviceLink(const CommandLine &Command, Words &Args) {
 
 } // namespace
 
-Words leadingLinkArgs(const Installation &Self) {
-  return {forLinker(Self.runtime()), forLinker("@" + Self.wrapList())};
+Words withoutGPULibraries(const CommandLine &Command) {
+  Words Args;
+  for (const opt::Arg *A : Command.args()) {
+    auto Kept = to_vector_of<StringRef>(A->getValues());
+    erase_if(Kept, [&](StringRef Value) {
+      const StringRef Library = libraryName(*A, Value);
+      return isCudart(Library) || Library == "cudadevrt" || Library == "cuda";
+    });
+    if (Kept.size() == A->getNumValues())
+      append_range(Args, Command.spelling(*A));
+    else if (!Kept.empty())
+      Args.push_back("-Wl," + join(Kept, ","));
+  }
+  return Args;
 }
 
-Words trailingLinkArgs(const CommandLine &Command, const Toolkit &Cuda) {
+Words leadingLinkArgs(DeviceKind Device, const Installation &Self) {
+  return {forLinker(Self.runtime(Device)),
+          forLinker("@" + Self.wrapList(Device))};
+}
+
+Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
+                       const Toolkit &Cuda) {
   const opt::ArgList &Given = Command.args();
   Words Args = {"-L" + Cuda.LibraryDir};
-  if (!namesCudart(Given))
-    Args.emplace_back("-lcudart_static");
+  if (Device == DeviceKind::GPU) {
+    if (!namesCudart(Given))
+      Args.emplace_back("-lcudart_static");
+    addDeviceLink(Command, Args);
+  }
   // Clang would turn a plain -lstdc++ into whichever library -stdlib names.
   if (!Given.hasArg(OPT_static_libstdcxx) ||
       Given.getLastArgValue(OPT_stdlib_EQ) == "libc++")
     Args.push_back(forLinker("-lstdc++"));
-  append_values(Args, "-ldl", "-lrt", "-lpthread");
-  addDeviceLink(Command, Args);
+  append_values(Args, "-lm", "-ldl", "-lrt", "-lpthread");
   return Args;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cudasan/Driver/Rewrite.h"
 
+#include "cudasan/Driver/Architectures.h"
 #include "cudasan/Driver/CompileArgs.h"
 #include "cudasan/Driver/LinkArgs.h"
 #include "cudasan/Driver/SanitizerArgs.h"
@@ -30,13 +31,16 @@ Expected<Words> expandResponseFiles(const Words &Arguments,
   return Words(Argv.begin(), Argv.end());
 }
 
-Error checkInstalled(const CommandLine &Command, const Installation &Self,
-                     vfs::FileSystem &Files) {
+Error checkInstalled(const CommandLine &Command, DeviceKind Device,
+                     const Installation &Self, vfs::FileSystem &Files) {
   Words Needed;
   if (Command.compilesCuda())
     Needed.push_back(Self.plugin());
+  if (Command.compilesCuda() && Device == DeviceKind::CPU)
+    append_values(Needed, Self.standInDir() + "ptxas",
+                  Self.standInDir() + "fatbinary");
   if (Command.linksProgram())
-    append_values(Needed, Self.runtime(), Self.wrapList());
+    append_values(Needed, Self.runtime(Device), Self.wrapList(Device));
   for (const std::string &Path : Needed)
     if (!Files.exists(Path))
       return createStringError("'" + Path +
@@ -58,10 +62,12 @@ void appendQuietly(Words &Args, const Words &Added) {
 Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
                              const Installation &Self, vfs::FileSystem &Files) {
   const CommandLine Command(Sanitize.ForClang);
-  if (Error E = checkInstalled(Command, Self, Files))
+  const DeviceKind Device = Sanitize.Device;
+  if (Error E = checkInstalled(Command, Device, Self, Files))
     return E;
 
   Words Before;
+  Words Given = Sanitize.ForClang;
   Words After = commonCompileArgs(Command, Self);
   if (Command.compilesCuda() || Command.linksProgram()) {
     const opt::Arg *Named = Command.args().getLastArg(OPT_cuda_path_EQ);
@@ -72,20 +78,22 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
     After.push_back("--cuda-path=" + Cuda->Root);
 
     if (Command.compilesCuda()) {
-      // As with nvcc, code built for one GPU then also runs on newer ones. It
-      // comes first so that the user's --no-cuda-include-ptx wins.
-      Before.emplace_back("--cuda-include-ptx=all");
+      Before = leadingCompileArgs(Device, Self);
+      if (Device == DeviceKind::CPU)
+        Given = withOneArchitecture(Command, *Cuda);
       append_range(After, cudaCompileArgs(Command, Sanitize, Self, *Cuda));
     }
     if (Command.linksProgram()) {
-      append_range(Before, leadingLinkArgs(Self));
-      append_range(After, trailingLinkArgs(Command, *Cuda));
+      append_range(Before, leadingLinkArgs(Device, Self));
+      if (Device == DeviceKind::CPU)
+        Given = withoutGPULibraries(CommandLine(Given));
+      append_range(After, trailingLinkArgs(Command, Device, *Cuda));
     }
   }
 
   Words Args;
   appendQuietly(Args, Before);
-  append_range(Args, Sanitize.ForClang);
+  append_range(Args, Given);
   appendQuietly(Args, After);
   return Args;
 }
@@ -104,7 +112,7 @@ Expected<Words> rewriteArguments(const Words &Arguments,
     return Sanitize.takeError();
   if (!Sanitize->Mentioned)
     return Arguments;
-  if (!Sanitize->ChecksMemory)
+  if (!Sanitize->ChecksMemory && Sanitize->Device == DeviceKind::GPU)
     return Sanitize->ForClang;
   return addSanitizer(*Sanitize, Self, Files);
 }

@@ -34,10 +34,13 @@ struct CheckerSet {
   /// Each checker that is on, with the name that turned it on.
   std::map<StringRef, StringRef> Ours;
   std::set<std::string> Clangs;
+  /// Whether one of ours was named, to turn it either on or off.
+  bool Chosen = false;
 
   void update(StringRef Name, bool Enable) {
     for (const StringRef Checker : Checkers) {
       const bool Named = Name == Checker || Name == AllCheckers;
+      Chosen |= Named;
       if (Enable && Named)
         Ours[Checker] = Name;
       else if (!Enable && (Named || Name == "all"))
@@ -98,10 +101,10 @@ Error Parser::readOwnFlag(StringRef Flag) {
   else if (Flag.consume_front("-fsanitize-cuda-device="))
     Device = Flag.str();
   else
-    return createStringError(
-        "unknown argument '" + Flag +
-        "'; expected -fsanitize-cuda-kernel=SPEC, "
-        "-fsanitize-cuda-kernel-exclude=SPEC or -fsanitize-cuda-device=gpu");
+    return createStringError("unknown argument '" + Flag +
+                             "'; expected -fsanitize-cuda-kernel=SPEC, "
+                             "-fsanitize-cuda-kernel-exclude=SPEC or "
+                             "-fsanitize-cuda-device=gpu|cpu");
   return Error::success();
 }
 
@@ -161,8 +164,14 @@ Error Parser::read(const opt::Arg &A, ArrayRef<std::string> Spelling) {
 
 Error Parser::validate() const {
   if (Device != "gpu" && Device != "cpu")
-    return createStringError("invalid value '" + Device +
-                             "' in '-fsanitize-cuda-device='; expected 'gpu'");
+    return createStringError(
+        "invalid value '" + Device +
+        "' in '-fsanitize-cuda-device='; expected 'gpu' or 'cpu'");
+  // A build with no checks, run with no report, would look like a clean one.
+  if (Device == "cpu" && !Enabled.Chosen)
+    return createStringError(
+        "'-fsanitize-cuda-device=cpu' needs -fsanitize=" + Memory +
+        ", or -fno-sanitize=" + Memory + " to leave the kernels unchecked");
   if (Enabled.Ours.empty())
     return Error::success();
 
@@ -172,8 +181,6 @@ Error Parser::validate() const {
   if (const auto It = Recovering.Ours.find(Memory); It != Recovering.Ours.end())
     return notSupported("-fsanitize-recover=" + It->second,
                         "a kernel stops at its first bad access");
-  if (Device == "cpu")
-    return notSupported("-fsanitize-cuda-device=cpu", "kernels need a GPU");
   if (Error E =
           KernelFilter::parse(Result.IncludedKernels, Result.ExcludedKernels)
               .takeError())
@@ -192,6 +199,7 @@ Expected<SanitizerArgs> Parser::parse(const CommandLine &Command) {
         "argument to '" + Command.unfinishedOption().front() + "' is missing");
 
   Result.ChecksMemory = Enabled.Ours.count(Memory) != 0;
+  Result.Device = Device == "cpu" ? DeviceKind::CPU : DeviceKind::GPU;
   if (!Enabled.Clangs.empty())
     for (const std::string &Path : Result.IgnoreLists)
       Result.ForClang.push_back("-fsanitize-ignorelist=" + Path);

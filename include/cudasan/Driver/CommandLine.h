@@ -17,6 +17,9 @@ using Words = std::vector<std::string>;
 
 enum class Side { Host, Device };
 
+/// Where kernels run.
+enum class DeviceKind { GPU, CPU };
+
 class CommandLine {
 public:
   /// Response files must have been expanded.

@@ -14,6 +14,9 @@ namespace cudasan {
 /// For sources in any language: the macro, the header and host line tables.
 Words commonCompileArgs(const CommandLine &Command, const Installation &Self);
 
+/// For CUDA sources, to go before the user's options.
+Words leadingCompileArgs(DeviceKind Device, const Installation &Self);
+
 /// For CUDA sources, to go after the user's options.
 Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
                       const Installation &Self, const Toolkit &Cuda);

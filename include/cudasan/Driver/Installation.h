@@ -4,6 +4,8 @@
 #ifndef CUDASAN_DRIVER_INSTALLATION_H
 #define CUDASAN_DRIVER_INSTALLATION_H
 
+#include "cudasan/Driver/CommandLine.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -26,8 +28,19 @@ struct Installation {
   std::string mixedCommandHeader() const {
     return Prefix + "/lib/cudasan/mixed-command.h";
   }
-  std::string runtime() const { return Prefix + "/lib/cudasan/runtime.o"; }
-  std::string wrapList() const { return Prefix + "/lib/cudasan/wrap.rsp"; }
+  std::string runtime(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/runtime" + suffix(Device) + ".o";
+  }
+  std::string wrapList(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/wrap" + suffix(Device) + ".rsp";
+  }
+  /// Holds the CPU device's stand-ins for ptxas and fatbinary.
+  std::string standInDir() const { return Prefix + "/lib/cudasan/cpu/"; }
+
+private:
+  static const char *suffix(DeviceKind Device) {
+    return Device == DeviceKind::CPU ? "-cpu" : "";
+  }
 };
 
 /// The first of \p Candidates that is a Clang into which the plugin can load.

@@ -10,12 +10,16 @@
 
 namespace cudasan {
 
+/// The command without the libraries that the CPU device's runtime replaces.
+Words withoutGPULibraries(const CommandLine &Command);
+
 /// The runtime. It goes before the user's inputs, so that a cudart among them
 /// serves it too, even as an archive or under --as-needed.
-Words leadingLinkArgs(const Installation &Self);
+Words leadingLinkArgs(DeviceKind Device, const Installation &Self);
 
-/// The libraries that the runtime needs, and the device link.
-Words trailingLinkArgs(const CommandLine &Command, const Toolkit &Cuda);
+/// The libraries that the runtime needs, and a GPU's device link.
+Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
+                       const Toolkit &Cuda);
 
 } // namespace cudasan
 

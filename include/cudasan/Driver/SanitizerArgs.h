@@ -18,6 +18,7 @@ struct SanitizerArgs {
   /// Whether any flag of ours appears, even one that a later flag undoes.
   bool Mentioned = false;
   bool ChecksMemory = false;
+  DeviceKind Device = DeviceKind::GPU;
   Words IncludedKernels;
   Words ExcludedKernels;
   Words IgnoreLists;

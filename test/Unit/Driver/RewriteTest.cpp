@@ -8,6 +8,7 @@
 #include <gmock/gmock.h>
 
 using namespace cudasan;
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -17,9 +18,10 @@ class Rewrite : public testing::Test {
 protected:
   Rewrite() {
     EXPECT_FALSE(Files.setCurrentWorkingDirectory("/"));
-    for (const std::string &Path :
-         {Self.plugin(), Self.runtime(), Self.wrapList()})
-      add(Path, "");
+    for (const std::string File :
+         {"CudaSanitizer.so", "runtime.o", "wrap.rsp", "runtime-cpu.o",
+          "wrap-cpu.rsp", "cpu/ptxas", "cpu/fatbinary"})
+      add("/prefix/lib/cudasan/" + File, "");
     addToolkit("/cuda11", "11080");
     addToolkit("/cuda12", "12040");
     addToolkit("/cuda13", "13000");
@@ -47,6 +49,10 @@ protected:
 
   std::string sanitize(const std::string &Command) {
     return rewrite("-fsanitize=cuda-memory " + Command);
+  }
+
+  std::string forCPU(const std::string &Command) {
+    return sanitize("-fsanitize-cuda-device=cpu " + Command);
   }
 
   Installation Self{"/prefix", {"/cuda11", "/cuda13"}};
@@ -95,8 +101,7 @@ TEST_F(Rewrite, LooksInsideResponseFiles) {
 TEST_F(Rewrite, RefusesWhatIsNotSupported) {
   for (const std::string Flag :
        {"-fsanitize=cuda", "-fsanitize=cuda-race", "-fsanitize=cuda-init",
-        "-fsanitize=cuda-sync", "-fsanitize-recover=cuda-memory",
-        "-fsanitize-cuda-device=cpu"})
+        "-fsanitize=cuda-sync", "-fsanitize-recover=cuda-memory"})
     EXPECT_THAT(sanitize("a.cu " + Flag),
                 HasSubstr("'" + Flag + "' is not supported in this version"));
   EXPECT_THAT(sanitize("a.cu -fsanitize-cuda-device=gpu -fsanitize=cuda-race "
@@ -168,6 +173,61 @@ TEST_F(Rewrite, SaysWhatIsMissing) {
               HasSubstr("'/cuda11' holds CUDA 11.8"));
   Self.Prefix = "/moved";
   EXPECT_THAT(sanitize("a.o"), HasSubstr("/runtime.o' is missing"));
+  EXPECT_THAT(forCPU("a.o"), HasSubstr("/runtime-cpu.o' is missing"));
+}
+
+TEST_F(Rewrite, CPUDeviceNeedsAChoiceOfChecker) {
+  EXPECT_THAT(
+      rewrite("a.cu -fsanitize-cuda-device=cpu -fsanitize=address"),
+      HasSubstr(
+          "error: '-fsanitize-cuda-device=cpu' needs -fsanitize=cuda-memory"));
+  EXPECT_THAT(forCPU("a.cu"), Not(HasSubstr("-exclude=*")));
+  for (const std::string Off : {"cuda-memory", "all"})
+    EXPECT_THAT(forCPU("a.cu -fno-sanitize=" + Off),
+                AllOf(HasSubstr("-cudasan-cpu"), HasSubstr("-exclude=* "),
+                      HasSubstr("runtime-cpu.o")));
+}
+
+TEST_F(Rewrite, LastDeviceWins) {
+  EXPECT_EQ(forCPU("a.cu -fsanitize-cuda-device=gpu"), sanitize("a.cu"));
+}
+
+TEST_F(Rewrite, CPUDeviceGetsTheHighestArchitectureAlone) {
+  for (const auto &[Given, Chosen] : {
+           std::pair{"-fgpu-rdc", "sm_75"},
+           {"--cuda-path=/cuda12", "sm_70"},
+           {"--offload-arch=native", "sm_75"},
+           {"--offload-arch=native,sm_70", "sm_70"},
+           {"--offload-arch=sm_100,sm_90a --cuda-gpu-arch=sm_80", "sm_100"},
+           {"--offload-arch=sm_80,sm_90 --no-offload-arch=sm_90", "sm_80"},
+           {"--offload-arch=sm_90 --no-offload-arch=all", "sm_75"},
+           {"--offload-arch=sm_90,sm_9", "sm_9"}, // For Clang to reject.
+       }) {
+    const std::string Command = forCPU(std::string("a.cu ") + Given);
+    EXPECT_EQ(llvm::StringRef(Command).count("-arch="), 1U) << Command;
+    EXPECT_THAT(Command, HasSubstr(std::string("-arch=") + Chosen + " "));
+  }
+}
+
+TEST_F(Rewrite, CPUDeviceGetsLineTablesUnlessItHasThem) {
+  const char *Device = "-Xarch_device -gline-tables-only";
+  EXPECT_THAT(forCPU("a.cu -Xarch_host -g"), HasSubstr(Device));
+  EXPECT_THAT(forCPU("a.cu -g"), Not(HasSubstr(Device)));
+}
+
+TEST_F(Rewrite, CPUDeviceReplacesCudasLibraries) {
+  EXPECT_THAT(forCPU("a.o"), Not(HasSubstr("cudart")));
+  EXPECT_THAT(forCPU("a.o"), Not(HasSubstr("--offload-link")));
+  for (const std::string Library :
+       {"-lcudart", "-l cudadevrt", "-lcuda", "/x/libcudart.so.13",
+        "/x/stubs/libcuda.so", "libcudart_static.a", "-l:libcudadevrt.a",
+        "-Wl,-lcudart,--library=cuda", "-Xlinker -lcuda"})
+    EXPECT_EQ(forCPU("a.o " + Library), forCPU("a.o"));
+  EXPECT_EQ(forCPU("a.o -Wl,-z,now,-lcudart,-lz"),
+            forCPU("a.o -Wl,-z,now,-lz"));
+  for (const std::string Other :
+       {"-lcuda_utils", "libcuda.o", "-o libcuda.so", "-x cuda"})
+    EXPECT_THAT(forCPU("a.o " + Other), HasSubstr(Other));
 }
 
 } // namespace

@@ -1,0 +1,25 @@
+// Chooses the GPU architectures that a command compiles for.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_DRIVER_ARCHITECTURES_H
+#define CUDASAN_DRIVER_ARCHITECTURES_H
+
+#include "cudasan/Driver/CommandLine.h"
+#include "cudasan/Driver/Toolkit.h"
+
+namespace cudasan {
+
+/// A list that covers every supported GPU, for a command that names none.
+std::string defaultArchitectures(const CommandLine &Command,
+                                 const Toolkit &Cuda);
+
+/// A list of all that Clang knows.
+std::string allArchitectures();
+
+/// The command with only the highest architecture that it names, or with the
+/// default. The CPU device runs one, and has no GPU to ask for "native".
+Words withOneArchitecture(const CommandLine &Command, const Toolkit &Cuda);
+
+} // namespace cudasan
+
+#endif
