@@ -11,12 +11,13 @@
 #include <optional>
 #include <vector>
 
-/// Every StringRef points into the text that was parsed.
+/// Every name and modifier points into the text that was parsed.
 namespace cudasan::ptx {
 
 struct Operand {
   enum class Kind : uint8_t {
     Argument, ///< `$2`. Value numbers it, outputs first, as constraints do.
+              ///< Name has the selector of `$2.b0`.
     Name,     ///< A register, `%tid.x`, `WARP_SZ`, a label or a variable.
     Integer,  ///< Value. Constant expressions are folded.
     Float32,  ///< `0f3F800000`. Value has the bits.
@@ -24,7 +25,8 @@ struct Operand {
     Sink,     ///< `_`.
     Vector,   ///< `{a, b}` or `(a, b)`. Parts has the elements.
     Pair,     ///< `d|p`. Parts has the two.
-    Address,  ///< `[a+4]`. Parts[0] is an Argument, Name, Integer or Sum.
+    Address,  ///< `[a+4]`. Parts[0] is an Argument, Name, Integer or Sum;
+              ///< `[map, {x, y}]` has further Parts.
     Sum,      ///< `a+4`, `$1+$2*4` and the like: Parts[0] Name Parts[1], where
               ///< Name is the operator. Arguments may stand for constants.
   };
