@@ -29,6 +29,8 @@ struct Block {
   uint32_t DynamicSharedOffset, DynamicSharedBytes, TotalSharedBytes;
   uint64_t GridId;
   char *Shared;
+  /// What isspacep.local tests for: the stack that threads run on.
+  char *LocalBegin, *LocalEnd;
   /// What grid.sync() works on; null unless the launch is cooperative.
   void *GridWorkspace;
 
@@ -42,6 +44,12 @@ struct Block {
 
 /// Runs threads of a block one after another, from the one numbered \p First.
 using KernelEntry = void (*)(Block *, const char *Arguments, uint32_t First);
+
+/// Starts an entry's name. A kernel's stack ends there.
+constexpr char EntryPrefix[] = "__cudasan_cpu_entry.";
+
+/// Sets a device symbol apart from the host's of the same name.
+constexpr char SymbolSuffix[] = ".cpu";
 
 struct Parameter {
   uint32_t Offset, Size;
@@ -105,7 +113,11 @@ enum class WarpReduction : uint32_t {
 };
 
 /// Values of cudaError_t.
-enum class Failure : uint32_t { IllegalAddress = 700, Trap = 719 };
+enum class Failure : uint32_t {
+  IllegalAddress = 700,
+  Assertion = 710,
+  Trap = 719
+};
 
 } // namespace cudasan::abi::cpu
 

@@ -22,6 +22,11 @@ namespace cudasan::cpu {
 llvm::Expected<llvm::Function *> translatePTX(const llvm::InlineAsm &Statement,
                                               llvm::Module &M);
 
+/// The carry flag, and a register declared outside braces, pass from one
+/// statement to the next through a placeholder global. Call this once the
+/// translations are inlined: it gives each function its own.
+void placeLastingRegisters(llvm::Module &M);
+
 } // namespace cudasan::cpu
 
 #endif

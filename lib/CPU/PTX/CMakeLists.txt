@@ -1,0 +1,15 @@
+add_library(cudasan-cpu-ptx STATIC
+  AsyncCopy.cpp
+  Bits.cpp
+  Compare.cpp
+  Convert.cpp
+  Float.cpp
+  Formats.cpp
+  Integer.cpp
+  Memory.cpp
+  Operation.cpp
+  Registers.cpp
+  SpecialRegisters.cpp
+  Threads.cpp
+  TranslatePTX.cpp)
+target_link_libraries(cudasan-cpu-ptx PUBLIC cudasan-analysis)
