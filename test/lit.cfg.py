@@ -2,6 +2,7 @@
 
 import os
 import site
+import sys
 
 config.test_source_root = os.path.dirname(__file__)
 site.addsitedir(config.test_source_root)
@@ -19,9 +20,13 @@ if phase is not Phase.ALL:
     config.excludes.append("Unit")
 
 gpus = gpu_architectures()
-if gpus:
-    config.available_features.add("gpu")
-if len(gpus) > 1:
+device = config.device or ("gpu" if gpus else "cpu")
+if device not in ("gpu", "cpu"):
+    lit_config.fatal(f"invalid device '{device}'; expected 'gpu' or 'cpu'")
+if device == "gpu" and not gpus and phase is not Phase.BUILD:
+    lit_config.fatal("these tests are for the GPU, but this machine has none")
+config.available_features.add(device)
+if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
     config.available_features.add("multi-gpu")
 
 environment = config.environment
@@ -31,16 +36,23 @@ environment["RUN_PROGRAM_SECONDS"] = lit_config.params.get("seconds", "60")
 if "CUDA_VISIBLE_DEVICES" in os.environ:
     environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
 
-substitutions = {"%run": f"{config.test_source_root}/harness/run-program"}
+harness = f"{config.test_source_root}/harness"
+substitutions = {
+    "%run": f"{harness}/run-program",
+    "%compare_results": f"{sys.executable} {harness}/compare.py",
+}
 if phase is not Phase.RUN:
     arch = lit_config.params.get("arch", gpus[0] if gpus else "sm_90")
     driver = f"{config.prefix}/bin/clang++"
+    sanitized = f"{driver} -fsanitize=cuda-memory --offload-arch={arch}"
     plugin = f"{config.prefix}/lib/cudasan/CudaSanitizer.so"
     plain = f"{config.clang} --config={config.prefix}/test/plain.cfg"
     plain += " -Wno-unknown-cuda-version"
     substitutions |= {
         "%cudasan_clangxx": driver,
-        "%clangxx_sanitized": f"{driver} -fsanitize=cuda-memory --offload-arch={arch}",
+        "%clangxx_sanitized": f"{sanitized} -fsanitize-cuda-device=%device",
+        "%clangxx_gpu": sanitized,
+        "%clangxx_cpu": f"{sanitized} -fsanitize-cuda-device=cpu",
         "%clangxx_plain": f"{plain} --offload-arch={arch}",
         "%real_clangxx": config.clang,
         "%opt_cudasan": f"{config.llvm_tools}/opt -load-pass-plugin={plugin}",

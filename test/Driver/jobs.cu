@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 // RUN: echo 'fun:helper' > %t.list
-// RUN: %clangxx_sanitized -### -fgpu-rdc %s -Xcuda-ptxas -maxrregcount=40 \
+// RUN: %clangxx_gpu -### -fgpu-rdc %s -Xcuda-ptxas -maxrregcount=40 \
 // RUN:   -fsanitize-cuda-kernel='tile<int, 4>' -fsanitize-cuda-kernel-exclude=kns=slow \
 // RUN:   -fsanitize-ignorelist=%t.list 2> %t.jobs
 // RUN: grep -e '"-cc1" "-triple" "nvptx64' %t.jobs | FileCheck %s --check-prefix=BOTH
@@ -26,5 +26,5 @@
 // LINK: clang-linker-wrapper{{.*}}/runtime.o" "@{{.*}}/wrap.rsp" {{.*}} "-lcudart_static"
 
 // The user's own debug information is left alone.
-// RUN: %clangxx_sanitized -### -c -g %s 2>&1 | FileCheck %s --check-prefix=FULL --implicit-check-not=kind=line-
+// RUN: %clangxx_gpu -### -c -g %s 2>&1 | FileCheck %s --check-prefix=FULL --implicit-check-not=kind=line-
 // FULL-COUNT-2: "-debug-info-kind=constructor"

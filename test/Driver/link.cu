@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 // RUN: rm -rf %t && split-file %s %t && cd %t
-// RUN: %clangxx_sanitized -fgpu-rdc -c kernel.cu callee.cu
+// RUN: %clangxx_gpu -fgpu-rdc -c kernel.cu callee.cu
 // RUN: llvm-ar rc libkernels.a kernel.o callee.o
 
 // Device code is found in an archive, with no -fgpu-rdc on the link line.

@@ -1,6 +1,6 @@
 // The host object records whether each filter matched a kernel of this file.
 //
-// DEFINE: %{host} = %clangxx_sanitized --cuda-host-only -nogpuinc -nogpulib -include %S/Inputs/Cuda.h -S -emit-llvm -Xclang -fcuda-include-gpubinary -Xclang %t.fatbin %s -o -
+// DEFINE: %{host} = %clangxx_gpu --cuda-host-only -nogpuinc -nogpulib -include %S/Inputs/Cuda.h -S -emit-llvm -Xclang -fcuda-include-gpubinary -Xclang %t.fatbin %s -o -
 // RUN: echo > %t.fatbin
 // RUN: %{host} -fsanitize-cuda-kernel=fill -fsanitize-cuda-kernel-exclude=kne=typo | FileCheck %s
 // RUN: %{host} | FileCheck %s --check-prefix=NONE --implicit-check-not=cudasan_filters

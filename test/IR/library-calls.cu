@@ -1,6 +1,6 @@
 // An access in one of the toolkit's functions belongs to the user's call of it.
 //
-// RUN: %clangxx_sanitized --cuda-device-only -O2 -S -Rpass-missed=cudasan %s -o %t 2>&1 | FileCheck %s --check-prefix=REMARK
+// RUN: %clangxx_gpu --cuda-device-only -O2 -S -Rpass-missed=cudasan %s -o %t 2>&1 | FileCheck %s --check-prefix=REMARK
 // RUN: FileCheck %s < %t
 
 #include <cudasan/cudasan.h>

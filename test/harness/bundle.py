@@ -65,16 +65,24 @@ def main() -> int:
     parser.add_argument("bundle", type=Path, help="the folder to make or update")
     parser.add_argument("--build-dir", type=Path, default=TESTS.parent / "build")
     parser.add_argument("--arch", default="sm_90", help="default: %(default)s")
+    parser.add_argument(
+        "--device", choices=["gpu", "cpu"], default="gpu", help="default: %(default)s"
+    )
     options, lit_options = parser.parse_known_args()
     bundle, build = options.bundle.resolve(), options.build_dir.resolve()
     if not (build / "test/lit.site.cfg.py").exists():
         parser.error(f"{build} is not a build of cudasan; give --build-dir")
+    device = bundle / "device"
+    if device.exists() and device.read_text() != options.device:
+        parser.error(f"{bundle} was built with --device {device.read_text()}")
 
     tools = llvm_tools(build)
     (bundle / "programs").mkdir(parents=True, exist_ok=True)
+    device.write_text(options.device)
     copy_tools(tools, bundle)
     copy_harness(bundle)
     parameters = ["phase=build", f"arch={options.arch}", f"output={bundle}/programs"]
+    parameters.append(f"device={options.device}")
     results = run_lit(
         tools / "lit",
         [str(build / "test"), *(f"-D{p}" for p in parameters), *lit_options],

@@ -48,6 +48,7 @@ def execute_script(
         substitutions = [
             ("%build_flags", flags),
             *TestRunner.getDefaultSubstitutions(test, directory, stem),
+            ("%device", "cpu" if "cpu" in conditions else "gpu"),
         ]
         commands = TestRunner.applySubstitutions(script, substitutions, conditions)
         result = TestRunner._runShTest(test, lit_config, False, commands, stem)
@@ -75,6 +76,9 @@ class PhasedTest(lit.formats.ShTest):  # type: ignore[misc]  # lit has no types
     def execute(self, test: Any, lit_config: Any) -> Any:
         result = self.execute_phase(self.phase, test, lit_config)
         if result.code == lit.Test.UNSUPPORTED and self.compile_skipped:
+            test.config = copy.copy(test.config)
+            features = test.config.available_features
+            test.config.available_features = features - {"cpu"} | GPU_FEATURES
             built = self.execute_phase(Phase.BUILD, test, lit_config)
             if built.code.isFailure:
                 return built
@@ -82,11 +86,6 @@ class PhasedTest(lit.formats.ShTest):  # type: ignore[misc]  # lit has no types
 
     @staticmethod
     def execute_phase(phase: Phase, test: Any, lit_config: Any) -> Any:
-        if phase is Phase.BUILD:
-            test.config = copy.copy(test.config)
-            test.config.available_features = (
-                test.config.available_features | GPU_FEATURES
-            )
         builds = TestRunner.IntegratedTestKeywordParser(
             "BUILDS:", TestRunner.ParserKind.LIST
         )

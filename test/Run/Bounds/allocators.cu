@@ -1,6 +1,5 @@
 // Every allocator's memory has bounds, and the report names the allocator.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t pitched 2>&1 | FileCheck %s --check-prefix=PITCHED

@@ -1,6 +1,5 @@
 // memcpy, memset and struct copies are checked over their whole length.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

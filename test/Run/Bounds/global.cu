@@ -1,6 +1,5 @@
 // Each kind of access is checked against the exact size of its allocation.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O1, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

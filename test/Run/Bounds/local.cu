@@ -1,6 +1,5 @@
 // Local variables have their own bounds, though they share one frame.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O3
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // Shared arrays have their own bounds; dynamic ones take the launch's size.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2 -g
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // __device__ and __constant__ variables and by-value parameters have bounds.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,7 +1,6 @@
 // The ignore list and CUDASAN_NO_SANITIZE exempt a function's own accesses, and
 // neither its callers' nor its callees', even after inlining.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags -fsanitize-ignorelist=%S/../Inputs/ignorelist.txt %s -o %t
 // RUN: %run --silent %t

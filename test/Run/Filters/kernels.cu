@@ -1,6 +1,5 @@
 // A filtered-out kernel is not checked, though it shares code with one that is.
 //
-// REQUIRES: gpu
 // BUILDS: -O0 -fsanitize-cuda-kernel-exclude=trusted, -O2 -fsanitize-cuda-kernel=kns=suspect
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

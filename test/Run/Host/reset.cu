@@ -1,6 +1,5 @@
 // cudaDeviceReset frees the sanitizer's memory too; checking must go on.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t after 2>&1 | FileCheck %s --check-prefix=AFTER

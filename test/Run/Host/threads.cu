@@ -1,6 +1,5 @@
 // Several host threads and streams may allocate, launch and free at once.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t threads 2>&1 | FileCheck %s --check-prefix=THREADS

@@ -1,6 +1,5 @@
 // Memory of every legal origin can be used and freed without a report.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,11 +1,10 @@
 // A recursion that nearly fills the default stack still fits, though checks
 // make its frames larger.
 //
-// REQUIRES: gpu
 // BUILDS: -O2, -O2 -fgpu-rdc
-// RUN: %clangxx_plain %build_flags %s -o %t.plain
+// RUN: %if gpu %{ %clangxx_plain %build_flags %s -o %t.plain %}
 // RUN: %clangxx_sanitized %build_flags %s -o %t
-// RUN: %run --silent %t.plain
+// RUN: %if gpu %{ %run --silent %t.plain %}
 // RUN: %run --silent %t
 
 #include "../Inputs/Cases.h"

@@ -1,6 +1,5 @@
 // Kernels in graphs run as they would without the sanitizer, and are checked.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t captured 2>&1 | FileCheck %s --check-prefix=CAPTURED

@@ -1,6 +1,5 @@
 // Pointers outside their object are legal as long as the accesses are inside.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // Library code full of pointer tricks gives right answers and no report.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 -Wno-pass-failed %s -o %t
 // RUN: %run --silent %t
 

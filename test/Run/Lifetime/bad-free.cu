@@ -1,6 +1,5 @@
 // A bad free is reported, is not carried out, and returns an error.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

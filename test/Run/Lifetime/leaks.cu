@@ -1,6 +1,5 @@
 // detect_leaks=1 reports what is still allocated at exit, and only that.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t leak
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t

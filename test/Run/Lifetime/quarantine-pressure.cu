@@ -1,6 +1,5 @@
 // The quarantine gives way before it makes an allocation fail.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: env CUDASAN_OPTIONS=quarantine_size_mb=512 %run --alone --silent %t
 

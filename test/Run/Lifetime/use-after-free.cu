@@ -1,6 +1,5 @@
 // A kernel may not touch freed memory, but may still be queued when it is freed.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // With -fgpu-rdc, accesses in another file's device functions are checked.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags -fgpu-rdc -c %s -o %t.main.o
 // RUN: %clangxx_sanitized %build_flags -fgpu-rdc -c %s -o %t.callee.o -DCALLEE

@@ -1,10 +1,10 @@
 // Each file's kernels are checked, and a report takes its names from the right
 // file. A file built without the flag still links and runs.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 -c %s -o %t.main.o
 // RUN: %clangxx_sanitized -O0 -c %s -o %t.other.o -DOTHER
-// RUN: %clangxx_plain -O2 -c %s -o %t.plain.o -DPLAIN
+// RUN: %if gpu %{ %clangxx_plain %} %else %{ %clangxx_cpu -fno-sanitize=cuda-memory %} \
+// RUN:   -O2 -c %s -o %t.plain.o -DPLAIN
 // RUN: %clangxx_sanitized %t.main.o %t.other.o %t.plain.o -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t here 2>&1 | FileCheck %s --check-prefix=HERE

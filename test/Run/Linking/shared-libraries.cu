@@ -1,6 +1,5 @@
 // A program and its libraries, linked or opened later, share one runtime.
 //
-// REQUIRES: gpu
 // RUN: rm -rf %t && mkdir %t
 // RUN: %clangxx_sanitized -O2 -fPIC -shared %s -o %t/libowner.so -DOWNER
 // RUN: %clangxx_sanitized -O2 -fPIC -shared %s -o %t/liblinked.so -DFILL=fillLinked

@@ -1,6 +1,5 @@
 // Bad accesses are reported even where the optimiser would delete them.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,7 +1,6 @@
 // However a loop's checks are moved, the report names the first bad access,
 // and iterations that never happen are not blamed.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2, -O3
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

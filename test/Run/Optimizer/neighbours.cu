@@ -1,7 +1,6 @@
 // Neighbouring accesses may share a check; the report still names the first bad
 // one, and the accesses before it happen.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

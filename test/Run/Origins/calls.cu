@@ -1,6 +1,5 @@
 // Bounds follow a pointer into functions that are not inlined.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // A pointer chosen at run time is checked against the object that was chosen.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // Pointers that a kernel finds in memory or in a struct get their bounds too.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // An access through a null argument is a wild pointer; merely passing one is fine.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,7 +1,6 @@
 // When many threads fail at once, some of them in the reporting thread's own
 // warp, exactly one report comes out.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2, -O0 -g1
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

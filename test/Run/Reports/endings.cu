@@ -1,6 +1,5 @@
 // However the program ends, the report is printed and the status is not 0.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 //
 // A clean program keeps its status.

@@ -1,6 +1,5 @@
 // A stopped kernel fails the program's next synchronising call, whichever it is.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t device 2>&1 | FileCheck %s

@@ -1,6 +1,5 @@
 // A report's every line, on standard error, once however many threads fail.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2, -O0 -g, -O3 -g
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // Among queued launches of one kernel, the report names the one at fault.
 //
-// REQUIRES: gpu
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t

@@ -1,6 +1,5 @@
 // The run-time options that change what is reported, and where.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t
 //
 // RUN: %run --silent %t jump
