@@ -46,10 +46,15 @@ def compile_program(command: Sequence[str], name: str, output: Path) -> Resource
     return parse_resources(done.stdout + done.stderr)
 
 
-def build(folder: Path, prefix: Path, arch: str) -> None:
+def find_driver(prefix: Path) -> Path:
     driver = prefix / "bin/clang++"
     if not driver.exists():
         sys.exit(f"{driver} is missing: build cudasan, or give --build-dir")
+    return driver
+
+
+def build(folder: Path, prefix: Path, arch: str) -> None:
+    driver = find_driver(prefix)
     # Without a sanitizer flag, the driver is the real Clang.
     common = [str(driver), f"--offload-arch={arch}", "-Wno-unknown-cuda-version"]
     commands = {

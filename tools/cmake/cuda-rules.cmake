@@ -15,6 +15,12 @@ if(CMAKE_CUDA_COMPILER_PRODUCED_OUTPUT AND "$ENV{CUDAARCHS}" STREQUAL ""
   set_property(CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY VALUE OFF)
 endif()
 
+# To learn what "native" is, CMake probes with "all", which may hold some that
+# the toolkit has dropped. The toolchain file gives that probe one that works.
+if(_cudasan_probing AND NOT CMAKE_CUDA_ABI_COMPILED AND CMAKE_CUDA_ARCHITECTURES STREQUAL "all")
+  set(CMAKE_CUDA_ARCHITECTURES OFF)
+endif()
+
 # CMake 4 adds this flag, then cannot read the link that tells it the system's
 # library directories. The driver adds it to the links that need it.
 string(REPLACE "--offload-link" "" CMAKE_CUDA_LINK_EXECUTABLE

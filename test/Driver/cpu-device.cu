@@ -1,0 +1,51 @@
+// Options that are meant for a GPU build do no harm on the CPU device.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+// RUN: rm -rf %t && mkdir %t && cd %t
+// DEFINE: %{cxx} = %cudasan_clangxx -fsanitize=cuda-memory -fsanitize-cuda-device=cpu -Werror -O2
+// RUN: %{cxx} %s -o options --offload-arch=native,sm_86,sm_80 --cuda-include-ptx=all \
+// RUN:   -foffload-lto -fcuda-short-ptr --no-offload-new-driver --ptxas-path=%t/absent \
+// RUN:   -Xcuda-ptxas -v -Xcuda-fatbinary --compress-all -lcudart -lcudadevrt -lcuda 2>&1 | count 0
+// RUN: llvm-readelf -d options | not grep libcuda
+// RUN: %{cxx} %s -c -o temps.o --offload-arch=sm_86 -save-temps -fgpu-rdc
+// RUN: %{cxx} temps.o -o temps
+// RUN: %{cxx} %s -o unchecked --offload-arch=sm_86 -fno-sanitize=cuda-memory
+
+// A debugger finds the kernel's lines, and with -g its variables.
+// RUN: llvm-dwarfdump --name=store --name=Where options | FileCheck %s --check-prefix=LINES --implicit-check-not=Where
+// RUN: %{cxx} %s -c -o debug.o -g -O0
+// RUN: llvm-dwarfdump --name=Where debug.o | grep DW_TAG_formal_parameter
+// LINES: DW_TAG_subprogram
+
+// RUN: %run --exit=1 %t/options 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
+// RUN: %run --exit=1 %t/temps 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
+// RUN: %run %t/unchecked 2>&1 | FileCheck %s --implicit-check-not=CudaSanitizer
+
+#include <cstdio>
+
+__device__ void store(int *Where) { *Where = 1; }
+
+__global__ void fill(int *Out) {
+#ifdef __CUDA_ARCH__
+  __shared__ int Architecture;
+  if (threadIdx.x == 0)
+    Architecture = __CUDA_ARCH__;
+  __syncthreads();
+  if (threadIdx.x == 1)
+    Out[0] = Architecture;
+#endif
+}
+
+__global__ void overrun(int *Out) { store(Out + 1); }
+
+int main() {
+  int *Out;
+  cudaMallocManaged(&Out, sizeof(int));
+  fill<<<1, 2>>>(Out);
+  cudaDeviceSynchronize();
+  // CHECK: architecture 860
+  fprintf(stderr, "architecture %d\n", *Out);
+  // REPORT: SUMMARY: CudaSanitizer: out-of-bounds {{.*}} in overrun(int*)
+  overrun<<<1, 1>>>(Out);
+  cudaDeviceSynchronize();
+}
