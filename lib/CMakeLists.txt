@@ -1,4 +1,5 @@
 add_subdirectory(Analysis)
+add_subdirectory(CPU)
 add_subdirectory(Driver)
 add_subdirectory(Filter)
 add_subdirectory(Instrumentation)

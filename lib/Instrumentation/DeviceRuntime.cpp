@@ -172,10 +172,18 @@ void link(Module &M) {
   Linker::linkModules(M, std::move(Runtime));
 }
 
-void finish(Module &M, const SiteTable &Sites, bool Relocatable) {
-  for (const StringRef Name : {LookUpName, ResolveName, ReportName})
+void finish(Module &M, const SiteTable &Sites, const Options &Opts) {
+  Function *LookUp = M.getFunction(LookUpName);
+  if (Opts.RunsOnCpu && !LookUp->use_empty()) {
+    // As a call, it can still move out of the loop over a block's threads.
+    LookUp->removeFnAttr(Attribute::OptimizeNone);
+    LookUp->setLinkage(GlobalValue::InternalLinkage);
+  } else {
+    inlineCalls(*LookUp);
+  }
+  for (const StringRef Name : {ResolveName, ReportName})
     inlineCalls(*M.getFunction(Name));
-  defineContext(M, Relocatable);
+  defineContext(M, Opts.RelocatableDeviceCode);
   defineSiteTable(M, Sites);
 }
 

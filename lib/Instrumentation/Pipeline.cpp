@@ -64,7 +64,8 @@ struct MarkPass : Stage<MarkPass> {
 
     State->Active = true;
     runtime::defineAbstractMethods(M);
-    prepareRegisterCaps(M, Level, *State);
+    if (!State->Opts.RunsOnCpu)
+      prepareRegisterCaps(M, Level, *State);
     selectKernels(M, State->Opts);
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
@@ -140,6 +141,7 @@ struct BindPass : Stage<BindPass> {
       if (isChecked(F)) {
         removeUnreachableBlocks(F);
         promotePointerVariables(F);
+        traceIntegerAddresses(F);
         Analyses.invalidate(F, PreservedAnalyses::none());
       }
       FoldPass(State).run(F, Analyses);
@@ -176,14 +178,15 @@ struct EmitPass : Stage<EmitPass> {
       F.removeFnAttr(Attribute::NoSync);
     }
     passTraces(M, *State);
-    runtime::finish(M, State->Sites, State->Opts.RelocatableDeviceCode);
+    runtime::finish(M, State->Sites, State->Opts);
 
     Analyses.clear();
     for (Function &F : make_filter_range(M, isChecked))
       if (!F.hasOptNone())
         EarlyCSEPass().run(F, Analyses);
     emitKernelInfo(M, *State);
-    capRegisters(M, *State);
+    if (!State->Opts.RunsOnCpu)
+      capRegisters(M, *State);
     State->Active = false;
     return PreservedAnalyses::none();
   }

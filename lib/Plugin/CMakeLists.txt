@@ -1,6 +1,6 @@
 # It links no LLVM library: the program that loads it supplies LLVM.
 add_library(cudasan-plugin MODULE Plugin.cpp)
-target_link_libraries(cudasan-plugin PRIVATE cudasan-instrumentation)
+target_link_libraries(cudasan-plugin PRIVATE cudasan-cpu cudasan-instrumentation)
 target_compile_definitions(cudasan-plugin PRIVATE
   CUDASAN_VERSION="${PROJECT_VERSION}"
   CUDASAN_DEFAULT_PTXAS="${CUDASAN_CUDA_ROOT}/bin/ptxas")

@@ -1,7 +1,10 @@
 // The entry point and options for `clang++ -fpass-plugin` and `opt`.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/CPU/Retarget.h"
 #include "cudasan/Instrumentation/Pipeline.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -17,6 +20,8 @@ cl::list<std::string> IgnoreLists("cudasan-ignorelist",
                                   cl::desc("File of functions not to check"));
 cl::opt<bool> Relocatable("cudasan-rdc",
                           cl::desc("Device code is linked across files"));
+cl::opt<bool> RunsOnCpu("cudasan-cpu",
+                        cl::desc("Kernels run on the CPU device"));
 cl::opt<bool> RequireRuntime(
     "cudasan-require-runtime",
     cl::desc("Make host objects fail to link without the host runtime"));
@@ -37,15 +42,46 @@ Expected<cudasan::Options> readOptions() {
   Opts.Ptxas = {Ptxas, PtxasArguments};
   Opts.RelocatableDeviceCode = Relocatable;
   Opts.RequireHostRuntime = RequireRuntime;
+  Opts.RunsOnCpu = RunsOnCpu;
   return Opts;
+}
+
+/// Follows the sanitizer's first stage, on both sides.
+struct CpuDevicePass : PassInfoMixin<CpuDevicePass> {
+  static bool isRequired() { return true; }
+
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (M.getTargetTriple().isNVPTX())
+      cudasan::cpu::nameSubprograms(M);
+    else
+      cudasan::cpu::linkDeviceCode(M);
+    return PreservedAnalyses::none();
+  }
+};
+
+void registerPasses(PassBuilder &Builder) {
+  cudasan::registerPasses(Builder, readOptions);
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        if (RunsOnCpu)
+          Passes.addPass(CpuDevicePass());
+      });
+}
+
+/// Clang hands what should be PTX on to the host's compile.
+bool writeCodeForCpu(Module &M, TargetMachine &Target, CodeGenFileType,
+                     raw_pwrite_stream &Out) {
+  if (!RunsOnCpu || !M.getTargetTriple().isNVPTX())
+    return false;
+  cudasan::cpu::retarget(M, Target, Relocatable);
+  WriteBitcodeToFile(M, Out);
+  return true;
 }
 
 } // namespace
 
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
-  return {LLVM_PLUGIN_API_VERSION, "cudasan", CUDASAN_VERSION,
-          [](PassBuilder &Builder) {
-            cudasan::registerPasses(Builder, readOptions);
-          }};
+  return {LLVM_PLUGIN_API_VERSION, "cudasan", CUDASAN_VERSION, registerPasses,
+          writeCodeForCpu};
 }

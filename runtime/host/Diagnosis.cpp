@@ -7,11 +7,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace cudasan {
 namespace {
 
-constexpr size_t MostLaunchesShown = 4;
+constexpr size_t MostLaunchesShown = 4, MostWaitsShown = 4;
 
 void readPosition(std::string_view Text, Frame &Into) {
   const char *Colon = std::from_chars(Text.begin(), Text.end(), Into.Line).ptr;
@@ -152,6 +153,33 @@ Report diagnoseBadFree(const HostCall &Free, uint64_t Address,
               static_cast<int64_t>(Address - Near->Begin), ""};
     addHistory(*Near, R);
   }
+  return R;
+}
+
+Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches) {
+  // Threads at a block barrier are more often the victims than the cause.
+  std::vector<StuckBlock::Wait> Waits = Block.Waits;
+  std::stable_partition(Waits.begin(), Waits.end(),
+                        [](const auto &W) { return !W.AtBlockBarrier; });
+  Report R;
+  R.Kind = ErrorKind::Barrier;
+  std::map<std::pair<std::string, HostCall>, size_t> Groups;
+  for (const StuckBlock::Wait &W : Waits) {
+    const auto [Group, IsNew] =
+        Groups.try_emplace({W.For, W.Where}, Groups.size());
+    if (IsNew && Group->second < MostWaitsShown)
+      R.Waiting.push_back(
+          {Block.Index, W.Thread, 0, W.For, symbolize(W.Where)});
+    if (Group->second < MostWaitsShown)
+      ++R.Waiting[Group->second].Count;
+  }
+  R.Where = R.Waiting.at(0).Frames;
+
+  const auto Launch = std::make_unique<abi::FaultRecord>();
+  Launch->KernelHash = abi::hashName(Block.Kernel, std::strlen(Block.Kernel));
+  Launch->BlockSize = Block.Size;
+  Launch->GridSize = Block.GridSize;
+  addLaunches(*Launch, Launches, R);
   return R;
 }
 

@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_DIAGNOSIS_H
 
 #include "AllocationTable.h"
+#include "Events.h"
 #include "LaunchLog.h"
 #include "Report.h"
 
@@ -17,6 +18,8 @@ Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
 /// \p Near is the allocation that holds \p Address, if there is one.
 Report diagnoseBadFree(const HostCall &Free, uint64_t Address,
                        const Allocation *Near);
+
+Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches);
 
 /// One report for each stack that has live allocations, the largest first.
 std::vector<Report> diagnoseLeaks(const AllocationTable &Allocations);

@@ -26,6 +26,21 @@ struct LaunchRequest {
   std::optional<void *> Stream;
 };
 
+/// A block of the CPU device that can never go on.
+struct StuckBlock {
+  struct Wait {
+    abi::Dim3 Thread;
+    /// "barrier 0, which needs the whole block".
+    std::string For;
+    HostCall Where;
+    bool AtBlockBarrier;
+  };
+  const char *Kernel;
+  abi::Dim3 Index, Size, GridSize;
+  /// One for each thread that has not exited.
+  std::vector<Wait> Waits;
+};
+
 /// Finds a stub's function in the current context, creating that if need be.
 using FunctionFinder = void *(*)(const void *Stub);
 
@@ -69,6 +84,10 @@ public:
 
   /// A kernel may have faulted. Any report is out when this returns.
   virtual void errorSeen() = 0;
+  virtual void blockStuck(const StuckBlock &Block) = 0;
+  /// Ends the process, which has asked the CPU device for \p Feature.
+  [[noreturn]] virtual void unsupported(const HostCall &Where,
+                                        const std::string &Feature) = 0;
   virtual void resetting(int Ordinal) = 0;
   virtual void wasReset() = 0;
   /// For an exit that runs no handlers. Returns the status to end with.

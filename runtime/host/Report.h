@@ -19,6 +19,7 @@ enum class ErrorKind : uint8_t {
   DoubleFree,
   InvalidFree,
   Leak,
+  Barrier,
 };
 
 struct Frame {
@@ -54,6 +55,12 @@ struct Report {
     abi::Dim3 Grid, Block;
     Stack Frames;
   };
+  struct Waiters {
+    abi::Dim3 Block, FirstThread;
+    uint64_t Count;
+    std::string For;
+    Stack Frames;
+  };
   struct Leaked {
     uint64_t Bytes, Allocations;
   };
@@ -68,6 +75,8 @@ struct Report {
   std::optional<uint64_t> Address;
   std::optional<Object> Near;
   std::optional<Leaked> Leak;
+  /// The threads of a stuck block, by where they wait. The first are at Where.
+  std::vector<Waiters> Waiting;
   std::optional<Call> Freed, Allocated;
   /// More than one where launches that were in flight cannot be told apart.
   std::vector<Launch> Launches;
@@ -75,6 +84,7 @@ struct Report {
 
 /// \p Prefix starts the headline.
 std::string renderText(const Report &R, const std::string &Prefix);
+std::string renderRefusal(const std::string &Feature, const Stack &Where);
 
 } // namespace cudasan
 

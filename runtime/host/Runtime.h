@@ -50,6 +50,9 @@ public:
   void launchesCompleted(uint64_t Latest,
                          std::optional<void *> Stream) override;
   void errorSeen() override;
+  void blockStuck(const StuckBlock &Block) override;
+  [[noreturn]] void unsupported(const HostCall &Where,
+                                const std::string &Feature) override;
   void resetting(int Ordinal) override;
   void wasReset() override;
   int exitingAbruptly(int Status) override;

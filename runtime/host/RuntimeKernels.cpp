@@ -3,6 +3,10 @@
 
 #include "Runtime.h"
 
+#include "Diagnosis.h"
+#include "Symbolizer.h"
+
+#include <sys/syscall.h>
 #include <utility>
 
 namespace cudasan {
@@ -117,6 +121,25 @@ void Runtime::launchesCompleted(uint64_t Latest, std::optional<void *> Stream) {
   if (const std::optional<ContextId> Id = Devices->currentContext())
     if (const auto Found = Contexts.find(*Id); Found != Contexts.end())
       Found->second.Launches.completed(Latest, Stream);
+}
+
+void Runtime::blockStuck(const StuckBlock &Block) {
+  const Lock Held(Mutex);
+  // The CPU device has one context.
+  const LaunchLog None;
+  Output.report(diagnoseStuckBlock(
+      Block, Contexts.empty() ? None : Contexts.rbegin()->second.Launches));
+}
+
+void Runtime::unsupported(const HostCall &Where, const std::string &Feature) {
+  // Never released, so that no other thread adds to the last words.
+  Mutex.lock();
+  reportFaults();
+  fflush(stdout);
+  Output.print(renderRefusal(Feature, symbolize(Where)));
+  // Past the wrapper of _exit, which would wait for the kernel that calls this.
+  syscall(SYS_exit_group, Options.ExitCode ? Options.ExitCode : 1);
+  __builtin_unreachable();
 }
 
 } // namespace cudasan

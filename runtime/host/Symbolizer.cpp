@@ -3,6 +3,8 @@
 
 #include "Symbolizer.h"
 
+#include "cudasan/CPU/ABI.h"
+
 #include <algorithm>
 #include <backtrace.h>
 #include <filesystem>
@@ -92,15 +94,26 @@ bool isCudaPlumbing(const Frame &F) {
          std::filesystem::path(F.File).filename() == "cuda_runtime.h";
 }
 
+bool isInToolkit(const std::string &File) {
+  const size_t Include = File.rfind("/include/");
+  std::error_code Ignored;
+  return Include != std::string::npos &&
+         std::filesystem::exists(
+             File.substr(0, Include) + "/include/cuda_runtime.h", Ignored);
+}
+
 bool isLibrary(const Frame &F) {
   return contains(F.File, "/include/c++/") || contains(F.File, "/thrust/") ||
          contains(F.File, "/include/cccl/") ||
-         contains(F.File, "/include/cub/");
+         contains(F.File, "/include/cub/") || contains(F.File, "/lib/clang/") ||
+         isInToolkit(F.File);
 }
 
 } // namespace
 
-std::string demangle(const std::string &Name) {
+std::string demangle(const std::string &Symbol) {
+  const std::string Name =
+      Symbol.substr(0, Symbol.find(abi::cpu::SymbolSuffix));
   if (Name.rfind("_Z", 0) != 0)
     return Name;
   // Separate compilation adds a suffix to the names of static kernels.
@@ -115,6 +128,10 @@ Stack symbolize(const HostCall &Call) {
   Stack Frames;
   for (const uintptr_t ReturnAddress : Call.ReturnAddresses) {
     appendFrames(State, ReturnAddress - 1, Frames);
+    if (Frames.back().Function.rfind(abi::cpu::EntryPrefix, 0) == 0) {
+      Frames.pop_back();
+      break;
+    }
     if (Frames.back().Function == "main")
       break;
   }

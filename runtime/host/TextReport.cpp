@@ -25,6 +25,8 @@ const char *nameOf(ErrorKind Kind) {
     return "invalid-free";
   case ErrorKind::Leak:
     return "leak";
+  case ErrorKind::Barrier:
+    return "barrier";
   }
   __builtin_unreachable();
 }
@@ -84,7 +86,17 @@ std::string sourceLine(const Frame &F) {
   return Text + "^\n";
 }
 
+std::string waiters(const Report::Waiters &W) {
+  return W.Count == 1 ? fmt::format("thread {} waits at {}",
+                                    triple(W.FirstThread), W.For)
+                      : fmt::format("{} threads from thread {} wait at {}",
+                                    W.Count, triple(W.FirstThread), W.For);
+}
+
 std::string headline(const Report &R) {
+  if (!R.Waiting.empty())
+    return fmt::format("can never complete in block {}\n  {}\n",
+                       triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
   if (const auto &A = R.BadAccess)
     return fmt::format("{} of size {} in {} memory\n"
                        "  by thread {} of block {}, device {}\n",
@@ -159,6 +171,9 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   std::string Text =
       fmt::format("{}ERROR: CudaSanitizer: {} {}{}{}{}", Prefix, nameOf(R.Kind),
                   headline(R), stack(R.Where), sourceLine(Culprit), object(R));
+  for (size_t I = 1; I < R.Waiting.size(); ++I)
+    Text += fmt::format("while {}:\n{}", waiters(R.Waiting[I]),
+                        stack(R.Waiting[I].Frames));
   if (R.Freed)
     Text += fmt::format("freed by {} at:\n{}", R.Freed->Api,
                         stack(R.Freed->Frames));
@@ -169,6 +184,13 @@ std::string renderText(const Report &R, const std::string &Prefix) {
          fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n", nameOf(R.Kind),
                      location(Culprit),
                      R.Kernel.empty() ? Culprit.Function : R.Kernel);
+}
+
+std::string renderRefusal(const std::string &Feature, const Stack &Where) {
+  return fmt::format(
+      "ERROR: CudaSanitizer: the CPU device does not support {}\n{}{}Build "
+      "without -fsanitize-cuda-device=cpu, and run on a GPU.\n",
+      Feature, stack(Where), sourceLine(culprit(Where)));
 }
 
 } // namespace cudasan

@@ -41,6 +41,9 @@ llvm::CallInst *emitService(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
 /// That name, if \p I is such a call; else empty.
 llvm::StringRef serviceCalledBy(const llvm::Instruction &I);
 
+/// Whether \p Symbol is a function of the runtime, or a placeholder.
+bool isOfRuntime(const llvm::GlobalValue &Symbol);
+
 /// Gives every device function two leading parameters, the block and the packed
 /// thread, and puts them in the placeholders' place.
 void passRunningThread(llvm::Module &M);

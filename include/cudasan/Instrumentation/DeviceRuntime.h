@@ -9,6 +9,8 @@
 
 namespace cudasan {
 
+struct Options;
+
 /// An object's bounds and the root that they belong to, each a 64-bit integer.
 /// See abi::Bounds and abi::staticRoot.
 struct Origin {
@@ -44,7 +46,7 @@ void defineAbstractMethods(llvm::Module &M);
 
 void link(llvm::Module &M);
 /// Inlines the calls, adds the table and drops what the module does not use.
-void finish(llvm::Module &M, const SiteTable &Sites, bool Relocatable);
+void finish(llvm::Module &M, const SiteTable &Sites, const Options &Opts);
 
 /// The bounds that the shadow has for the address \p Root.
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);

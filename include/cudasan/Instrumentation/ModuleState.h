@@ -27,6 +27,7 @@ struct Options {
   Assembler Ptxas;
   bool RelocatableDeviceCode = false;
   bool RequireHostRuntime = false;
+  bool RunsOnCpu = false;
 };
 
 /// One access as the source has it. Inlining and unrolling copy its marker.

@@ -64,7 +64,7 @@ public:
 private:
   std::atomic<int> StickyError = 0;
   std::atomic<uint64_t> Grids = 0;
-  std::atomic<unsigned> IdleCores;
+  std::atomic<int> IdleCores;
   std::unique_ptr<DeviceHeap> Heap;
   std::unique_ptr<PrintBuffer> Output;
   std::unique_ptr<ThreadPool> Pool;

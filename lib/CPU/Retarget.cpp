@@ -1,0 +1,138 @@
+// Makes a finished NVPTX module fit to be compiled as part of the host's.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/CPU/Retarget.h"
+
+#include "cudasan/CPU/Lowering.h"
+#include "cudasan/CPU/RunningThread.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Local.h"
+#include "llvm/Transforms/Utils/ModuleUtils.h"
+
+using namespace llvm;
+
+namespace cudasan::cpu {
+namespace {
+
+/// The host's own settings must win when the two modules are linked.
+void dropModuleSettings(Module &M) {
+  M.setModuleInlineAsm("");
+  removeFromUsedLists(M, [](Constant *) { return true; });
+  for (NamedMDNode &Node : make_early_inc_range(M.named_metadata()))
+    if (Node.getName() != "llvm.dbg.cu")
+      Node.eraseFromParent();
+  M.addModuleFlag(Module::Warning, "Debug Info Version",
+                  DEBUG_METADATA_VERSION);
+}
+
+/// A kernel's checks may all lie in other files, which share one context.
+void referToContext(Module &M) {
+  if (!M.getNamedValue(abi::GlobalContextName))
+    new GlobalVariable(
+        M, Type::getInt8Ty(M.getContext()), /*isConstant=*/false,
+        GlobalValue::ExternalWeakLinkage, nullptr, abi::GlobalContextName,
+        nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+}
+
+void adoptHostConventions(Function &F) {
+  AttributeMask OfGpu;
+  for (const Attribute &A : F.getAttributes().getFnAttrs())
+    if (A.isStringAttribute())
+      OfGpu.addAttribute(A);
+  F.removeFnAttrs(OfGpu);
+  // Fused multiply-add and half-precision conversions, as on a GPU.
+  F.addFnAttr("target-cpu", "x86-64-v3");
+  F.addFnAttr("target-features", "+cx16");
+  // The scheduler tells call paths apart by frames, and reports show stacks.
+  F.addFnAttr("frame-pointer", "all");
+  F.addFnAttr("disable-tail-calls", "true");
+  F.setUWTableKind(UWTableKind::Default);
+  // Host instrumentation does not expect fibers.
+  for (const Attribute::AttrKind Kind :
+       {Attribute::DisableSanitizerInstrumentation,
+        Attribute::NoSanitizeCoverage, Attribute::NoProfile})
+    F.addFnAttr(Kind);
+
+  for (Instruction &I : instructions(F))
+    if (auto *Local = dyn_cast<AllocaInst>(&I);
+        Local && Local->getAllocatedType()->isAggregateType())
+      Local->setAlignment(std::max(Local->getAlign(), VectorAlignment));
+    else if (getAtomicSyncScopeID(&I) > SyncScope::System)
+      setAtomicSyncScopeID(&I, SyncScope::System);
+}
+
+/// A function may have a host form under the same name. Device code is linked
+/// only within one executable or library.
+void separateFromHost(GlobalValue &Symbol, bool Relocatable) {
+  if (auto *Object = dyn_cast<GlobalObject>(&Symbol))
+    Object->setComdat(nullptr);
+  if (auto *Variable = dyn_cast<GlobalVariable>(&Symbol)) {
+    Variable->setNoSanitizeMetadata();
+    if (!Variable->isDeclaration())
+      Variable->setAlignment(
+          std::max(Variable->getAlign().valueOrOne(), VectorAlignment));
+  }
+  Symbol.setName(Symbol.getName() + abi::cpu::SymbolSuffix);
+  if (!Relocatable && !Symbol.isDeclaration() && !Symbol.hasLocalLinkage())
+    Symbol.setLinkage(GlobalValue::InternalLinkage);
+  if (!Symbol.hasLocalLinkage())
+    Symbol.setVisibility(GlobalValue::HiddenVisibility);
+  if (Symbol.hasExternalWeakLinkage())
+    Symbol.setDSOLocal(false);
+}
+
+unsigned architectureOf(const TargetMachine &Gpu) {
+  unsigned Number = 0;
+  Gpu.getTargetCPU().substr(strlen("sm_")).consumeInteger(10, Number);
+  return Number;
+}
+
+} // namespace
+
+void nameSubprograms(Module &M) {
+  constexpr unsigned NameOperand = 2;
+  for (const Function &F : M)
+    if (DISubprogram *Scope = F.getSubprogram();
+        Scope && Scope->getLinkageName().empty())
+      Scope->replaceOperandWith(
+          NameOperand, MDString::get(M.getContext(), demangle(F.getName())));
+}
+
+void retarget(Module &M, TargetMachine &Gpu, bool Relocatable) {
+  dropModuleSettings(M);
+  for (Function &F : M)
+    if (!F.isDeclaration()) {
+      removeUnreachableBlocks(F);
+      matchGpuArithmetic(F);
+      keepLanesInStep(F);
+    }
+  spellAsPTX(M, Gpu);
+  lowerDeviceOperations(M, Relocatable);
+  const SharedLayout Shared = lowerSharedMemory(M, Relocatable);
+  addYields(M);
+  passRunningThread(M);
+
+  for (Function &F : make_early_inc_range(M))
+    if (F.isDeclaration() && F.use_empty())
+      F.eraseFromParent();
+  if (Relocatable)
+    referToContext(M);
+  describeModule(M, Shared, architectureOf(Gpu));
+
+  for (Function &F : M)
+    if (!F.isDeclaration())
+      adoptHostConventions(F);
+  for (GlobalValue &Symbol : M.global_values())
+    if (Symbol.getName() != DescriptorName &&
+        !Symbol.getName().starts_with("llvm.") &&
+        !(Symbol.isDeclaration() && isOfRuntime(Symbol)))
+      separateFromHost(Symbol, Relocatable);
+}
+
+} // namespace cudasan::cpu

@@ -1,0 +1,182 @@
+// Runs the threads of one block, in turn, on one host thread.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Block.h"
+
+#include <algorithm>
+
+namespace cudasan::cpu {
+namespace {
+
+constexpr uint32_t IterationsBetweenYields = 16;
+/// A turn ends after 32 rounds in which threads spun. Other rounds count too,
+/// as a loop of barriers may wait for another block through plain loads.
+constexpr unsigned TurnLength = 1 << 17, SpinningRound = TurnLength / 32;
+
+/// The lanes of the warp that starts at \p First whose number is below \p End.
+LaneMask lanesBelow(uint32_t End, uint32_t First) {
+  return (uint64_t{1} << (std::clamp(End, First, First + WarpSize) - First)) -
+         1;
+}
+
+} // namespace
+
+Block::Block(FiberStack &Stack) : abi::cpu::Block(), Stack(Stack) {
+  Shared = SharedWindow.begin();
+  LocalBegin = Stack.memory().begin();
+  LocalEnd = Stack.memory().end();
+}
+
+void Block::prepare(const Launch &Next, Processor &On) {
+  Kernel = &Next;
+  Device = &On;
+  Size = Next.Block;
+  GridSize = Next.Grid;
+  MultiprocessorCount = Multiprocessors;
+  DynamicSharedOffset = Next.Kernel->DynamicSharedOffset;
+  DynamicSharedBytes = Next.DynamicSharedBytes;
+  TotalSharedBytes = Next.Kernel->StaticSharedBytes + DynamicSharedBytes;
+  IsStarted = false;
+  HasFibers = 0;
+  Patience = IterationsBetweenYields;
+  Watched = nullptr;
+}
+
+void Block::switchToFibers(uint32_t Thread) {
+  const uint32_t Threads = Size.X * Size.Y * Size.Z;
+  HasFibers = 1;
+  Current = Thread;
+  Barriers = {};
+  Warps.resize((Threads + WarpSize - 1) / WarpSize);
+  LiveWarps = Warps.size() - Thread / WarpSize;
+  for (uint32_t First = 0; First < Threads; First += WarpSize) {
+    Warp &W = Warps[First / WarpSize];
+    W.Live = lanesBelow(Threads, First) & ~lanesBelow(Thread, First);
+    W.Ready = W.Unstarted = W.Live & ~lanesBelow(Thread + 1, First);
+    W.Meeting = W.Converging = W.Yielded = W.FoundClosed = W.Impatience = 0;
+  }
+}
+
+void Block::startCurrent() {
+  HasProgressed = true;
+  Stack.start(
+      [](void *Argument) {
+        auto &Self = *static_cast<Block *>(Argument);
+        Self.OutermostFrame = __builtin_frame_address(0);
+        Self.Kernel->Kernel->Entry(&Self, Self.Kernel->Arguments, Self.Current);
+        Self.exitThread();
+      },
+      this);
+}
+
+void Block::runLane(uint32_t Thread) {
+  Current = Thread;
+  HasSuspended = false;
+  Warp &W = currentWarp();
+  W.Ready &= ~currentBit();
+  if (W.Unstarted & currentBit()) {
+    W.Unstarted &= ~currentBit();
+    startCurrent();
+  } else {
+    Stack.resume(currentLane().Fiber);
+  }
+  if (!HasSuspended)
+    retireCurrent();
+}
+
+void Block::runRound(uint32_t WarpIndex) {
+  Warp &W = Warps[WarpIndex];
+  const uint64_t YieldsBefore = Yields;
+  forEachLane(W.Ready, [&](unsigned LaneIndex) {
+    if (!Device->stickyError())
+      runLane(WarpIndex * WarpSize + LaneIndex);
+  });
+  if (W.Converging)
+    releaseConverged(W, Yields != YieldsBefore);
+}
+
+BlockState Block::takeTurn() {
+  HasProgressed = false;
+  if (!IsStarted) {
+    IsStarted = true;
+    HasSuspended = false;
+    Current = 0;
+    startCurrent();
+    if (!HasFibers)
+      return BlockState::Finished;
+    if (!HasSuspended)
+      retireCurrent();
+  }
+
+  for (Warp &W : Warps)
+    W.Yielded = W.FoundClosed = 0;
+  for (unsigned Spent = 0; Spent < TurnLength;) {
+    if (!LiveWarps || Device->stickyError())
+      return BlockState::Finished;
+    if (std::none_of(Warps.begin(), Warps.end(),
+                     [](const Warp &W) { return W.Ready | W.Converging; }))
+      return BlockState::Stuck;
+    const uint64_t YieldsBefore = Yields;
+    for (uint32_t WarpIndex = 0; WarpIndex < Warps.size(); ++WarpIndex)
+      runRound(WarpIndex);
+    Spent += Yields == YieldsBefore ? 1 : SpinningRound;
+  }
+  const bool OnlyFoundClosed =
+      std::all_of(Warps.begin(), Warps.end(), [](const Warp &W) {
+        return W.Yielded == W.FoundClosed &&
+               (W.FoundClosed || !(W.Ready | W.Converging));
+      });
+  return OnlyFoundClosed && !HasProgressed ? BlockState::Idle
+                                           : BlockState::Spinning;
+}
+
+void Block::suspend() {
+  HasSuspended = true;
+  Stack.suspend(currentLane().Fiber);
+  while (Inspection) {
+    *Inspection = HostCall::capture("", __builtin_return_address(0));
+    Stack.suspend(currentLane().Fiber);
+  }
+}
+
+/// Nobody waits for a thread that has exited.
+void Block::retireCurrent() {
+  HasProgressed = true;
+  Warp &W = currentWarp();
+  W.Live &= ~currentBit();
+  forEachLane(W.Meeting, [&](unsigned LaneIndex) {
+    if (W.Meeting >> LaneIndex & 1)
+      completeIfAllThere(W, LaneIndex);
+  });
+  if (W.Live)
+    return;
+  --LiveWarps;
+  for (NamedBarrier &Barrier : Barriers)
+    releaseBarrierIfFull(Barrier);
+}
+
+void Block::yield() {
+  constexpr uintptr_t WorkspaceBytes = 8;
+  if (GridWorkspace && reinterpret_cast<uintptr_t>(Watched) -
+                               reinterpret_cast<uintptr_t>(GridWorkspace) <
+                           WorkspaceBytes)
+    currentWarp().FoundClosed |= currentBit();
+  Watched = nullptr;
+  Patience = IterationsBetweenYields;
+  ++Yields;
+  currentWarp().Yielded |= currentBit();
+  currentWarp().Ready |= currentBit();
+  suspend();
+}
+
+void Block::yieldAtClosedBarrier() {
+  currentWarp().FoundClosed |= currentBit();
+  yield();
+}
+
+void Block::fail(int Error) {
+  Device->fail(Error);
+  exitThread();
+}
+
+} // namespace cudasan::cpu

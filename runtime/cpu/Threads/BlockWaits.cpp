@@ -1,0 +1,178 @@
+// How a block's threads wait for each other.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Block.h"
+
+#include <algorithm>
+
+namespace cudasan::cpu {
+namespace {
+
+constexpr uint64_t OnlyArrives = 0, TruePredicate = 1,
+                   FalsePredicate = uint64_t{1} << 32;
+
+} // namespace
+
+uint64_t Block::meet(const Meeting &At, uint64_t Value, uint64_t Detail) {
+  Lane &Self = currentLane();
+  Self.At = At;
+  Self.Value = Value;
+  Self.Detail = Detail;
+  currentWarp().Meeting |= currentBit();
+  completeIfAllThere(currentWarp(), Current % WarpSize);
+  // Even the last to come waits, so that the lanes go on in order.
+  suspend();
+  return Self.Result;
+}
+
+void Block::completeIfAllThere(Warp &W, unsigned LaneIndex) {
+  const Meeting &At = W.Lanes[LaneIndex].At;
+  const LaneMask Named = At.Mask & W.Live;
+  if (Named & ~W.Meeting)
+    return;
+  // A lane that its own mask leaves out joins in, as it does on a GPU.
+  LaneMask Group = 0;
+  forEachLane(W.Meeting, [&](unsigned Other) {
+    const Meeting &Theirs = W.Lanes[Other].At;
+    if (Theirs.Complete == At.Complete && Theirs.Variant == At.Variant &&
+        (Theirs.Mask & W.Live) == Named)
+      Group |= LaneMask{1} << Other;
+  });
+  if (Named & ~Group)
+    return;
+  W.Meeting &= ~Group;
+  At.Complete(*this, W, Group);
+}
+
+// As on a GPU, a barrier counts warps, and a warp arrives once all its lanes
+// do.
+
+uint64_t Block::waitAtBarrier(uint32_t Id, uint32_t Count, bool Predicate) {
+  return meet({warpArrives, AllLanes, Id % BarrierCount},
+              Predicate ? TruePredicate : FalsePredicate, Count);
+}
+
+void Block::arriveAtBarrier(uint32_t Id, uint32_t Count) {
+  meet({warpArrives, AllLanes, Id % BarrierCount}, OnlyArrives, Count);
+}
+
+void Block::warpArrives(Block &Self, Warp &W, LaneMask Group) {
+  const Lane &First = W.Lanes[__builtin_ctz(Group)];
+  NamedBarrier &Barrier = Self.Barriers[First.At.Variant];
+  Barrier.Count = First.Detail;
+  ++Barrier.ArrivedWarps;
+  LaneMask Waiting = 0;
+  forEachLane(Group, [&](unsigned LaneIndex) {
+    Barrier.Tally += W.Lanes[LaneIndex].Value;
+    if (W.Lanes[LaneIndex].Value != OnlyArrives)
+      Waiting |= LaneMask{1} << LaneIndex;
+  });
+  Barrier.Waiting[&W - Self.Warps.data()] |= Waiting;
+  W.Ready |= Group & ~Waiting;
+  Self.releaseBarrierIfFull(Barrier);
+}
+
+void Block::releaseBarrierIfFull(NamedBarrier &Barrier) {
+  if (!Barrier.ArrivedWarps ||
+      (Barrier.Count ? Barrier.ArrivedWarps * WarpSize < Barrier.Count
+                     : Barrier.ArrivedWarps < LiveWarps))
+    return;
+  for (size_t WarpIndex = 0; WarpIndex < Warps.size(); ++WarpIndex) {
+    Warp &W = Warps[WarpIndex];
+    W.Ready |= Barrier.Waiting[WarpIndex];
+    forEachLane(Barrier.Waiting[WarpIndex], [&](unsigned LaneIndex) {
+      W.Lanes[LaneIndex].Result = Barrier.Tally;
+    });
+  }
+  Barrier = {};
+  HasProgressed = true;
+}
+
+LaneMask Block::converge(uint32_t Place, void *Frame) {
+  struct StackFrame {
+    const StackFrame *Caller;
+    uint64_t ReturnAddress;
+  };
+  // Lanes that reach one function through different calls are still apart.
+  uint64_t Path = 0;
+  for (const StackFrame *Next = static_cast<StackFrame *>(Frame)->Caller;
+       Next != OutermostFrame; Next = Next->Caller)
+    Path = (Path + Next->ReturnAddress) * abi::HashFactor;
+
+  Lane &Self = currentLane();
+  Self.Value = Place;
+  Self.Detail = Path;
+  currentWarp().Converging |= currentBit();
+  suspend();
+  return Self.Result;
+}
+
+/// The lanes that are furthest behind go first, so that those which took a
+/// branch catch up with those which skipped it. They may be spinning for the
+/// others, though, so after a while all go.
+void Block::releaseConverged(Warp &W, bool HasYielded) {
+  constexpr unsigned MostImpatience = 8;
+  W.Impatience += HasYielded;
+  const bool GivesUp = W.Impatience > MostImpatience;
+  if (W.Ready && !GivesUp)
+    return;
+  do {
+    auto Position = [&](unsigned LaneIndex) {
+      return std::pair(W.Lanes[LaneIndex].Value, W.Lanes[LaneIndex].Detail);
+    };
+    auto Earliest = Position(__builtin_ctz(W.Converging));
+    forEachLane(W.Converging, [&](unsigned LaneIndex) {
+      Earliest = std::min(Earliest, Position(LaneIndex));
+    });
+    LaneMask Group = 0;
+    forEachLane(W.Converging, [&](unsigned LaneIndex) {
+      Group |= LaneMask{Position(LaneIndex) == Earliest} << LaneIndex;
+    });
+    forEachLane(Group,
+                [&](unsigned LaneIndex) { W.Lanes[LaneIndex].Result = Group; });
+    W.Converging &= ~Group;
+    W.Ready |= Group;
+  } while (GivesUp && W.Converging);
+  if (!W.Converging)
+    W.Impatience = 0;
+}
+
+std::string Block::describeCurrentWait() {
+  const Warp &W = currentWarp();
+  if ((W.Ready | W.Converging) & currentBit())
+    return GridWorkspace ? "a grid barrier or a barrier object"
+                         : "a barrier object";
+  const Lane &Self = currentLane();
+  char Text[64];
+  if (Self.At.Complete != warpArrives)
+    snprintf(Text, sizeof Text, "a warp operation with mask 0x%08x",
+             Self.At.Mask);
+  else if (Self.Detail)
+    snprintf(Text, sizeof Text, "barrier %u, which needs %u threads",
+             Self.At.Variant, static_cast<unsigned>(Self.Detail));
+  else
+    snprintf(Text, sizeof Text, "barrier %u, which needs the whole block",
+             Self.At.Variant);
+  return Text;
+}
+
+StuckBlock Block::describeWaits() {
+  StuckBlock Stuck = {Kernel->Kernel->Name, Index, Size, GridSize, {}};
+  HostCall Where;
+  Inspection = &Where;
+  for (Current = 0; Current < Warps.size() * WarpSize; ++Current) {
+    if (!(currentWarp().Live & currentBit()))
+      continue;
+    Stack.resume(currentLane().Fiber);
+    const abi::Dim3 Thread = {Current % Size.X, Current / Size.X % Size.Y,
+                              Current / Size.X / Size.Y};
+    const bool Polls = currentWarp().FoundClosed & currentBit();
+    const bool InWarpOperation = currentLane().At.Complete != warpArrives;
+    Stuck.Waits.push_back(
+        {Thread, describeCurrentWait(), Where, !Polls && !InWarpOperation});
+  }
+  Inspection = nullptr;
+  return Stuck;
+}
+
+} // namespace cudasan::cpu

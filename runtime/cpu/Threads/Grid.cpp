@@ -1,0 +1,139 @@
+// Shares out the blocks of one launch among host threads.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Grid.h"
+
+#include "Worker.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace cudasan::cpu {
+namespace {
+
+uint64_t volume(abi::Dim3 Size) { return uint64_t{Size.X} * Size.Y * Size.Z; }
+
+} // namespace
+
+/// The blocks that one worker has taken.
+class Grid::Share {
+public:
+  explicit Share(Grid &Whole) : Whole(Whole), Host(Whole.Device) {}
+
+  void run() {
+    uint64_t SeenRound = 0;
+    while (!Whole.Device.stickyError() && (!Alive.empty() || admit())) {
+      const BlockState Liveliest = takeTurns();
+      if (Liveliest == BlockState::Finished && Alive.empty())
+        continue;
+      // The blocks that these wait for may not have started.
+      bool HasAdmitted = false;
+      if (Liveliest != BlockState::Finished)
+        for (size_t More = Alive.size(); More && admit(); --More)
+          HasAdmitted = true;
+      if (HasAdmitted || Liveliest != BlockState::Idle)
+        Whole.Stalls.progressed();
+      else if (Whole.Stalls.isStalledAfterIdlePass(SeenRound))
+        reportStuck(*Alive.front());
+      else
+        std::this_thread::yield();
+    }
+  }
+
+private:
+  BlockState takeTurns() {
+    BlockState Liveliest = BlockState::Idle;
+    size_t Kept = 0, Left = Alive.size();
+    for (std::unique_ptr<Block> &Next : Alive) {
+      const BlockState State =
+          Whole.Device.stickyError() ? BlockState::Finished : Next->takeTurn();
+      if (State == BlockState::Stuck)
+        reportStuck(*Next);
+      Liveliest = std::min(Liveliest, State);
+      RunsStraightThrough = !Next->HasFibers;
+      if (State != BlockState::Finished) {
+        std::swap(Alive[Kept++], Next);
+        continue;
+      }
+      Host.returnBlock(std::move(Next));
+      if (--Left)
+        ++Whole.Room;
+    }
+    Alive.resize(Kept);
+    return Liveliest;
+  }
+
+  void reportStuck(Block &Stuck) {
+    // Every block of a grid tends to make the same mistake.
+    if (!Whole.HasReported.exchange(true))
+      events().blockStuck(Stuck.describeWaits());
+    Whole.Device.fail(static_cast<int>(abi::cpu::Failure::Trap));
+  }
+
+  /// Blocks that never wait are short, and taken several at a time.
+  bool claimBlocks() {
+    constexpr uint64_t MostAtOnce = 16, LeastBatches = 1024;
+    const uint64_t Count =
+        RunsStraightThrough
+            ? std::clamp<uint64_t>(Whole.Blocks / LeastBatches, 1, MostAtOnce)
+            : 1;
+    Claimed = std::min(Whole.NextBlock.fetch_add(Count), Whole.Blocks);
+    ClaimedEnd = std::min(Claimed + Count, Whole.Blocks);
+    return Claimed != ClaimedEnd;
+  }
+
+  bool admit() {
+    const bool NeedsRoom = !Alive.empty();
+    if ((NeedsRoom && --Whole.Room < 0) ||
+        (Claimed == ClaimedEnd && !claimBlocks())) {
+      Whole.Room += NeedsRoom;
+      return false;
+    }
+    const uint64_t Number = Claimed++;
+    const abi::Dim3 Size = Whole.Kernel.Grid;
+    Block &New = *Alive.emplace_back(Host.takeBlock());
+    New.prepare(Whole.Kernel, Whole.Device);
+    New.Index = {static_cast<uint32_t>(Number % Size.X),
+                 static_cast<uint32_t>(Number / Size.X % Size.Y),
+                 static_cast<uint32_t>(Number / Size.X / Size.Y)};
+    New.Multiprocessor = Number % Multiprocessors;
+    New.GridId = Whole.Id;
+    New.GridWorkspace = Whole.Kernel.IsCooperative ? &Whole.Workspace : nullptr;
+    return true;
+  }
+
+  Grid &Whole;
+  Worker Host;
+  std::vector<std::unique_ptr<Block>> Alive;
+  uint64_t Claimed = 0, ClaimedEnd = 0;
+  bool RunsStraightThrough = false;
+};
+
+Grid::Grid(const Launch &Kernel, Processor &Device, uint64_t Id)
+    : Kernel(Kernel), Device(Device), Id(Id), Blocks(volume(Kernel.Grid)),
+      Room(static_cast<int64_t>(
+          Multiprocessors * std::min<uint64_t>(BlocksPerMultiprocessor,
+                                               ThreadsPerMultiprocessor /
+                                                   volume(Kernel.Block)))) {}
+
+void Grid::work() {
+  std::unique_lock Held(Mutex);
+  if (IsFinished)
+    return;
+  ++Workers;
+  Held.unlock();
+  Stalls.workerJoined();
+  Share(*this).run();
+  Stalls.workerLeft();
+  Held.lock();
+  if (!--Workers)
+    HasNoWorkers.notify_all();
+}
+
+void Grid::finish() {
+  std::unique_lock Held(Mutex);
+  IsFinished = true;
+  HasNoWorkers.wait(Held, [this] { return !Workers; });
+}
+
+} // namespace cudasan::cpu
