@@ -1,6 +1,11 @@
 add_library(cudasan-analysis STATIC
+  AddressConversion.cpp
+  InlinePTX.cpp
+  IntrinsicAccesses.cpp
   LinearForm.cpp
+  MatrixExtent.cpp
   MemoryAccess.cpp
+  PTXEvaluator.cpp
   PTXExpression.cpp
   PTXParser.cpp
   PTXScanner.cpp

@@ -5,6 +5,7 @@
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -29,6 +30,16 @@ uint64_t widen(const APInt &Value, Extension Widening) {
                                        : Value.getZExtValue();
 }
 
+/// Global addresses are the same as generic ones.
+bool keepsAddress(const Value *V) {
+  if (auto *Cast = dyn_cast<AddrSpaceCastOperator>(V))
+    return std::max(Cast->getSrcAddressSpace(), Cast->getDestAddressSpace()) ==
+           NVPTXAS::ADDRESS_SPACE_GLOBAL;
+  auto *Cast = dyn_cast<IntToPtrInst>(V);
+  return Cast && Cast->getSrcTy()->isIntegerTy(64) &&
+         Cast->getAddressSpace() <= NVPTXAS::ADDRESS_SPACE_GLOBAL;
+}
+
 class Decomposer {
 public:
   explicit Decomposer(const DataLayout &Layout) : Layout(Layout) {}
@@ -46,6 +57,11 @@ public:
 
 private:
   bool splitPointer(const Term &T) {
+    if (keepsAddress(T.Leaf)) {
+      Pending.push_back(
+          {cast<User>(T.Leaf)->getOperand(0), Extension::None, T.Scale});
+      return true;
+    }
     auto *GEP = dyn_cast<GEPOperator>(T.Leaf);
     SmallMapVector<Value *, APInt, 4> Indices;
     APInt Constant(64, 0);

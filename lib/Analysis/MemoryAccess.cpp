@@ -3,8 +3,11 @@
 
 #include "cudasan/Analysis/MemoryAccess.h"
 
+#include "IntrinsicAccesses.h"
+#include "cudasan/Analysis/InlinePTX.h"
+#include "cudasan/Analysis/StaticObject.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"
 #include "llvm/Support/Regex.h"
 
@@ -28,21 +31,50 @@ bool driverCallIsOpaque(const CallBase &Call, StringRef Name) {
          Regex("%[-+ #0-9.*l]*s").match(Format);
 }
 
+/// The variable through which the source reaches \p Pointer.
+Value *variableBehind(Value *Pointer) {
+  constexpr unsigned MostLoads = 4;
+  Pointer = stripOffsets(Pointer);
+  for (unsigned I = 0; I < MostLoads && isa<LoadInst>(Pointer); ++I)
+    Pointer = stripOffsets(cast<LoadInst>(Pointer)->getPointerOperand());
+  return Pointer;
+}
+
+/// A loop round a compare-and-swap starts with a plain load of the same word.
+SmallPtrSet<Value *, 4> swappedVariables(Function &F) {
+  SmallPtrSet<Value *, 4> Variables;
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    const bool Swaps =
+        Call ? Call->getCalledOperand()->getName().contains("atomicCAS")
+             : isa<AtomicCmpXchgInst>(I);
+    if (Swaps && I.getOperand(0)->getType()->isPointerTy())
+      Variables.insert(variableBehind(I.getOperand(0)));
+  }
+  return Variables;
+}
+
 class AccessCollector : public InstVisitor<AccessCollector> {
 public:
+  explicit AccessCollector(Function &F) : Swapped(swappedVariables(F)) {}
+
   FunctionAccesses Found;
 
   void visitLoadInst(LoadInst &I) {
-    add(I, AccessKind::Read, I.getPointerOperand(), I.getType());
+    add(I, AccessKind::Read, I.getPointerOperand(), I.getType(),
+        I.isAtomic() ||
+            Swapped.contains(variableBehind(I.getPointerOperand())));
   }
   void visitStoreInst(StoreInst &I) {
     add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType());
   }
   void visitAtomicRMWInst(AtomicRMWInst &I) {
-    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType());
+    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType(),
+        /*IsAtomic=*/true);
   }
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) {
-    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType());
+    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType(),
+        /*IsAtomic=*/true);
   }
 
   void visitMemIntrinsic(MemIntrinsic &I) {
@@ -54,24 +86,17 @@ public:
   }
 
   void visitIntrinsicInst(IntrinsicInst &I) {
-    StringRef Name = I.getCalledFunction()->getName();
     if (I.isAssumeLikeIntrinsic() || !I.mayReadOrWriteMemory() ||
         isa<VAStartInst, VAEndInst, VACopyInst>(I) ||
         I.getIntrinsicID() == Intrinsic::stackrestore)
       return;
-    if (Name.starts_with("llvm.nvvm.atomic."))
-      add(I, AccessKind::Write, I.getArgOperand(0), I.getType());
-    else if (Name.starts_with("llvm.nvvm.ldu."))
-      add(I, AccessKind::Read, I.getArgOperand(0), I.getType());
-    else if (takesPointer(I) && !Name.contains(".prefetch"))
+    if (takesPointer(I) && !describeIntrinsic(I, Found.Described))
       Found.Opaque.push_back({&I, abi::Unchecked::Intrinsic});
   }
 
   void visitCallBase(CallBase &Call) {
-    if (auto *Asm = dyn_cast<InlineAsm>(Call.getCalledOperand())) {
-      // A memory operand is in brackets, which an "m" constraint supplies.
-      if (Asm->getAsmString().contains('[') ||
-          Asm->getConstraintString().contains("*m"))
+    if (Call.isInlineAsm()) {
+      if (!InlinePTX.describe(Call, Found.Described))
         Found.Opaque.push_back({&Call, abi::Unchecked::InlinePTX});
       return;
     }
@@ -85,18 +110,23 @@ public:
   }
 
 private:
-  void add(Instruction &I, AccessKind Kind, Value *Pointer, Type *Accessed) {
+  void add(Instruction &I, AccessKind Kind, Value *Pointer, Type *Accessed,
+           bool IsAtomic = false) {
     const uint64_t Size = I.getDataLayout().getTypeStoreSize(Accessed);
     Found.Described.push_back(
         {&I, Kind, Pointer,
-         ConstantInt::get(Type::getInt64Ty(I.getContext()), Size)});
+         ConstantInt::get(Type::getInt64Ty(I.getContext()), Size),
+         IsAtomic && canEncloseAtomic(Size)});
   }
+
+  SmallPtrSet<Value *, 4> Swapped;
+  PTXAccessFinder InlinePTX;
 };
 
 } // namespace
 
 FunctionAccesses collectAccesses(Function &F) {
-  AccessCollector Collector;
+  AccessCollector Collector(F);
   Collector.visit(F);
   return std::move(Collector.Found);
 }

@@ -11,6 +11,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/Escapes.cpp
   Memory/FoldMarkers.cpp
   Memory/HoistInvariantLoads.cpp
+  Memory/IntegerAddresses.cpp
   Memory/LookUpPlacement.cpp
   Memory/MarkAccesses.cpp
   Memory/Marker.cpp

@@ -93,3 +93,20 @@ define ptx_kernel void @dependent(ptr %p, ptr %q) {
   store i32 0, ptr %at
   ret void
 }
+
+; CHECK-LABEL: void @across_plain_ptx(
+; CHECK: {{^}}cudasan.ok
+define ptx_kernel void @across_plain_ptx(ptr %p, ptr %q) {
+  %x = call i32 asm sideeffect "ld.global.nc.u32 $0, [$1];", "=r,l"(ptr %p) convergent
+  %y = load i32, ptr %q
+  ret void
+}
+
+; CHECK-LABEL: void @across_ordered_ptx(
+; CHECK: {{^}}cudasan.ok
+; CHECK: {{^}}cudasan.ok
+define ptx_kernel void @across_ordered_ptx(ptr %p, ptr %q) {
+  %x = call i32 asm sideeffect "ld.acquire.gpu.u32 $0, [$1];", "=r,l"(ptr %p) convergent
+  %y = load i32, ptr %q
+  ret void
+}

@@ -14,7 +14,7 @@ extern "C" CUDASAN_NO_SANITIZE __global__ void ignored(int *Out) {
 
 // CHECK-LABEL: .entry checked(
 // CHECK: __cudasan_context
-extern "C" __global__ void checked(int *Out, const int *In) {
+extern "C" __global__ void checked(int *Out, cudaTextureObject_t In) {
   // REMARK-DAG: .cu:[[@LINE+1]]:{{.*}} made by inline PTX
-  atomicAdd(Out, __ldcg(In));
+  atomicAdd(Out, tex1Dfetch<int>(In, 0));
 }

@@ -23,8 +23,18 @@ struct MemoryAccess {
   llvm::Instruction *At;
   AccessKind Kind;
   llvm::Value *Pointer;
-  llvm::Value *Size; ///< In bytes; an integer of any width.
+  llvm::Value *Size; ///< In bytes; an integer of any width. Zero if skipped.
+  /// An atomic on a byte or two is made on the aligned word around it, which
+  /// need only overlap the object.
+  bool MayEnclose = false;
 };
+
+constexpr bool canEncloseAtomic(uint64_t Size) {
+  return Size == 2 || Size == 4;
+}
+
+/// Of an `mbarrier` object.
+constexpr uint64_t BarrierSize = 8;
 
 /// An instruction that touches memory in a way that is not understood.
 struct OpaqueAccess {
@@ -37,6 +47,7 @@ struct FunctionAccesses {
   llvm::SmallVector<OpaqueAccess, 0> Opaque;
 };
 
+/// Emits the addresses and sizes that are not values in \p F already.
 FunctionAccesses collectAccesses(llvm::Function &F);
 
 } // namespace cudasan

@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/Memory/CheckGroup.h"
 
+#include "cudasan/Analysis/InlinePTX.h"
 #include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "llvm/ADT/SetVector.h"
@@ -22,6 +23,8 @@ constexpr size_t MostHoisted = 48;
 /// Whether other threads, or the program, could tell that a check moved up
 /// over \p I.
 bool endsGroup(const Instruction &I) {
+  if (classifyPlainPTX(I) != PlainPTX::No)
+    return false;
   if (auto *Call = dyn_cast<CallBase>(&I))
     return Call->isConvergent() ||
            (Call->mayHaveSideEffects() && !isAssumeLikeIntrinsic(Call) &&
@@ -36,7 +39,7 @@ bool isLastingStore(Instruction &I) {
   else if (auto *Fill = dyn_cast<MemIntrinsic>(&I))
     Pointer = Fill->getRawDest();
   else
-    return false;
+    return classifyPlainPTX(I) == PlainPTX::Stores;
   const auto Object = StaticObject::behind(baseOf(Pointer), I.getDataLayout());
   return !Object || !Object->diesWithKernel();
 }

@@ -63,11 +63,16 @@ private:
         MDBuilder(First.getContext()).createLikelyBranchWeights());
   }
 
-  /// Static bounds are final, so one of the members has to fail.
+  /// Static bounds are final, so one of the members has to fail, unless it need
+  /// only overlap them.
   bool canComeBack() const {
-    return !all_of(Group.Spans, [](const Span &S) {
-      return S.leader().origin().isStatic();
-    });
+    return any_of(Group.Members,
+                  [](const CheckGroup::Member &M) {
+                    return M.Check.mayEnclose();
+                  }) ||
+           !all_of(Group.Spans, [](const Span &S) {
+             return S.leader().origin().isStatic();
+           });
   }
 
   void emitChecksAlone(BasicBlock &Fast) {
@@ -128,8 +133,8 @@ private:
       return;
     }
     BasicBlock *Good = createBlock();
-    branchOn(emitIsInBounds(Builder, Position, M.Check.size(), *Object), Good,
-             Bad);
+    const auto Emit = M.Check.mayEnclose() ? emitOverlaps : emitIsInBounds;
+    branchOn(Emit(Builder, Position, M.Check.size(), *Object), Good, Bad);
     Builder.SetInsertPoint(Good);
   }
 

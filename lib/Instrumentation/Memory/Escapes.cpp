@@ -52,7 +52,7 @@ bool mayAddressVariable(Value *V, const DataLayout &Layout) {
   return false;
 }
 
-/// Calls of declarations and of inline PTX have had their remark already.
+/// Calls of declarations have had their remark, and inline PTX its markers.
 bool isUntracedArgument(const CallInst &Call, const Use &U) {
   if (!Call.isArgOperand(&U) || Call.isByValArgument(U.getOperandNo()))
     return false;

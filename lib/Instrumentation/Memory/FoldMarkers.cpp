@@ -51,7 +51,9 @@ private:
       noteChange(Folded::Markers);
       return Needless.push_back(M);
     }
-    Kept[M.position()].push_back(M);
+    // It proves less than another access of its size needs.
+    if (!M.mayEnclose())
+      Kept[M.position()].push_back(M);
   }
 
   void noteChange(Folded Change) { Result = std::max(Result, Change); }

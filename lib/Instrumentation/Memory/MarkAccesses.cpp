@@ -60,8 +60,10 @@ void markAccesses(Function &F, ModuleState &State) {
       continue;
     }
     IRBuilder<> Builder(Access.At);
-    Marker::create(Builder, Access.Pointer, Access.Size,
-                   State.addAccess(Function, Access.Kind));
+    Marker M = Marker::create(Builder, Access.Pointer, Access.Size,
+                              State.addAccess(Function, Access.Kind));
+    if (Access.MayEnclose)
+      M.setMayEnclose();
   }
 }
 

@@ -17,6 +17,7 @@ namespace {
 /// A PTX comment, which the target's cost model counts as no instruction.
 constexpr StringLiteral Text = "//cudasan";
 constexpr StringLiteral ArgumentAttribute = "cudasan-argument";
+constexpr StringLiteral EncloseAttribute = "cudasan-may-enclose";
 
 CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
   const auto Types =
@@ -68,11 +69,21 @@ Marker Marker::create(IRBuilderBase &Builder, Value *Pointer, Value *Size,
   return Marker(Call);
 }
 
+Marker Marker::copyOn(Value *Pointer, Value *Size) const {
+  IRBuilder<> Builder(Call);
+  Marker Copy = create(Builder, Pointer, Size, access());
+  if (mayEnclose())
+    Copy.setMayEnclose();
+  return Copy;
+}
+
 void Marker::bind(Value *Position, const Origin &Object) {
   IRBuilder<> Builder(Call);
   CallInst *Bound =
       emitMarker(Builder, {Position, size(), Call->getArgOperand(2),
                            Object.Begin, Object.End, Object.Root});
+  if (mayEnclose())
+    Marker(Bound).setMayEnclose();
   erase();
   Call = Bound;
 }
@@ -93,6 +104,12 @@ std::optional<int64_t> Marker::constantSize() const {
 
 unsigned Marker::access() const {
   return cast<ConstantInt>(Call->getArgOperand(2))->getZExtValue();
+}
+
+bool Marker::mayEnclose() const { return Call->hasFnAttr(EncloseAttribute); }
+
+void Marker::setMayEnclose() {
+  Call->addFnAttr(Attribute::get(Call->getContext(), EncloseAttribute));
 }
 
 StringRef Marker::argumentName() const {

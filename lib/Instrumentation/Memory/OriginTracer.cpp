@@ -3,9 +3,11 @@
 
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 
+#include "cudasan/Analysis/AddressConversion.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -30,7 +32,13 @@ Value *stripRounding(Value *Pointer) {
   while (match(Integer, m_AddLike(m_Value(Inner), m_ConstantInt())) ||
          match(Integer, m_And(m_Value(Inner), m_Negative())))
     Integer = Inner;
-  return match(Integer, m_PtrToInt(m_Value(Inner))) ? Inner : nullptr;
+  const auto Conversion = AddressConversion::of(Integer);
+  const unsigned Space = Pointer->getType()->getPointerAddressSpace();
+  return Conversion && (Conversion->Space == Space ||
+                        std::max(Conversion->Space, Space) ==
+                            NVPTXAS::ADDRESS_SPACE_GLOBAL)
+             ? Conversion->Pointer
+             : nullptr;
 }
 
 CallInst *callReturningOrigin(Value *Base) {

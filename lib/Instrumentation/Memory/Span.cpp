@@ -61,4 +61,13 @@ Value *emitIsInBounds(IRBuilderBase &Builder, Value *Position, Value *Size,
       Builder.CreateAnd(InBounds, Builder.CreateICmpSGT(Size, Zero)));
 }
 
+Value *emitOverlaps(IRBuilderBase &Builder, Value *Position, Value *Size,
+                    const Origin &Object) {
+  Value *StartsInTime = Builder.CreateICmpSLT(Position, Object.End);
+  Value *Overlaps = Builder.CreateAnd(
+      StartsInTime,
+      Builder.CreateICmpSGT(Position, Builder.CreateSub(Object.Begin, Size)));
+  return Builder.CreateOr(Overlaps, Builder.CreateIsNull(Size));
+}
+
 } // namespace cudasan

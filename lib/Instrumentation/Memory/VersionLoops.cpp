@@ -1,6 +1,7 @@
 // Checks a loop's affine accesses once, at their first and last positions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/Analysis/InlinePTX.h"
 #include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/Span.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
@@ -34,7 +35,8 @@ bool canBeCopied(const Loop &L) {
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       auto *Call = dyn_cast<CallBase>(&I);
-      if (I.isVolatile() || (Call && Call->isConvergent()))
+      if (I.isVolatile() ||
+          (Call && Call->isConvergent() && classifyPlainPTX(I) == PlainPTX::No))
         return false;
     }
   return L.isSafeToClone();

@@ -21,7 +21,10 @@ __global__ void proven(int *Out) {
 
 // CHECK-DAG: opaque(int*): 0 checked, {{[0-9]+}} proven safe, 1 unchecked (1 inline PTX)
 __global__ void opaque(int *Out) {
-  asm volatile("st.u32 [%0], 1;" : : "l"(Out) : "memory");
+  asm volatile("{ .reg .pred p; setp.lt.f32 p, %1, 2.0; @p st.u32 [%0], 1; }"
+               :
+               : "l"(Out), "f"(1.0F)
+               : "memory");
 }
 
 // CHECK-DAG: excluded(int*): not instrumented

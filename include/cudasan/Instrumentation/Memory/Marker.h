@@ -20,6 +20,8 @@ public:
   /// \p Access indexes ModuleState::Accesses.
   static Marker create(llvm::IRBuilderBase &Builder, llvm::Value *Pointer,
                        llvm::Value *Size, unsigned Access);
+  /// Another marker for the same access, just before this one.
+  Marker copyOn(llvm::Value *Pointer, llvm::Value *Size) const;
   /// Replaces this marker with a bound one.
   void bind(llvm::Value *Position, const Origin &Object);
   /// Also erases the code that only this marker needed.
@@ -36,6 +38,10 @@ public:
     return {Call->getArgOperand(3), Call->getArgOperand(4),
             Call->getArgOperand(5)};
   }
+
+  /// See MemoryAccess::MayEnclose.
+  bool mayEnclose() const;
+  void setMayEnclose();
 
   /// The name of the argument that the pointer came from, if one did.
   llvm::StringRef argumentName() const;

@@ -37,6 +37,10 @@ private:
 llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder, llvm::Value *Position,
                             llvm::Value *Size, const Origin &Object);
 
+/// Whether any of those bytes is, or there are none.
+llvm::Value *emitOverlaps(llvm::IRBuilderBase &Builder, llvm::Value *Position,
+                          llvm::Value *Size, const Origin &Object);
+
 llvm::Value *emitOffsetBy(llvm::IRBuilderBase &Builder, llvm::Value *Position,
                           int64_t Distance);
 

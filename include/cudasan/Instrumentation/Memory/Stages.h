@@ -24,6 +24,10 @@ Folded foldMarkers(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses,
 bool hoistInvariantLoads(llvm::Function &F,
                          llvm::FunctionAnalysisManager &Analyses);
 
+/// Moves the markers on shared, local and constant addresses that the program
+/// holds in integers to pointers into their objects.
+void traceIntegerAddresses(llvm::Function &F);
+
 /// Remarks on each pointer to a variable that goes where its bounds cannot.
 void noteEscapes(llvm::Function &F, ModuleState &State);
 

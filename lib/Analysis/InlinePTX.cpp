@@ -1,0 +1,252 @@
+// What a statement of inline PTX does to memory.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Analysis/InlinePTX.h"
+
+#include "MatrixExtent.h"
+#include "PTXEvaluator.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+using ptx::Operand;
+using ptx::Statement;
+
+bool isHint(const Statement &S) {
+  return S.has("prefetch") ||
+         is_contained({"prefetch", "prefetchu", "applypriority", "discard",
+                       "createpolicy", "fence"},
+                      S.Name);
+}
+
+/// Of a scalar or a vector; zero if there is no type.
+unsigned bytesMoved(const Statement &S) {
+  unsigned Bits = 0;
+  unsigned Elements = 1;
+  for (StringRef Modifier : S.Modifiers) {
+    Bits = std::max(Bits, ptx::bitsOfType(Modifier));
+    if (Modifier.consume_front("v"))
+      Modifier.getAsInteger(10, Elements);
+  }
+  return Elements * Bits / 8;
+}
+
+/// An element that is named `_` is not accessed.
+bool skipsElements(const Operand &Op) {
+  return Op.Is == Operand::Kind::Vector &&
+         any_of(Op.Parts, [](const Operand &Part) {
+           return Part.Is == Operand::Kind::Sink;
+         });
+}
+
+class InstructionDescriber {
+public:
+  InstructionDescriber(const Statement &S, CallBase &Call,
+                       ptx::Evaluator &Values, IRBuilderBase &Builder,
+                       SmallVectorImpl<MemoryAccess> &Found)
+      : S(S), Call(Call), Values(Values), Builder(Builder), Found(Found),
+        Spaces(ptx::spacesOf(S)) {
+    for (const Operand &Op : S.Operands)
+      if (Values.isAddress(Op))
+        Addresses.push_back(&Op);
+  }
+
+  /// Whether every access was described.
+  bool run() {
+    // Its addresses are within descriptors.
+    if (S.Name == "wgmma")
+      return !S.has("mma_async");
+    if (Addresses.empty() || isHint(S))
+      return true;
+    if (is_contained(Spaces, NVPTXAS::ADDRESS_SPACE_PARAM) ||
+        any_of(S.Modifiers, [](StringRef M) { return M.contains('$'); }))
+      return false;
+    describe();
+    return Described == Addresses.size();
+  }
+
+private:
+  void describe() {
+    if (S.Name == "mbarrier" || (S.Name == "cp" && S.has("mbarrier")))
+      addBarrier(0);
+    else if (S.Name == "cp")
+      S.has("bulk") ? describeBulkCopy() : describeCopy();
+    else if (S.Name == "st" && S.has("bulk"))
+      add(0, AccessKind::Write, size(1));
+    else if (S.Name == "ldmatrix" || S.Name == "stmatrix")
+      add(0, S.Name == "ldmatrix" ? AccessKind::Read : AccessKind::Write,
+          emitRowSize(Builder, S.Modifiers));
+    else if (S.Name == "wmma")
+      describeTile();
+    else if (is_contained({"ld", "ldu", "st", "atom", "red"}, S.Name))
+      describeScalarOrVector();
+  }
+
+  void describeScalarOrVector() {
+    const unsigned Bytes = bytesMoved(S);
+    if (!Bytes || any_of(S.Operands, skipsElements))
+      return;
+    const bool Loads = S.Name.starts_with("ld");
+    const bool IsAtomic =
+        Loads ? S.has("relaxed") || S.has("acquire") : S.Name != "st";
+    add(0, Loads ? AccessKind::Read : AccessKind::Write,
+        Builder.getInt64(Bytes), IsAtomic && canEncloseAtomic(Bytes));
+    addBarrier(1); // Of `st.async` and `red.async`.
+  }
+
+  /// `[to], [from], size {, source size | ignore source} {, cache policy}`
+  void describeCopy() {
+    Value *Size = size(2);
+    Value *SourceSize = Size;
+    if (S.Operands.size() > (S.has("L2::cache_hint") ? 4U : 3U)) {
+      Value *Given = Values.value(S.Operands[3]);
+      SourceSize = Size && Given && Given->getType()->isIntegerTy(1)
+                       ? Builder.CreateSelect(Given, Builder.getInt64(0), Size)
+                       : size(3);
+    }
+    add(1, AccessKind::Read, SourceSize);
+    add(0, AccessKind::Write, Size);
+  }
+
+  /// `[to], [from], size {, [barrier]}`
+  void describeBulkCopy() {
+    if (S.has("tensor") || S.has("cp_mask") || S.has("ignore_oob"))
+      return;
+    Value *Size = size(2);
+    add(1, AccessKind::Read, Size);
+    add(0, AccessKind::Write, Size);
+    addBarrier(2);
+  }
+
+  void describeTile() {
+    const bool HasStride = S.Operands.size() > 2;
+    Value *Stride = HasStride ? size(2) : nullptr;
+    if (Stride || !HasStride)
+      add(0, S.has("load") ? AccessKind::Read : AccessKind::Write,
+          emitTileSize(Builder, S.Modifiers, Stride));
+  }
+
+  Value *size(size_t Index) {
+    Value *Size = Index < S.Operands.size()
+                      ? Values.integer(S.Operands[Index], 32)
+                      : nullptr;
+    return Size ? Builder.CreateZExt(Size, Builder.getInt64Ty()) : nullptr;
+  }
+
+  void addBarrier(size_t Index) {
+    add(Index,
+        S.has("test_wait") || S.has("try_wait") ? AccessKind::Read
+                                                : AccessKind::Write,
+        Builder.getInt64(BarrierSize));
+  }
+
+  void add(size_t Index, AccessKind Kind, Value *Size,
+           bool MayEnclose = false) {
+    if (!Size || Index >= Addresses.size())
+      return;
+    // A barrier that has no space of its own is in the destination's.
+    const unsigned Space =
+        Spaces.empty() ? 0 : Spaces[Index < Spaces.size() ? Index : 0];
+    Value *Pointer = Values.pointer(*Addresses[Index], Space);
+    Value *Runs = Values.runs(S);
+    if (!Pointer || !Runs)
+      return;
+    if (Runs != Builder.getTrue())
+      Size = Builder.CreateSelect(Runs, Size, Builder.getInt64(0));
+    Found.push_back({&Call, Kind, Pointer, Size, MayEnclose});
+    ++Described;
+  }
+
+  const Statement &S;
+  CallBase &Call;
+  ptx::Evaluator &Values;
+  IRBuilderBase &Builder;
+  SmallVectorImpl<MemoryAccess> &Found;
+  SmallVector<unsigned, 2> Spaces;
+  SmallVector<const Operand *, 3> Addresses;
+  size_t Described = 0;
+};
+
+/// Nothing for an instruction that only computes.
+std::optional<PlainPTX> classify(const Statement &S) {
+  if (is_contained({"mov", "cvt", "cvta", "setp", "selp", "add", "sub", "mul",
+                    "mad", "and", "or", "xor", "not", "shl", "shr"},
+                   S.Name) &&
+      !S.has("cc"))
+    return std::nullopt;
+  for (const StringRef Ordered :
+       {"volatile", "relaxed", "acquire", "release", "mmio", "bulk"})
+    if (S.has(Ordered))
+      return PlainPTX::No;
+  if (S.Name == "ld" || S.Name == "ldu")
+    return PlainPTX::Loads;
+  if (S.Name == "cp" ? !S.has("global") : S.Name != "st" || S.has("async"))
+    return PlainPTX::No;
+  return is_contained(ptx::spacesOf(S), NVPTXAS::ADDRESS_SPACE_SHARED)
+             ? PlainPTX::StoresToShared
+             : PlainPTX::Stores;
+}
+
+} // namespace
+
+bool PTXAccessFinder::describe(CallBase &Call,
+                               SmallVectorImpl<MemoryAccess> &Found) {
+  const auto &Asm = cast<InlineAsm>(*Call.getCalledOperand());
+  const bool MayAccess = Asm.getAsmString().contains('[') ||
+                         Asm.getAsmString().contains("wgmma") ||
+                         Asm.getConstraintString().contains("*m");
+  const auto Body = expectedToOptional(ptx::parse(Asm.getAsmString()));
+  if (!Body)
+    return !MayAccess;
+
+  // A check has labels, which a scope would hide from its failure path.
+  const bool CanCheck = !OpenScopes;
+  for (const Statement &S : *Body) {
+    OpenScopes += S.Is == Statement::Kind::OpenScope;
+    OpenScopes -= S.Is == Statement::Kind::CloseScope && OpenScopes;
+  }
+  if (!MayAccess || !CanCheck)
+    return !MayAccess;
+
+  IRBuilder<> Builder(&Call);
+  ptx::Evaluator Values(Call, *Body, Builder);
+  bool Understood = true;
+  for (const Statement &S : *Body) {
+    Understood &= InstructionDescriber(S, Call, Values, Builder, Found).run();
+    Values.step(S);
+  }
+  return Understood;
+}
+
+PlainPTX classifyPlainPTX(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  if (!Asm || !Asm->getAsmString().contains('['))
+    return PlainPTX::No;
+  const auto Body = expectedToOptional(ptx::parse(Asm->getAsmString()));
+  if (!Body)
+    return PlainPTX::No;
+
+  PlainPTX Strongest = PlainPTX::No;
+  int Depth = 0;
+  for (const Statement &S : *Body) {
+    Depth += S.Is == Statement::Kind::OpenScope;
+    Depth -= S.Is == Statement::Kind::CloseScope;
+    // A copy would declare these twice.
+    const bool Declares = S.Is == Statement::Kind::Label ||
+                          S.Is == Statement::Kind::Directive ||
+                          (S.Is == Statement::Kind::Register && !Depth);
+    const std::optional<PlainPTX> Own =
+        S.Is == Statement::Kind::Instruction ? classify(S) : std::nullopt;
+    if (Depth < 0 || Declares || Own == PlainPTX::No)
+      return PlainPTX::No;
+    Strongest = std::max(Strongest, Own.value_or(Strongest));
+  }
+  return Depth ? PlainPTX::No : Strongest;
+}
+
+} // namespace cudasan

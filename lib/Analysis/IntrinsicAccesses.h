@@ -1,0 +1,21 @@
+// What memory the intrinsics of NVVM touch.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
+#define CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
+
+#include "cudasan/Analysis/MemoryAccess.h"
+
+namespace llvm {
+class IntrinsicInst;
+} // namespace llvm
+
+namespace cudasan {
+
+/// Returns false if \p Call touches memory in a way that is not understood.
+bool describeIntrinsic(llvm::IntrinsicInst &Call,
+                       llvm::SmallVectorImpl<MemoryAccess> &Found);
+
+} // namespace cudasan
+
+#endif
