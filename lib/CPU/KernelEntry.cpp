@@ -145,8 +145,10 @@ Entry addEntry(Function &Kernel) {
   Made.Function->setDoesNotThrow();
   Kernel.setCallingConv(CallingConv::C);
   Kernel.setLinkage(GlobalValue::InternalLinkage);
-  if (!Kernel.hasFnAttribute(Attribute::NoInline))
+  if (!Kernel.hasOptNone()) {
+    Kernel.removeFnAttr(Attribute::NoInline);
     Kernel.addFnAttr(Attribute::AlwaysInline);
+  }
 
   Builder.SetInsertPoint(
       BasicBlock::Create(Kernel.getContext(), "", Made.Function));
