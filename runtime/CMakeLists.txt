@@ -1,2 +1,37 @@
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+# Symbols that are unique across libraries could not be made local.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+
+add_library(cudasan-cuda-headers INTERFACE)
+target_include_directories(cudasan-cuda-headers SYSTEM INTERFACE ${CUDASAN_CUDA_ROOT}/include)
+
 add_subdirectory(device)
 add_subdirectory(host)
+add_subdirectory(cpu)
+
+# Makes runtime<Suffix>.o and wrap<Suffix>.rsp from the host runtime and a
+# device's PARTS. Only the entry points are global, so that the object's copies
+# of {fmt}, libbacktrace and C++ templates never meet the program's.
+function(cudasan_add_runtime Suffix)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PARTS;ARCHIVES")
+  set(parts cudasan-host-core cudasan-host-wrappers ${ARG_PARTS})
+  list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+  set(runtime ${CUDASAN_RESOURCE_DIR}/runtime${Suffix}.o)
+  set(wrap_list ${CUDASAN_RESOURCE_DIR}/wrap${Suffix}.rsp)
+  add_custom_command(
+    OUTPUT ${runtime} ${wrap_list}
+    COMMAND ${CMAKE_LINKER} -r --force-group-allocation ${objects} ${backtrace_library}
+            ${ARG_ARCHIVES} -o ${runtime}
+    COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=__wrap_*
+            --keep-global-symbol=__cuda* --keep-global-symbol=cu* ${runtime}
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${runtime} -DOUTPUT=${wrap_list}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/host/ListWrappers.cmake
+    DEPENDS ${objects} ${parts} host/ListWrappers.cmake
+    COMMAND_EXPAND_LISTS VERBATIM)
+  set(runtime_files ${runtime_files} ${runtime} ${wrap_list} PARENT_SCOPE)
+endfunction()
+
+cudasan_add_runtime("" PARTS cudasan-host-gpu)
+cudasan_add_runtime(-cpu PARTS cudasan-cpu-api cudasan-cpu-core cudasan-cpu-threads
+  ARCHIVES ${boost_context_library})
+add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files})

@@ -2,9 +2,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Device.h"
+#include "ProcessWide.h"
+#include "Wrap.h"
 
+#include <atomic>
+#include <cstdio>
 #include <cuda.h>
 #include <dlfcn.h>
+#include <unistd.h>
 
 namespace cudasan {
 namespace {
@@ -18,7 +23,7 @@ namespace {
   X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)               \
   X(cuModuleGetGlobal) X(cuStreamCreate) X(cuStreamIsCapturing)                \
   X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                  \
-  X(cuPointerGetAttribute)
+  X(cuPointerGetAttribute) X(cuInit)
 // clang-format on
 
 // cuda.h renames calls to their current versions, so quote after expansion.
@@ -217,9 +222,32 @@ public:
   }
 };
 
+bool isGpuMissing() {
+  const CUresult Result =
+      driver().cuInit ? driver().cuInit(0) : CUDA_ERROR_NO_DEVICE;
+  return Result == CUDA_ERROR_NO_DEVICE || Result == CUDA_ERROR_STUB_LIBRARY;
+}
+
 } // namespace
 
-std::unique_ptr<Platform> createCudaPlatform() {
+Slot runtimeSlot() { return Slot::GpuRuntime; }
+
+void explainFailure(cudaError_t Error) {
+  // A driver that is merely too old gives the second of these too.
+  if ((Error != cudaErrorNoDevice && Error != cudaErrorInsufficientDriver &&
+       Error != cudaErrorStubLibrary) ||
+      !isGpuMissing())
+    return;
+  using Flag = std::atomic<bool>;
+  if (!processWide<Flag>(Slot::GaveHint, [] {
+         return new Flag();
+       }).exchange(true))
+    dprintf(STDERR_FILENO,
+            "CudaSanitizer: no GPU was found; to run kernels on the CPU, build "
+            "with -fsanitize-cuda-device=cpu\n");
+}
+
+std::unique_ptr<Platform> createPlatform() {
   return std::make_unique<CudaPlatform>();
 }
 

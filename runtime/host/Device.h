@@ -63,8 +63,8 @@ public:
   virtual std::unique_ptr<Device> openCurrentContext() = 0;
 };
 
-/// NVIDIA's driver, loaded on first use.
-std::unique_ptr<Platform> createCudaPlatform();
+/// That of the device which this copy of the runtime was linked for.
+std::unique_ptr<Platform> createPlatform();
 
 } // namespace cudasan
 

@@ -19,12 +19,23 @@
 #define CUDASAN_CALL(Api)                                                      \
   cudasan::HostCall::capture(Api, __builtin_return_address(0))
 
+/// A wrapper that only looks at the result.
+#define CUDASAN_WRAP_OBSERVED(Name, Arguments, ...)                            \
+  CUDASAN_WRAP(cudaError_t, Name, __VA_ARGS__) {                               \
+    return observed(CUDASAN_REAL(Name) Arguments);                             \
+  }
+
 namespace cudasan {
+
+/// Says what to do about an error that the linked device has advice for.
+void explainFailure(cudaError_t Error);
 
 /// Puts any report before the program's own handling of an error.
 inline cudaError_t observed(cudaError_t Result) {
-  if (Result != cudaSuccess && Result != cudaErrorNotReady)
+  if (Result != cudaSuccess && Result != cudaErrorNotReady) {
     events().errorSeen();
+    explainFailure(Result);
+  }
   return Result;
 }
 

@@ -114,18 +114,35 @@ CUDASAN_WRAP(cudaError_t, cudaGraphExecKernelNodeSetParams,
 }
 
 #if CUDART_VERSION >= 12020
+static void announceIfKernel(const HostCall &Call,
+                             const cudaGraphNodeParams *Node) {
+  if (Node && Node->type == cudaGraphNodeTypeKernel)
+    announceNode(Call, &Node->kernel);
+}
+
 // CUDA 13 put an argument before the last two, and a program may link either
 // version. All are passed in registers, so one too many does no harm.
 CUDASAN_WRAP(cudaError_t, cudaGraphAddNode, void *Node, void *Graph,
              void *After, void *Fourth, void *Fifth, void *Sixth) {
   int Version = 0;
   cudaRuntimeGetVersion(&Version);
-  const auto *Added =
-      static_cast<cudaGraphNodeParams *>(Version < 13000 ? Fifth : Sixth);
-  if (Added && Added->type == cudaGraphNodeTypeKernel)
-    announceNode(CUDASAN_CALL("cudaGraphAddNode"), &Added->kernel);
+  announceIfKernel(
+      CUDASAN_CALL("cudaGraphAddNode"),
+      static_cast<cudaGraphNodeParams *>(Version < 13000 ? Fifth : Sixth));
   return CUDASAN_REAL(cudaGraphAddNode)(Node, Graph, After, Fourth, Fifth,
                                         Sixth);
+}
+
+CUDASAN_WRAP(cudaError_t, cudaGraphNodeSetParams, cudaGraphNode_t Node,
+             cudaGraphNodeParams *Given) {
+  announceIfKernel(CUDASAN_CALL("cudaGraphNodeSetParams"), Given);
+  return CUDASAN_REAL(cudaGraphNodeSetParams)(Node, Given);
+}
+
+CUDASAN_WRAP(cudaError_t, cudaGraphExecNodeSetParams, cudaGraphExec_t Graph,
+             cudaGraphNode_t Node, cudaGraphNodeParams *Given) {
+  announceIfKernel(CUDASAN_CALL("cudaGraphExecNodeSetParams"), Given);
+  return CUDASAN_REAL(cudaGraphExecNodeSetParams)(Graph, Node, Given);
 }
 #endif
 

@@ -3,9 +3,6 @@
 
 #include "Wrap.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
-
 using namespace cudasan;
 
 extern "C" cudaError_t __real_cudaGetLastError();
@@ -119,17 +116,6 @@ cudaError_t freeInStream(const HostCall &Call, void *Pointer,
   return observed(Free(Pointer, Stream));
 }
 
-/// The driver's frees take the runtime's memory too. They are found by name so
-/// that programs need not link the driver.
-CUresult freeInDriver(const HostCall &Call, uint64_t Address, FreeFamily Family,
-                      const char *Symbol) {
-  if (events().freeingUnheld(Call, Address, Family) == FreeOutcome::Refused)
-    return CUDA_ERROR_INVALID_VALUE;
-  auto *Free = reinterpret_cast<CUresult (*)(uint64_t)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), Symbol));
-  return Free ? Free(Address) : CUDA_ERROR_NOT_INITIALIZED;
-}
-
 } // namespace
 
 CUDASAN_WRAP(cudaError_t, cudaMalloc, void **Pointer, size_t Size) {
@@ -204,16 +190,6 @@ CUDASAN_WRAP(cudaError_t, cudaFreeAsync_ptsz, void *Pointer,
              cudaStream_t Stream) {
   return freeInStream(CUDASAN_CALL("cudaFreeAsync"), Pointer, Stream,
                       CUDASAN_REAL(cudaFreeAsync_ptsz));
-}
-
-CUDASAN_WRAP(CUresult, cuMemFree_v2, CUdeviceptr Address) {
-  return freeInDriver(CUDASAN_CALL("cuMemFree"), Address, FreeFamily::Device,
-                      "cuMemFree_v2");
-}
-
-CUDASAN_WRAP(CUresult, cuMemFreeHost, void *Pointer) {
-  return freeInDriver(CUDASAN_CALL("cuMemFreeHost"), address(Pointer),
-                      FreeFamily::Host, "cuMemFreeHost");
 }
 
 // Memory that is not tracked must not fail for the quarantine's sake either.

@@ -41,10 +41,6 @@ CUDASAN_WRAP(cudaError_t, cudaMemcpy, void *To, const void *From, size_t Size,
 
 // Any other call's error is reported by the watchdog or on the way out.
 
-#define CUDASAN_WRAP_OBSERVED(Name, Arguments, ...)                            \
-  CUDASAN_WRAP(cudaError_t, Name, __VA_ARGS__) {                               \
-    return observed(CUDASAN_REAL(Name) Arguments);                             \
-  }
 CUDASAN_WRAP_OBSERVED(cudaGetLastError, (), void)
 CUDASAN_WRAP_OBSERVED(cudaPeekAtLastError, (), void)
 CUDASAN_WRAP_OBSERVED(cudaEventQuery, (Event), cudaEvent_t Event)

@@ -1,0 +1,76 @@
+// The addresses and pages behind the CPU device's allocations.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Arena.h"
+
+#include "cudasan/ABI.h"
+
+#include <sys/mman.h>
+
+namespace cudasan::cpu {
+namespace {
+
+/// As on a GPU, a large block has whole pages of the shadow to itself.
+constexpr uint64_t PageSize = uint64_t{1} << abi::PageShift;
+constexpr uint64_t LargestSmallBlock = PageSize / 2, ChunkSize = 16 * PageSize;
+constexpr int Anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+
+uint64_t roundUp(uint64_t Size, uint64_t Unit) {
+  return (Size + Unit - 1) & -Unit;
+}
+
+void unmap(uint64_t Begin, uint64_t Size) {
+  if (Size)
+    munmap(reinterpret_cast<void *>(Begin), Size);
+}
+
+/// Returns 0 on failure.
+uint64_t mapPages(uint64_t Size) {
+  void *Mapped =
+      mmap(nullptr, Size + PageSize, PROT_READ | PROT_WRITE, Anonymous, -1, 0);
+  if (Mapped == MAP_FAILED)
+    return 0;
+  const auto Begin = reinterpret_cast<uint64_t>(Mapped);
+  // The highest choice touches the mapping before, so the two count as one.
+  const uint64_t Aligned = (Begin + PageSize) & -PageSize;
+  unmap(Begin, Aligned - Begin);
+  unmap(Aligned + Size, Begin + PageSize - Aligned);
+  return Aligned;
+}
+
+} // namespace
+
+Arena::Storage Arena::take(uint64_t Size) {
+  const bool IsSmall = Size <= LargestSmallBlock;
+  Size = roundUp(Size, IsSmall ? Alignment : PageSize);
+  uint64_t Begin = IsSmall ? SmallBlocks.take(Size, Alignment) : mapPages(Size);
+  if (!Begin && IsSmall && (Begin = mapPages(ChunkSize)))
+    SmallBlocks.give(Begin + Size, ChunkSize - Size);
+  if (!Begin)
+    return nullptr;
+  return {reinterpret_cast<void *>(Begin), [this, Size](void *Block) {
+            const auto Address = reinterpret_cast<uint64_t>(Block);
+            if (Size <= LargestSmallBlock)
+              SmallBlocks.give(Address, Size);
+            else
+              unmap(Address, Size);
+          }};
+}
+
+void Arena::discard(void *Begin, uint64_t Size) {
+  if (Size > LargestSmallBlock)
+    madvise(Begin, Size, MADV_DONTNEED);
+}
+
+bool Arena::reserve(uint64_t Begin, uint64_t Size) {
+  void *Wanted = reinterpret_cast<void *>(Begin);
+  // The address is only a hint.
+  void *Mapped = mmap(Wanted, Size, PROT_NONE, Anonymous, -1, 0);
+  if (Mapped != Wanted && Mapped != MAP_FAILED)
+    munmap(Mapped, Size);
+  return Mapped == Wanted;
+}
+
+void Arena::unreserve(uint64_t Begin, uint64_t Size) { unmap(Begin, Size); }
+
+} // namespace cudasan::cpu

@@ -1,0 +1,65 @@
+// The memory that the CPU device knows of.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Memory.h"
+
+namespace cudasan::cpu {
+namespace {
+
+uint64_t address(const void *Pointer) {
+  return reinterpret_cast<uint64_t>(Pointer);
+}
+
+/// A graph's buffers take turns, as those that are freed hold no pages.
+bool isCharged(Origin From) {
+  return From == Origin::Device || From == Origin::Pool;
+}
+
+} // namespace
+
+Region *Memory::allocate(uint64_t Size, Origin From) {
+  if (Size > (isCharged(From) ? available() : Total))
+    return nullptr;
+  Arena::Storage Storage = Pages.take(Size);
+  if (!Storage)
+    return nullptr;
+  Region &New = add({static_cast<char *>(Storage.get()), Size, From});
+  New.Storage = std::move(Storage);
+  Charged += isCharged(From) ? Size : 0;
+  return &New;
+}
+
+Region &Memory::add(Region New) {
+  New.Id = ++LatestId;
+  const uint64_t Begin = address(New.Begin);
+  return ByAddress.emplace(Begin, std::move(New)).first->second;
+}
+
+Arena::Storage Memory::remove(const Region &Gone) {
+  Charged -= isCharged(Gone.From) ? Gone.Size : 0;
+  if (Gone.Pool)
+    Gone.Pool->Now -= Gone.Size;
+  return std::move(ByAddress.extract(address(Gone.Begin)).mapped().Storage);
+}
+
+void Memory::reset() {
+  for (auto Next = ByAddress.begin(); Next != ByAddress.end();)
+    if (const Region &R = Next++->second;
+        R.From == Origin::Device || !R.isDeviceOnly())
+      remove(R);
+}
+
+Region *Memory::overlapping(const void *Begin, uint64_t Size) {
+  auto After = ByAddress.upper_bound(address(Begin) + Size - 1);
+  if (After == ByAddress.begin())
+    return nullptr;
+  auto &[Start, Last] = *--After;
+  return Start + Last.Size > address(Begin) ? &Last : nullptr;
+}
+
+Region *Memory::startingAt(const void *Begin) {
+  Region *Found = containing(Begin);
+  return Found && Found->Begin == Begin ? Found : nullptr;
+}
+
+} // namespace cudasan::cpu
