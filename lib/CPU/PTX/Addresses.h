@@ -13,6 +13,7 @@ namespace cudasan::cpu {
 llvm::StringRef takeSpace(Operation &Op);
 /// The pointer that `[a+4]` stands for.
 llvm::Value *readAddress(Operation &Op, unsigned Index, llvm::StringRef Space);
+llvm::Value *emitIsShared(Operation &Op, llvm::Value *Pointer);
 /// Takes hints to the caches, and the last operand if it is one of them.
 /// Returns how many other operands there are.
 unsigned takeCacheHints(Operation &Op);

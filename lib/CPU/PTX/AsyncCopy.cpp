@@ -108,7 +108,10 @@ static void copyToShared(Operation &Op) {
   Value *Target = readAddress(Op, 0, "shared");
   Value *Size = Op.read(2, B32), *Supplied = Size;
   if (takeCacheHints(Op) > 3) {
+    // The operand's kind gives its meaning, and only a local register has one.
     Register Held = Op.registers().find(Op.operand(3));
+    if (isa_and_nonnull<GlobalValue>(Held.Slot))
+      Op.refuseOperands();
     Supplied =
         Held.Slot && Held.Type->isIntegerTy(1)
             ? Op.CreateSelect(Op.read(3, Pred), Op.getInt32(0), Size)

@@ -1,4 +1,5 @@
 add_library(cudasan-cpu-ptx STATIC
+  Addresses.cpp
   AsyncCopy.cpp
   Bits.cpp
   Compare.cpp

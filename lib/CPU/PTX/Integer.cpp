@@ -36,14 +36,14 @@ static Value *emitSum(Operation &Op, DataType Type, Value *A, Value *B,
   }
   Register Flag = Op.registers().carry();
   unsigned Bits = A->getType()->getScalarSizeInBits();
-  Value *Carry = CarryIn
-                     ? static_cast<Value *>(Op.CreateLoad(Flag.Type, Flag.Slot))
-                     : Op.getInt1(Subtract);
+  Value *Carry = CarryIn ? resize(Op, Op.CreateLoad(Flag.Type, Flag.Slot), 1)
+                         : Op.getInt1(Subtract);
   Value *Sum = resize(Op, A, 2 * Bits);
   for (Value *Term : {Subtract ? Op.CreateNot(B) : B, Carry})
     Sum = Op.CreateAdd(Sum, resize(Op, Term, 2 * Bits));
   if (CarryOut)
-    Op.CreateStore(resize(Op, Op.CreateLShr(Sum, Bits), 1), Flag.Slot);
+    Op.CreateStore(Op.CreateZExtOrTrunc(Op.CreateLShr(Sum, Bits), Flag.Type),
+                   Flag.Slot);
   return resize(Op, Sum, Bits);
 }
 

@@ -125,6 +125,7 @@ struct Handler {
   unsigned Kinds = 0;
 };
 
+llvm::ArrayRef<Handler> addressHandlers();
 llvm::ArrayRef<Handler> bitHandlers();
 llvm::ArrayRef<Handler> comparisonHandlers();
 llvm::ArrayRef<Handler> conversionHandlers();

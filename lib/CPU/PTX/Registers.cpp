@@ -76,18 +76,15 @@ Register Registers::makeLocal(unsigned Bits) {
   return {Slot, Type};
 }
 
-/// A declaration with another width, in another function, takes over the name.
-Register Registers::makeLasting(StringRef Name, unsigned Bits) {
-  Module &M = *Function.getParent();
-  IntegerType *Type = IntegerType::get(M.getContext(), Bits);
-  std::string Symbol = (LastingPrefix + Name).str();
-  GlobalVariable *Earlier = M.getNamedGlobal(Symbol);
-  if (Earlier && Earlier->getValueType() != Type)
-    Earlier->setName(Symbol + ".earlier");
-  return {M.getOrInsertGlobal(Symbol, Type), Type};
+/// Of the widest kind, since functions may declare one name in different ways.
+Register Registers::makeLasting(StringRef Name) {
+  IntegerType *Type = Type::getInt128Ty(Function.getContext());
+  return {Function.getParent()->getOrInsertGlobal((LastingPrefix + Name).str(),
+                                                  Type),
+          Type};
 }
 
-Register Registers::carry() { return makeLasting("CC.CF", 1); }
+Register Registers::carry() { return makeLasting("CC.CF"); }
 
 Error Registers::bindArguments(IRBuilderBase &Builder) {
   Argument *Next = Function.arg_begin();
@@ -170,7 +167,7 @@ Error Registers::declare(const ptx::Statement &Declaration) {
   auto Add = [&](const std::string &Name) {
     // Outside braces, a declaration also serves the statements that follow.
     Scopes.back().Registers[Name] =
-        depth() == 1 ? makeLasting(Name, Bits) : makeLocal(Bits);
+        depth() == 1 ? makeLasting(Name) : makeLocal(Bits);
   };
   if (Declaration.Count == 0)
     Add(Declaration.Name.str());
@@ -188,10 +185,10 @@ Register Registers::find(const ptx::Operand &Operand) {
   for (const Scope &Each : reverse(Scopes))
     if (Register Found = Each.Registers.lookup(Operand.Name); Found.Slot)
       return Found;
-  GlobalVariable *Lasting = Function.getParent()->getNamedGlobal(
-      (LastingPrefix + Operand.Name).str());
-  return {Lasting,
-          Lasting ? cast<IntegerType>(Lasting->getValueType()) : nullptr};
+  if (Function.getParent()->getNamedGlobal(
+          (LastingPrefix + Operand.Name).str()))
+    return makeLasting(Operand.Name);
+  return {};
 }
 
 BasicBlock *Registers::findLabel(StringRef Name) const {

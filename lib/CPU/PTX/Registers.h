@@ -50,7 +50,7 @@ private:
   };
 
   Register makeLocal(unsigned Bits);
-  Register makeLasting(llvm::StringRef Name, unsigned Bits);
+  Register makeLasting(llvm::StringRef Name);
 
   const llvm::InlineAsm &Statement;
   llvm::Function &Function;

@@ -60,9 +60,9 @@ static const Handler *findHandler(const Statement &Text) {
     if (std::optional<DataType> Type = parseType(Modifier))
       Last = Type;
   for (ArrayRef<Handler> Family :
-       {bitHandlers(), comparisonHandlers(), conversionHandlers(),
-        copyHandlers(), floatHandlers(), integerHandlers(), memoryHandlers(),
-        threadHandlers()})
+       {addressHandlers(), bitHandlers(), comparisonHandlers(),
+        conversionHandlers(), copyHandlers(), floatHandlers(),
+        integerHandlers(), memoryHandlers(), threadHandlers()})
     for (const Handler &Each : Family)
       if (Each.Name == Text.Name &&
           (!Each.Kinds || (Last && Last->is(Each.Kinds))))
