@@ -1,5 +1,6 @@
 add_library(cudasan-cpu-threads OBJECT
   ../RangeAllocator.cpp
+  ../Rounding.cpp
   BarrierServices.cpp
   Block.cpp
   BlockWaits.cpp
