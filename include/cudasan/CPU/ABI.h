@@ -46,7 +46,7 @@ struct Block {
 using KernelEntry = void (*)(Block *, const char *Arguments, uint32_t First);
 
 /// Starts an entry's name. A kernel's stack ends there.
-constexpr char EntryPrefix[] = "__cudasan_cpu_entry.";
+constexpr char EntryPrefix[] = "__cudasan_cpu_entry_";
 
 /// Sets a device symbol apart from the host's of the same name.
 constexpr char SymbolSuffix[] = ".cpu";
