@@ -42,6 +42,9 @@ public:
 
   Constant *describe(GlobalVariable &Variable) {
     using Flags = abi::cpu::Variable;
+    // Only kernels may not write __constant__ variables.
+    if (Variable.isExternallyInitialized())
+      Variable.setConstant(false);
     const Constant *Initial =
         Variable.isDeclaration() ? nullptr : Variable.getInitializer();
     const bool IsZero =
