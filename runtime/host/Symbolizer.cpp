@@ -91,6 +91,7 @@ bool contains(const std::string &Text, const char *Part) {
 
 bool isCudaPlumbing(const Frame &F) {
   return contains(F.Function, "__device_stub__") ||
+         contains(F.Function, "__wrap_cuda") ||
          std::filesystem::path(F.File).filename() == "cuda_runtime.h";
 }
 

@@ -32,8 +32,8 @@ struct ThreadState {
 /// Owns the objects that the program has handles to.
 template <class T, cudaError_t IfUnknown> class HandleTable {
 public:
-  T *add(T Object) {
-    auto New = std::make_shared<T>(std::move(Object));
+  template <class Source = T> T *add(Source &&Object) {
+    auto New = std::make_shared<T>(std::forward<Source>(Object));
     return Objects.emplace(New.get(), New).first->first;
   }
   const std::shared_ptr<T> &share(T *Handle) const {
