@@ -134,10 +134,10 @@ Value *emitSharedPointer(IRBuilderBase &Builder, Value *Address) {
 }
 
 Value *emitSharedAddress(IRBuilderBase &Builder, Value *Pointer) {
-  return Builder.CreatePtrDiff(
-      Builder.getInt8Ty(),
-      Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy()),
-      emitSharedBase(Builder));
+  Value *Generic = Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy());
+  return Builder.CreateSub(
+      Builder.CreatePtrToInt(Generic, Builder.getInt64Ty()),
+      Builder.CreatePtrToInt(emitSharedBase(Builder), Builder.getInt64Ty()));
 }
 
 CallInst *emitService(IRBuilderBase &Builder, StringRef Name, Type *Result,

@@ -142,6 +142,8 @@ SharedLayout lowerSharedMemory(Module &M, bool Relocatable) {
   convertUsersOfConstantsToInstructions(Variables);
   for (Function &F : M)
     lowerIntegerCasts(F);
+  // That has folded casts into new constants.
+  convertUsersOfConstantsToInstructions(Variables);
 
   // The most aligned first, which leaves the least padding.
   stable_sort(Variables, [](const Constant *A, const Constant *B) {

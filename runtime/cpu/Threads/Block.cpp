@@ -134,7 +134,7 @@ void Block::suspend() {
   HasSuspended = true;
   Stack.suspend(currentLane().Fiber);
   while (Inspection) {
-    *Inspection = HostCall::capture("", __builtin_return_address(0));
+    *Inspection = HostCall::capture("", currentLane().ReturnAddress);
     Stack.suspend(currentLane().Fiber);
   }
 }

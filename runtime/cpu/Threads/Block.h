@@ -37,6 +37,8 @@ struct Meeting {
 
 struct Lane {
   SavedFiber Fiber;
+  /// In device code, of the service in which it waits.
+  void *ReturnAddress;
   Meeting At;
   /// What the lane brings to a meeting, and what it takes from it.
   uint64_t Value, Detail, Result;
@@ -88,11 +90,13 @@ public:
 
   // The rest is for the running thread.
 
-  /// Starts a service that may wait.
-  static Block &enteredBy(abi::cpu::Block *Running, uint32_t Thread) {
+  /// Starts a service that may wait, as a part of which it finds the caller.
+  [[gnu::always_inline]] static Block &enteredBy(abi::cpu::Block *Running,
+                                                 uint32_t Thread) {
     auto &Self = *static_cast<Block *>(Running);
     if (!Self.HasFibers)
       Self.switchToFibers(Thread);
+    Self.currentLane().ReturnAddress = __builtin_return_address(0);
     return Self;
   }
   Processor &device() const { return *Device; }
