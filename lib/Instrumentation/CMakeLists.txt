@@ -5,6 +5,7 @@ add_library(cudasan-instrumentation STATIC
   KernelInfo.cpp
   KernelSelection.cpp
   LibraryCalls.cpp
+  Memory/AddressTracer.cpp
   Memory/BindMarkers.cpp
   Memory/CheckGroup.cpp
   Memory/EmitChecks.cpp

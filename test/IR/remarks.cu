@@ -11,13 +11,16 @@ using SharedInt = __attribute__((address_space(3))) int;
 
 __global__ void inlinePTX(int *Out) {
   // expected-remark@+1 {{it is made by inline PTX}}
+  asm volatile("{ .reg .u64 a; ld.u64 a, [%0]; st.u32 [a], 1; }" ::"l"(Out));
   asm volatile("st.u32 [%0], 1;" ::"l"(Out));
-  asm volatile("st.u32 %0, 1;" : "=m"(*Out)); // expected-remark {{inline PTX}}
   asm volatile("membar.gl;");
 }
 
+template <class T> using Four = T __attribute__((ext_vector_type(4)));
+
 __global__ void intrinsic(int *Out, const int *In) {
   // expected-remark@+1 {{it is made by a target intrinsic}}
+  __builtin_masked_store(Four<bool>(*In), Four<int>(1), Out);
   __hmma_m16n16k16_ld_a(Out, In, 16, 0);
 }
 

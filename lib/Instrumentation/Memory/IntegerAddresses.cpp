@@ -1,7 +1,7 @@
 // Finds the objects behind shared, local and constant addresses in integers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/AddressConversion.h"
+#include "cudasan/Instrumentation/Memory/AddressTracer.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "llvm/ADT/SetVector.h"
@@ -17,8 +17,6 @@ using namespace llvm::NVPTXAS;
 namespace cudasan {
 namespace {
 
-/// Bounds each search, which keeps the time linear.
-constexpr size_t MostValues = 128;
 /// No block has this much shared memory, and other blocks' is further away.
 constexpr int32_t Window = 1 << 22;
 
@@ -27,20 +25,6 @@ Operator *castBehind(Marker M) {
   return Base && Operator::getOpcode(Base) == Instruction::IntToPtr
              ? cast<Operator>(Base)
              : nullptr;
-}
-
-/// The integers that \p V is computed from.
-SmallVector<Value *, 2> inputsOf(Value *V) {
-  const unsigned Opcode = Operator::getOpcode(V);
-  if (auto *Select = dyn_cast<SelectInst>(V))
-    return {Select->getTrueValue(), Select->getFalseValue()};
-  if (Instruction::isBinaryOp(Opcode) ||
-      is_contained<unsigned>({Instruction::PHI, Instruction::Trunc,
-                              Instruction::ZExt, Instruction::SExt,
-                              Instruction::Freeze},
-                             Opcode))
-    return SmallVector<Value *, 2>(cast<User>(V)->operand_values());
-  return {};
 }
 
 /// Unoptimised code keeps its addresses in variables.
@@ -63,127 +47,20 @@ void promoteAddressVariables(Function &F, ArrayRef<Marker> Markers) {
   PromoteMemToReg(Variables.getArrayRef(), Dominators);
 }
 
-unsigned ownWindow(unsigned Space) {
-  return Space == ADDRESS_SPACE_SHARED_CLUSTER ? ADDRESS_SPACE_SHARED : Space;
-}
-
-/// Traces the addresses of one space.
-class AddressTracer {
-public:
-  explicit AddressTracer(unsigned Space) : Space(Space) {}
-
-  /// A pointer into the object that \p Address was computed from, or null.
-  Value *anchorOf(Value *Address) {
-    SmallSetVector<Value *, 16> Steps;
-    SmallSetVector<Value *, 2> Bases;
-    Steps.insert(Address);
-    for (size_t I = 0; I < Steps.size(); ++I) {
-      if (Value *Pointer = convertedPointer(Steps[I])) {
-        Bases.insert(baseOf(Pointer));
-        continue;
-      }
-      const SmallVector<Value *, 2> Sources = sourcesOf(Steps[I]);
-      if (Sources.empty() || Steps.size() > MostValues)
-        return nullptr;
-      Steps.insert_range(Sources);
-    }
-    if (Bases.size() > 1)
-      return emitChoice(Address);
-    return Bases.empty() ? nullptr : Bases[0];
-  }
-
-  Value *convertedPointer(Value *V) const {
-    const auto Conversion = AddressConversion::of(V);
-    return Conversion && ownWindow(Conversion->Space) == Space
-               ? Conversion->Pointer
-               : nullptr;
-  }
-
-private:
-  /// The low bits of an address, as for a swizzle or a padding, are no address.
-  static bool isSmall(Value *V) {
-    const APInt *Limit = nullptr;
-    return (match(V, m_c_And(m_Value(), m_APInt(Limit))) ||
-            match(V, m_URem(m_Value(), m_APInt(Limit)))) &&
-           Limit->ule(1024);
-  }
-
-  bool involvesAddress(Value *V) const {
-    SmallSetVector<Value *, 16> Inputs;
-    Inputs.insert(V);
-    for (size_t I = 0; I < std::min(Inputs.size(), MostValues); ++I) {
-      if (convertedPointer(Inputs[I]))
-        return true;
-      if (!isSmall(Inputs[I]))
-        Inputs.insert_range(inputsOf(Inputs[I]));
-    }
-    return false;
-  }
-
-  /// The addresses whose object \p V keeps. With two addresses in a sum, it
-  /// could be the way from one object to another.
-  SmallVector<Value *, 2> sourcesOf(Value *V) const {
-    SmallVector<Value *, 2> Inputs = inputsOf(V);
-    if (V->getType()->getScalarSizeInBits() < 32 || isSmall(V))
-      return {};
-    const unsigned Opcode = Operator::getOpcode(V);
-    if (!Instruction::isBinaryOp(Opcode))
-      return Inputs;
-    if (!Instruction::isBitwiseLogicOp(Opcode) && Opcode != Instruction::Add &&
-        Opcode != Instruction::Sub)
-      return {};
-    const bool Right = involvesAddress(Inputs[1]);
-    if (involvesAddress(Inputs[0]) == Right ||
-        (Right && Opcode == Instruction::Sub))
-      return {};
-    return {Inputs[Right]};
-  }
-
-  /// Repeats the program's choices between addresses on their objects.
-  Value *emitChoice(Value *V) {
-    if (Value *Known = Choices.lookup(V))
-      return Known;
-    auto *Generic = PointerType::getUnqual(V->getContext());
-    if (Value *Pointer = convertedPointer(V)) {
-      Value *Base = baseOf(Pointer);
-      if (auto *Fixed = dyn_cast<Constant>(Base))
-        return ConstantExpr::getPointerCast(Fixed, Generic);
-      return Choices[V] = IRBuilder<>(cast<Instruction>(V))
-                              .CreateAddrSpaceCast(Base, Generic);
-    }
-    if (auto *Select = dyn_cast<SelectInst>(V)) {
-      Value *True = emitChoice(Select->getTrueValue());
-      Value *False = emitChoice(Select->getFalseValue());
-      Value *Either =
-          IRBuilder<>(Select).CreateSelect(Select->getCondition(), True, False);
-      return Choices[V] = Either;
-    }
-    auto *Phi = dyn_cast<PHINode>(V);
-    if (!Phi)
-      return emitChoice(sourcesOf(V)[0]);
-    PHINode *Either =
-        IRBuilder<>(Phi).CreatePHI(Generic, Phi->getNumIncomingValues());
-    Choices[V] = Either;
-    for (const Use &In : Phi->incoming_values())
-      Either->addIncoming(emitChoice(In), Phi->getIncomingBlock(In));
-    return Either;
-  }
-
-  unsigned Space;
-  DenseMap<Value *, Value *> Choices;
-};
-
 /// Takes small constants off \p Address, so that its neighbours share a check.
 int64_t stripConstants(Value *&Address) {
   int64_t Sum = 0;
   for (Value *Inner = nullptr;; Address = Inner) {
     const APInt *Term = nullptr;
-    if (match(Address, m_AddLike(m_Value(Inner), m_APInt(Term))) &&
+    const unsigned Opcode = Operator::getOpcode(Address);
+    if ((Opcode == Instruction::Add ||
+         match(Address, m_DisjointOr(m_Value(), m_Value()))) &&
+        match(cast<User>(Address)->getOperand(1), m_APInt(Term)) &&
         Term->abs().ult(Window)) {
       Sum += Term->getSExtValue();
+      Inner = cast<User>(Address)->getOperand(0);
       continue;
     }
-    const unsigned Opcode = Operator::getOpcode(Address);
     if (Opcode != Instruction::Trunc && Opcode != Instruction::ZExt)
       return Sum;
     Inner = cast<User>(Address)->getOperand(0);
@@ -207,12 +84,13 @@ Value *rebase(IRBuilderBase &Builder, Value *Pointer, Value *Base) {
 class MarkerMover {
 public:
   MarkerMover(Function &F, unsigned Space)
-      : F(F), Space(Space), Tracer(ownWindow(Space)) {}
+      : F(F), Space(Space), Tracer(Space) {}
 
   /// Whether \p M has been replaced.
   bool move(Marker M) {
     Value *Address = castBehind(M)->getOperand(0);
-    const int64_t Constant = stripConstants(Address);
+    int64_t Constant = stripConstants(Address);
+    Constant += stripFoldedConstant(Address);
     const auto [Entry, IsNew] = Known.try_emplace(Address);
     if (IsNew)
       Entry->second = emitPlace(Address);
@@ -236,23 +114,46 @@ private:
     Value *IsInBlock = nullptr;
   };
 
+  BasicBlock::iterator placeAfter(Value *V) const {
+    auto *Definition = dyn_cast<Instruction>(V);
+    if (!Definition)
+      return F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca();
+    return isa<PHINode>(V) ? Definition->getParent()->getFirstInsertionPt()
+                           : std::next(Definition->getIterator());
+  }
+
+  /// The optimiser turns `variable + x + 16` into `x + (variable + 16)`.
+  int64_t stripFoldedConstant(Value *&Address) {
+    Value *Index = nullptr;
+    Value *Start = nullptr;
+    if (!isa<Instruction>(Address) ||
+        !match(Address, m_Add(m_Value(Index), m_Value(Start))) ||
+        !isa<ConstantExpr>(Start))
+      return 0;
+    const int64_t Constant = stripConstants(Start);
+    Value *&Sum = Sums[{Index, Start}];
+    if (!Sum)
+      Sum = BinaryOperator::CreateAdd(
+          Index,
+          ConstantExpr::getTruncOrBitCast(cast<llvm::Constant>(Start),
+                                          Index->getType()),
+          "", placeAfter(Index));
+    Address = Sum;
+    return Constant;
+  }
+
   Place emitPlace(Value *Address) {
     if (Value *Pointer = Tracer.convertedPointer(Address))
       return {Pointer};
     Value *Anchor = Tracer.anchorOf(Address);
     if (!Anchor)
       return {};
-    auto *Definition = dyn_cast<Instruction>(Address);
-    BasicBlock *Block =
-        Definition ? Definition->getParent() : &F.getEntryBlock();
-    IRBuilder<> Builder(Block,
-                        isa_and_present<PHINode>(Definition) || !Definition
-                            ? Block->getFirstNonPHIOrDbgOrAlloca()
-                            : std::next(Definition->getIterator()));
+    IRBuilder<> Builder(F.getContext());
+    Builder.SetInsertPoint(placeAfter(Address));
     // Only the low 32 bits count, and the terms of their sum may wrap.
     Anchor = Builder.CreateAddrSpaceCast(Anchor, Builder.getPtrTy());
     Value *Start = Builder.CreatePtrToInt(
-        Builder.CreateAddrSpaceCast(Anchor, Builder.getPtrTy(ownWindow(Space))),
+        Builder.CreateAddrSpaceCast(Anchor, Builder.getPtrTy(Tracer.space())),
         Builder.getInt32Ty());
     Value *Offset = Builder.CreateSub(
         Builder.CreateTrunc(Address, Builder.getInt32Ty()), Start);
@@ -268,6 +169,7 @@ private:
   Function &F;
   unsigned Space;
   AddressTracer Tracer;
+  DenseMap<std::pair<Value *, Value *>, Value *> Sums;
   DenseMap<Value *, Place> Known;
 };
 
