@@ -22,6 +22,11 @@ template <class Visitor> void forEachLane(LaneMask Lanes, Visitor Visit) {
     Visit(static_cast<unsigned>(__builtin_ctz(Lanes)));
 }
 
+struct StackFrame {
+  const StackFrame *Caller;
+  uint64_t ReturnAddress;
+};
+
 class Block;
 struct Warp;
 
@@ -104,8 +109,8 @@ public:
   uint64_t meet(const Meeting &At, uint64_t Value, uint64_t Detail = 0);
   uint64_t waitAtBarrier(uint32_t Id, uint32_t Count, bool Predicate);
   void arriveAtBarrier(uint32_t Id, uint32_t Count);
-  /// \p Frame is that of the service that device code called.
-  LaneMask converge(uint32_t Place, void *Frame);
+  /// \p Innermost is the frame of the device function that asks.
+  LaneMask converge(uint32_t Place, const StackFrame *Innermost);
   void yield();
   void yieldAtClosedBarrier();
   void noteProgress() { HasProgressed = true; }

@@ -88,15 +88,11 @@ void Block::releaseBarrierIfFull(NamedBarrier &Barrier) {
   HasProgressed = true;
 }
 
-LaneMask Block::converge(uint32_t Place, void *Frame) {
-  struct StackFrame {
-    const StackFrame *Caller;
-    uint64_t ReturnAddress;
-  };
+LaneMask Block::converge(uint32_t Place, const StackFrame *Innermost) {
   // Lanes that reach one function through different calls are still apart.
   uint64_t Path = 0;
-  for (const StackFrame *Next = static_cast<StackFrame *>(Frame)->Caller;
-       Next != OutermostFrame; Next = Next->Caller)
+  for (const StackFrame *Next = Innermost; Next != OutermostFrame;
+       Next = Next->Caller)
     Path = (Path + Next->ReturnAddress) * abi::HashFactor;
 
   Lane &Self = currentLane();

@@ -126,5 +126,6 @@ CUDASAN_CPU_SERVICE(uint32_t, reduce, uint32_t Mask, WarpReduction Operation,
 
 CUDASAN_CPU_SERVICE(uint32_t, converge, uint32_t Place) {
   return Block::enteredBy(Running, Thread)
-      .converge(Place, __builtin_frame_address(0));
+      .converge(Place,
+                static_cast<StackFrame *>(__builtin_frame_address(0))->Caller);
 }
