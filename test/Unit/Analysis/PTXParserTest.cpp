@@ -140,6 +140,7 @@ TEST(PTXParser, RefusesWhatWouldExhaustTheStack) {
 
 TEST(PTXParser, MutatedTextIsReadOrRefused) {
   constexpr StringRef Alphabet = "${}[]()|!@%.,;:<>+-*/\"\n 0fe_x";
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 Random(1);
   unsigned Refused = 0;
   constexpr unsigned Rounds = 20000;
