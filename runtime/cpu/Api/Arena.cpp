@@ -44,8 +44,11 @@ Arena::Storage Arena::take(uint64_t Size) {
   const bool IsSmall = Size <= LargestSmallBlock;
   Size = roundUp(Size, IsSmall ? Alignment : PageSize);
   uint64_t Begin = IsSmall ? SmallBlocks.take(Size, Alignment) : mapPages(Size);
-  if (!Begin && IsSmall && (Begin = mapPages(ChunkSize)))
-    SmallBlocks.give(Begin + Size, ChunkSize - Size);
+  if (!Begin && IsSmall) {
+    Begin = mapPages(ChunkSize);
+    if (Begin)
+      SmallBlocks.give(Begin + Size, ChunkSize - Size);
+  }
   if (!Begin)
     return nullptr;
   return {reinterpret_cast<void *>(Begin), [this, Size](void *Block) {

@@ -125,7 +125,8 @@ void Call::append(CUstream_st &Stream, const OperationRef &Op, size_t Weight) {
   // A stream takes at least as much as a GPU's does before the caller has to
   // wait, and at most twice that.
   constexpr size_t QueueDepth = 1024;
-  if ((Stream.SinceMilestone += Weight) >= QueueDepth) {
+  Stream.SinceMilestone += Weight;
+  if (Stream.SinceMilestone >= QueueDepth) {
     Stream.SinceMilestone = 0;
     Backlog = std::exchange(Stream.Milestone, Op);
   }

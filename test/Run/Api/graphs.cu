@@ -33,7 +33,7 @@ static cudaError_t failedEnd() {
 }
 
 static void follow(cudaStream_t Later, cudaStream_t Earlier) {
-  static const cudaEvent_t Event = newEvent();
+  static cudaEvent_t Event = newEvent();
   EXPECT_OK(cudaEventRecord(Event, Earlier));
   EXPECT_OK(cudaStreamWaitEvent(Later, Event));
 }
@@ -62,7 +62,7 @@ static void forkAndJoin() {
   HOLDS(Status == cudaStreamCaptureStatusActive);
   follow(Main, Side);
   append<<<1, 1, 0, Main>>>(Number, 3);
-  const cudaGraph_t Graph = endCapture();
+  cudaGraph_t Graph = endCapture();
   EXPECT_OK(cudaStreamIsCapturing(Side, &Status));
   HOLDS(Status == cudaStreamCaptureStatusNone && result(Number) == 0);
 
@@ -73,7 +73,7 @@ static void forkAndJoin() {
   HOLDS(Nodes == 4 && Roots == 1 && Edges == 4);
 
   // Launches of one graph take turns, whatever their streams.
-  const cudaGraphExec_t Executable = instantiate(Graph);
+  cudaGraphExec_t Executable = instantiate(Graph);
   EXPECT_OK(cudaGraphDestroy(Graph));
   EXPECT_OK(cudaGraphLaunch(Executable, Main));
   EXPECT_OK(cudaGraphLaunch(Executable, Side));
@@ -111,7 +111,7 @@ static void captureErrors() {
   Side = newStream();
   Main = newStream();
 
-  const cudaEvent_t Event = newEvent();
+  cudaEvent_t Event = newEvent();
   beginCapture();
   EXPECT_OK(cudaEventRecord(Event, Main));
   FAILS(cudaErrorCapturedEvent, cudaEventQuery(Event));
@@ -142,16 +142,16 @@ static void capturedMemory() {
       EXPECT_OK(cudaFreeAsync(Scratch, Main));
     return endCapture();
   };
-  const cudaGraphExec_t Tidy = instantiate(Capture(true));
+  cudaGraphExec_t Tidy = instantiate(Capture(true));
   HOLDS(replay(Tidy, Number) == 6 && replay(Tidy, Number) == 6);
 
-  const cudaGraphExec_t Keeping = instantiate(Capture(false));
+  cudaGraphExec_t Keeping = instantiate(Capture(false));
   HOLDS(replay(Keeping, Number) == 6 && result(Scratch) == 6);
   FAILS(cudaErrorInvalidValue, cudaGraphLaunch(Keeping, Main));
   EXPECT_OK(cudaFree(Scratch));
   HOLDS(replay(Keeping, Number) == 6);
 
-  const cudaGraphExec_t Freeing =
+  cudaGraphExec_t Freeing =
       instantiate(Capture(false), cudaGraphInstantiateFlagAutoFreeOnLaunch);
   HOLDS(replay(Freeing, Number) == 6 && replay(Freeing, Number) == 6);
 }
@@ -185,12 +185,12 @@ static cudaGraphNode_t addDigit(cudaGraph_t Graph, int *Number, int Digit,
 
 static void everyKindOfNode() {
   int *Number = pinnedZero(), *Device = sequence(1);
-  const cudaGraph_t Graph = newGraph(), Child = newGraph();
+  cudaGraph_t Graph = newGraph(), Child = newGraph();
   addDigit(Child, Device, 3, addDigit(Child, Device, 2));
   const cudaMemsetParams Fill = {Device, 0, 1, 4, 1, 1};
   const cudaHostNodeParams Negate = {
       [](void *Data) { *static_cast<int *>(Data) *= -1; }, Number};
-  const cudaEvent_t Event = newEvent();
+  cudaEvent_t Event = newEvent();
 
   cudaGraphNode_t N[6];
   EXPECT_OK(cudaGraphAddMemsetNode(N, Graph, nullptr, 0, &Fill));
@@ -214,13 +214,13 @@ static void everyKindOfNode() {
 
 static void changes() {
   int *Number = pinnedZero();
-  const cudaGraph_t Graph = newGraph();
-  const cudaGraphNode_t Second = addDigit(Graph, Number, 2),
-                        First = addDigit(Graph, Number, 1);
+  cudaGraph_t Graph = newGraph();
+  cudaGraphNode_t Second = addDigit(Graph, Number, 2),
+                  First = addDigit(Graph, Number, 1);
   EXPECT_OK(cudaGraphAddDependencies(Graph, &First, &Second, PLAIN_EDGES 1));
   FAILS(cudaErrorInvalidValue,
         cudaGraphAddDependencies(Graph, &First, &Second, PLAIN_EDGES 1));
-  const cudaGraphExec_t Executable = instantiate(Graph);
+  cudaGraphExec_t Executable = instantiate(Graph);
   HOLDS(replay(Executable, Number) == 12);
 
   EXPECT_OK(cudaGraphExecKernelNodeSetParams(Executable, First,

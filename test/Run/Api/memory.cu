@@ -170,7 +170,7 @@ static void pools() {
   // A large block, whose pages would be gone if it were freed too early.
   const size_t Size = 8 << 20;
   int *Block, *Out = pinnedZero();
-  const cudaStream_t Stream = newStream();
+  cudaStream_t Stream = newStream();
   const Gate Held;
   EXPECT_OK(cudaMallocFromPoolAsync(&Block, Size, Pool, Stream));
   HOLDS(Read(cudaMemPoolAttrUsedMemCurrent) == Size);

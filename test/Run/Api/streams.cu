@@ -15,8 +15,8 @@ using namespace std::chrono_literals;
 extern "C" cudaError_t cudaStreamGetId_ptsz(cudaStream_t, unsigned long long *);
 
 static void launchesDoNotWait() {
-  const cudaStream_t Stream = newStream();
-  const cudaEvent_t Event = newEvent();
+  cudaStream_t Stream = newStream();
+  cudaEvent_t Event = newEvent();
   int *Number = pinnedZero();
   const Gate Held;
   Held.close(Stream);
@@ -33,7 +33,7 @@ static void launchesDoNotWait() {
 }
 
 static void kernelsOverlap() {
-  const cudaStream_t First = newStream(), Second = newStream();
+  cudaStream_t First = newStream(), Second = newStream();
   const Gate Held;
   Held.close(First);
   append<<<1, 1, 0, Second>>>(Held.Flag, 5);
@@ -41,8 +41,8 @@ static void kernelsOverlap() {
 }
 
 static void legacyStream() {
-  const cudaStream_t Blocking = newStream(), Other = newStream();
-  const cudaStream_t Free = newStream(cudaStreamNonBlocking);
+  cudaStream_t Blocking = newStream(), Other = newStream();
+  cudaStream_t Free = newStream(cudaStreamNonBlocking);
   int *Number = pinnedZero();
   const Gate Held;
   Held.close(Blocking);
@@ -71,9 +71,9 @@ static void perThreadStreams() {
 }
 
 static void events() {
-  const cudaStream_t First = newStream(), Second = newStream();
-  const cudaEvent_t Start = newEvent(), End = newEvent();
-  const cudaEvent_t Untimed = newEvent(cudaEventDisableTiming);
+  cudaStream_t First = newStream(), Second = newStream();
+  cudaEvent_t Start = newEvent(), End = newEvent();
+  cudaEvent_t Untimed = newEvent(cudaEventDisableTiming);
   float Milliseconds;
   EXPECT_OK(cudaEventQuery(Start));
   FAILS(cudaErrorInvalidResourceHandle,
@@ -102,7 +102,7 @@ static void events() {
 
 // The caller may change pageable memory, or read it, once the call returns.
 static void pageableCopies() {
-  const cudaStream_t Stream = newStream();
+  cudaStream_t Stream = newStream();
   int *Device = sequence(1), Host = 4;
   const Gate Held;
   Held.close(Stream);
@@ -115,7 +115,7 @@ static void pageableCopies() {
 }
 
 static void hostFunctions() {
-  const cudaStream_t Stream = newStream();
+  cudaStream_t Stream = newStream();
   int *Number = pinnedZero();
   append<<<1, 1, 0, Stream>>>(Number, 1);
   EXPECT_OK(cudaLaunchHostFunc(
