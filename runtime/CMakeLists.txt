@@ -23,7 +23,8 @@ function(cudasan_add_runtime Suffix)
     COMMAND ${CMAKE_LINKER} -r --force-group-allocation ${objects} ${backtrace_library}
             ${ARG_ARCHIVES} -o ${runtime}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=__wrap_*
-            --keep-global-symbol=__cuda* --keep-global-symbol=cu* ${runtime}
+            --keep-global-symbol=__cuda* --keep-global-symbol=cu*
+            --keep-global-symbol=__truncsfbf2 ${runtime}
     COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${runtime} -DOUTPUT=${wrap_list}
             -P ${CMAKE_CURRENT_SOURCE_DIR}/host/ListWrappers.cmake
     DEPENDS ${objects} ${parts} host/ListWrappers.cmake

@@ -55,8 +55,10 @@ AttributeList withThread(AttributeList Old, unsigned Count,
       .addAlignmentAttr(Align::Of<abi::cpu::Block>());
   SmallVector<AttributeSet> Parameters = {AttributeSet::get(Context, Block),
                                           {}};
+  // Only the first or second parameter may be marked as holding the result.
   for (const unsigned Index : seq(Count))
-    Parameters.push_back(Old.getParamAttrs(Index));
+    Parameters.push_back(Old.getParamAttrs(Index).removeAttribute(
+        Context, Attribute::StructRet));
   AttributeSet OfFunction = Old.getFnAttrs();
   for (const Attribute::AttrKind Claim :
        {Attribute::Memory, Attribute::NoSync, Attribute::NoFree,

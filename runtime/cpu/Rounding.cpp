@@ -1,9 +1,10 @@
-// Sets the processor's rounding mode around one operation.
+// The roundings that device code cannot do inline.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/CPU/Rounding.h"
 
 #include <cmath>
+#include <cstring>
 #include <emmintrin.h>
 
 namespace cudasan::cpu {
@@ -22,10 +23,6 @@ static double inMode(Rounding Mode, Function Compute) {
   return Result;
 }
 
-double __cudasan_cpu_rounded_add(volatile double A, double B, Rounding Mode) {
-  return inMode(Mode, [&] { return A + B; });
-}
-
 double __cudasan_cpu_rounded_mul(volatile double A, double B, Rounding Mode) {
   return inMode(Mode, [&] { return A * B; });
 }
@@ -42,6 +39,19 @@ double __cudasan_cpu_rounded_fma(volatile double A, double B, double C,
 double __cudasan_cpu_rounded_sqrt(volatile double A, Rounding Mode) {
   return inMode(Mode,
                 [&] { return _mm_cvtsd_f64(_mm_sqrt_pd(_mm_set1_pd(A))); });
+}
+
+/// Unoptimised code calls this merely to pass a __bf16 on, and libgcc has it
+/// only from release 13. The result is in the low half of the register.
+extern "C" [[gnu::weak]] float __truncsfbf2(float Number) {
+  uint32_t Bits;
+  std::memcpy(&Bits, &Number, sizeof Bits);
+  constexpr uint32_t Quiet = 1 << 22;
+  Bits =
+      (std::isnan(Number) ? Bits | Quiet : Bits + 0x7fff + (Bits >> 16 & 1)) >>
+      16;
+  std::memcpy(&Number, &Bits, sizeof Bits);
+  return Number;
 }
 
 } // namespace cudasan::cpu
