@@ -11,7 +11,6 @@ namespace cudasan::cpu {
 enum class Rounding : uint32_t { Nearest, TowardZero, Down, Up };
 
 extern "C" {
-double __cudasan_cpu_rounded_add(double A, double B, Rounding Mode);
 double __cudasan_cpu_rounded_mul(double A, double B, Rounding Mode);
 double __cudasan_cpu_rounded_div(double A, double B, Rounding Mode);
 double __cudasan_cpu_rounded_fma(double A, double B, double C, Rounding Mode);

@@ -87,7 +87,7 @@ static void copyBulk(Operation &Op) {
   if (Op.take("multicast::cluster"))
     Op.refuse("thread block clusters");
   bool ToGlobal = Op.take("bulk_group");
-  Op.require({"shared::cta", "shared::cluster"});
+  Op.require({"shared::cluster", "shared::cta"});
   bool FromGlobal =
       Op.require({"global", "shared::cta"}) == "global" && !ToGlobal;
   Value *Bytes = Op.read(2, B32);

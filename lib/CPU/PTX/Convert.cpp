@@ -81,8 +81,7 @@ static Value *integerToFloat(Operation &Op, Format To, DataType From) {
     Value *Low = Op.CreateAnd(A, UINT32_MAX);
     Value *High = Convert(Op.CreateXor(A, Low), Op.getDoubleTy());
     Low = Convert(Low, Op.getDoubleTy());
-    Number = To.Type.is(DataType::Double) ? emitRoundedSum(Op, High, Low, Mode)
-                                          : emitStickySum(Op, High, Low);
+    Number = emitSumFor(Op, High, Low, To.Type, Mode);
   }
   return encode(Op, applyClamp(Op, Number), To, Mode);
 }

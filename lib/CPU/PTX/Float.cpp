@@ -44,10 +44,11 @@ static Value *emitNative(Operation &Op, StringRef Name, ArrayRef<Value *> In) {
       In[0]->getType(), Name == "fma" ? Intrinsic::fma : Intrinsic::sqrt, In);
 }
 
-/// A double that rounds as the exact result on floats does. Products are exact
-/// in it, and quotients and roots are never close enough to a float to mislead.
-static Value *emitWide(Operation &Op, StringRef Name, Rounding Mode,
-                       SmallVector<Value *, 3> In) {
+/// A double that rounds to \p Result as the exact value does. Products of
+/// floats are exact in it, and their quotients and roots are never close enough
+/// to a float to mislead. Of operations on doubles, it serves only for sums.
+static Value *emitWide(Operation &Op, StringRef Name, DataType Result,
+                       Rounding Mode, SmallVector<Value *, 3> In) {
   for (Value *&Input : In)
     Input = toDouble(Op, Input);
   if (Name == "fma")
@@ -55,10 +56,10 @@ static Value *emitWide(Operation &Op, StringRef Name, Rounding Mode,
   else if (Name != "add")
     return emitNative(Op, Name, In);
   if (Mode != Rounding::Down)
-    return emitStickySum(Op, In[0], In[1]);
+    return emitSumFor(Op, In[0], In[1], Result, Mode);
   // Only in this mode is x - x a negative zero.
-  return Op.CreateFNeg(
-      emitStickySum(Op, Op.CreateFNeg(In[0]), Op.CreateFNeg(In[1])));
+  return Op.CreateFNeg(emitSumFor(Op, Op.CreateFNeg(In[0]),
+                                  Op.CreateFNeg(In[1]), Result, Rounding::Up));
 }
 
 /// \p Name is add, mul, fma, div or sqrt.
@@ -67,11 +68,12 @@ static void emitRounded(Operation &Op, StringRef Name, Format As,
   std::optional<Rounding> Stated = takeRounding(Op);
   Rounding Mode = Stated.value_or(Rounding::Nearest);
   Value *Number;
-  if (Mode != Rounding::Nearest && As.Type.is(DataType::Double)) {
+  if (Mode != Rounding::Nearest && As.Type.is(DataType::Double) &&
+      Name != "add") {
     Number = callRounded(Op, Name, Mode, In);
   } else if (Mode != Rounding::Nearest ||
              (Name == "fma" && As.Type.Bits == 16)) {
-    Number = emitWide(Op, Name, Mode, In);
+    Number = emitWide(Op, Name, As.Type, Mode, In);
   } else {
     bool MayFuse = Stated && As.Type.Bits > 16;
     if (MayFuse && Name == "add")

@@ -104,22 +104,17 @@ static Value *redirect(Operation &Op, Rounded Near,
   return Op.CreateSelect(Moves, Op.CreateAdd(Near.Bits, Step), Near.Bits);
 }
 
-/// Knuth's two-sum.
-static Value *emitSum(Operation &Op, Value *A, Value *B,
-                      std::optional<Rounding> Mode) {
-  Value *Sum = Op.CreateFAdd(A, B), *PartOfB = Op.CreateFSub(Sum, A);
-  Value *ErrorOfA = Op.CreateFSub(A, Op.CreateFSub(Sum, PartOfB));
-  Value *Error = Op.CreateFAdd(ErrorOfA, Op.CreateFSub(B, PartOfB));
-  return Op.CreateBitCast(redirect(Op, {toBits(Op, Sum), Error}, Mode),
-                          A->getType());
-}
-
-Value *emitStickySum(Operation &Op, Value *A, Value *B) {
-  return emitSum(Op, A, B, std::nullopt);
-}
-
-Value *emitRoundedSum(Operation &Op, Value *A, Value *B, Rounding Mode) {
-  return emitSum(Op, A, B, Mode);
+/// Dekker's two-sum, whose error has the right sign even after an overflow.
+Value *emitSumFor(Operation &Op, Value *A, Value *B, DataType Result,
+                  Rounding Mode) {
+  Value *InOrder = Op.CreateFCmpOGE(magnitude(Op, A), magnitude(Op, B));
+  Value *Sum = Op.CreateFAdd(A, B);
+  Value *Kept = Op.CreateFSub(Sum, Op.CreateSelect(InOrder, A, B));
+  Value *Error = Op.CreateFSub(Op.CreateSelect(InOrder, B, A), Kept);
+  Value *Bits = redirect(Op, {toBits(Op, Sum), Error},
+                         Result.is(DataType::Double) ? std::optional(Mode)
+                                                     : std::nullopt);
+  return Op.CreateBitCast(Bits, A->getType());
 }
 
 static Value *narrowToFloat(Operation &Op, Value *Number,

@@ -34,11 +34,10 @@ llvm::Value *encode(Operation &Op, llvm::Value *Number, Format To,
 /// Applies .sat or .relu, which may come before rounding as well as after.
 llvm::Value *applyClamp(Operation &Op, llvm::Value *Number);
 
-/// The sum of two doubles. To a narrower format, it rounds in any mode as the
-/// exact sum does.
-llvm::Value *emitStickySum(Operation &Op, llvm::Value *A, llvm::Value *B);
-llvm::Value *emitRoundedSum(Operation &Op, llvm::Value *A, llvm::Value *B,
-                            Rounding Mode);
+/// The sum of two doubles, as one that rounds to \p Result as the exact sum
+/// does.
+llvm::Value *emitSumFor(Operation &Op, llvm::Value *A, llvm::Value *B,
+                        DataType Result, Rounding Mode);
 
 llvm::Value *toDouble(Operation &Op, llvm::Value *Number);
 llvm::Value *toBits(Operation &Op, llvm::Value *Number);

@@ -100,6 +100,7 @@ __global__ void floats() {
   GIVES(0x1.555554p-2f, "div.rz.f32 d,a,b", 1.f, 3.f);
   GIVES(0x1.6a09e8p0f, "sqrt.rp.f32 d,a", 2.f);
   GIVES(1 + DBL_EPSILON, "add.rp.f64 D,A,B", 1., 1e-300);
+  GIVES(-DBL_MAX, "sub.rz.f64 D,A,B", -DBL_MAX, DBL_MAX);
   GIVES(DBL_MAX, "mul.rm.f64 D,A,B", DBL_MAX, 2.);
   GIVES(1 - DBL_EPSILON / 2, "fma.rz.f64 D,A,B,C", 1e-300, -1e-300, 1.);
   GIVES(0x1.5555555555556p-2, "rcp.rp.f64 D,A", 3.);

@@ -14,19 +14,19 @@ enum Match { Exact, Approximate };
 enum Kind { Int, Count, F16, BF16, F32, F64, Kinds };
 
 template <class T> constexpr Kind KindOf = Int;
-template <> constexpr Kind KindOf<float> = F32;
-template <> constexpr Kind KindOf<double> = F64;
-template <> constexpr Kind KindOf<__half> = F16;
-template <> constexpr Kind KindOf<__half2> = F16;
-template <> constexpr Kind KindOf<__nv_bfloat16> = BF16;
-template <> constexpr Kind KindOf<__nv_bfloat162> = BF16;
+template <> inline constexpr Kind KindOf<float> = F32;
+template <> inline constexpr Kind KindOf<double> = F64;
+template <> inline constexpr Kind KindOf<__half> = F16;
+template <> inline constexpr Kind KindOf<__half2> = F16;
+template <> inline constexpr Kind KindOf<__nv_bfloat16> = BF16;
+template <> inline constexpr Kind KindOf<__nv_bfloat162> = BF16;
 
 // The lists are easier to check as tables than as clang-format lays them out.
 // clang-format off
 
 #define PTX(In, Out, Text) Visit(Exact, Text, In, Out, PTX_FORM(Text));
 #define INT(Text) PTX(Int, Int, Text)
-#define COUNT(Text) PTX(Count, Int, Text)
+#define COUNT(Text) Visit(Exact, "small:" Text, Count, Int, PTX_FORM(Text));
 #define FLOAT(As, Text) PTX(As, As, Text)
 #define ROUGH(As, Text) Visit(Approximate, Text, As, As, PTX_FORM(Text));
 

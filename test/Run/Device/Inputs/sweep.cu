@@ -74,6 +74,7 @@ struct Layout {
   int Bits, FractionBits, Bias;
 };
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): both devices need the same.
 std::mt19937_64 Random(1);
 
 /// Often near a power of two, or a tie of some narrower type.
