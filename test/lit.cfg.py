@@ -25,7 +25,8 @@ if device not in ("gpu", "cpu"):
     lit_config.fatal(f"invalid device '{device}'; expected 'gpu' or 'cpu'")
 if device == "gpu" and not gpus and phase is not Phase.BUILD:
     lit_config.fatal("these tests are for the GPU, but this machine has none")
-config.available_features.add(device)
+arch = config.arch or (gpus[0] if gpus else "sm_90")
+config.available_features |= {device, arch}
 if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
     config.available_features.add("multi-gpu")
 
@@ -42,7 +43,6 @@ substitutions = {
     "%compare_results": f"{sys.executable} {harness}/compare.py",
 }
 if phase is not Phase.RUN:
-    arch = lit_config.params.get("arch", gpus[0] if gpus else "sm_90")
     driver = f"{config.prefix}/bin/clang++"
     sanitized = f"{driver} -fsanitize=cuda-memory --offload-arch={arch}"
     plugin = f"{config.prefix}/lib/cudasan/CudaSanitizer.so"
@@ -64,7 +64,6 @@ if phase is not Phase.RUN:
         "%prefix": config.prefix,
         "%arch": arch,
     }
-    config.available_features.add(arch)
     # A toolkit that is enough for Clang may lack nvcc's own front end.
     if os.path.exists(f"{config.cuda_root}/bin/cudafe++"):
         config.available_features.add("nvcc")

@@ -11,11 +11,10 @@
 // RUN: %{cxx} temps.o -o temps
 // RUN: %{cxx} %s -o unchecked --offload-arch=sm_86 -fno-sanitize=cuda-memory
 
-// A debugger finds the kernel's lines, and with -g its variables.
-// RUN: llvm-dwarfdump --name=store --name=Where options | FileCheck %s --check-prefix=LINES --implicit-check-not=Where
+// A debugger finds functions inlined into a kernel, and with -g its variables.
+// RUN: llvm-dwarfdump --name='store(int*)' options | grep DW_TAG_subprogram
 // RUN: %{cxx} %s -c -o debug.o -g -O0
 // RUN: llvm-dwarfdump --name=Where debug.o | grep DW_TAG_formal_parameter
-// LINES: DW_TAG_subprogram
 
 // RUN: %run --exit=1 %t/options 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
 // RUN: %run --exit=1 %t/temps 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT

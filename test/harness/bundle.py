@@ -72,13 +72,13 @@ def main() -> int:
     bundle, build = options.bundle.resolve(), options.build_dir.resolve()
     if not (build / "test/lit.site.cfg.py").exists():
         parser.error(f"{build} is not a build of cudasan; give --build-dir")
-    device = bundle / "device"
-    if device.exists() and device.read_text() != options.device:
-        parser.error(f"{bundle} was built with --device {device.read_text()}")
+    record, target = bundle / "target", f"{options.device} {options.arch}"
+    if record.exists() and record.read_text() != target:
+        parser.error(f"{bundle} was built for '{record.read_text()}', not '{target}'")
 
     tools = llvm_tools(build)
     (bundle / "programs").mkdir(parents=True, exist_ok=True)
-    device.write_text(options.device)
+    record.write_text(target)
     copy_tools(tools, bundle)
     copy_harness(bundle)
     parameters = ["phase=build", f"arch={options.arch}", f"output={bundle}/programs"]

@@ -10,6 +10,7 @@ match only their like.
 
 import argparse
 import math
+import re
 import sys
 from pathlib import Path
 
@@ -20,6 +21,13 @@ def error(a: float, b: float, floor: float) -> float:
     if not (math.isfinite(a) and math.isfinite(b)):
         return math.inf
     return abs(a - b) / max(abs(a), abs(b), floor)
+
+
+def tolerance(name: str, rules: list[str]) -> float:
+    for value, _, pattern in (rule.partition(":") for rule in reversed(rules)):
+        if re.search(pattern, name):
+            return float(value)
+    return 0
 
 
 def compare(first: list[str], second: list[str], options: argparse.Namespace) -> bool:
@@ -42,7 +50,7 @@ def compare(first: list[str], second: list[str], options: argparse.Namespace) ->
         (error(a, b, options.floor), index, a, b)
         for index, (a, b) in enumerate(zip(*values, strict=True))
     )
-    agree: bool = worst <= options.tolerance
+    agree = worst <= tolerance(name, options.tolerance)
     verdict = "within" if agree else "FAILED"
     print(f"{verdict} {name}: error {worst:.2g} in value {index}, {a!r} against {b!r}")
     return agree
@@ -53,7 +61,13 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("outputs", type=Path, nargs=2)
-    parser.add_argument("--tolerance", type=float, required=True)
+    parser.add_argument(
+        "--tolerance",
+        action="append",
+        default=[],
+        metavar="ERROR[:REGEX]",
+        help="for the names that match; the last that applies wins",
+    )
     parser.add_argument("--floor", type=float, default=0)
     options = parser.parse_args()
 

@@ -12,6 +12,7 @@
 
 #include <cassert>
 #include <climits>
+#include <new>
 
 __device__ int twice(int Value) { return 2 * Value; }
 __device__ int ownLane(int) { return threadIdx.x % 32; }

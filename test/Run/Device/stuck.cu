@@ -14,6 +14,14 @@
 
 // CHECK: ERROR: CudaSanitizer: barrier
 
+/// The status is 0, so that the 1 can come only from the sanitizer.
+static void expectEnd(bool Stuck) {
+  EXPECT(cudaDeviceSynchronize() ==
+         (Stuck ? cudaErrorLaunchFailure : cudaSuccess));
+  if (Stuck)
+    exit(0);
+}
+
 __global__ void twoBarriers(bool Bug) {
   if (Bug && threadIdx.x >= 32) {
     // BLOCK-DAG: twoBarriers(bool) {{.*}}stuck.cu:[[@LINE+1]]
@@ -23,7 +31,10 @@ __global__ void twoBarriers(bool Bug) {
   __syncthreads();
 }
 
-static void blockCase(bool Bug) { twoBarriers<<<1, 64>>>(Bug); }
+static void blockCase(bool Bug) {
+  twoBarriers<<<1, 64>>>(Bug);
+  expectEnd(Bug);
+}
 
 __global__ void halfShuffle(int *Out, unsigned Mask) {
   if (threadIdx.x < 16) {
@@ -36,6 +47,7 @@ __global__ void halfShuffle(int *Out, unsigned Mask) {
 
 static void warpCase(bool Bug) {
   halfShuffle<<<1, 32>>>(sequence(16), Bug ? ~0U : 0xffff);
+  expectEnd(Bug);
 }
 
 __global__ void deserted(bool Bug) {
@@ -48,6 +60,7 @@ __global__ void deserted(bool Bug) {
 static void gridCase(bool Bug) {
   void *Arguments[] = {&Bug};
   EXPECT_OK(cudaLaunchCooperativeKernel(deserted, 4, 64, Arguments));
+  expectEnd(Bug);
 }
 
 int main(int Argc, char **Argv) {

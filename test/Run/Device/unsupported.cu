@@ -43,7 +43,7 @@ __global__ void child() {}
 __global__ void parent() {
   // LAUNCH: ERROR: CudaSanitizer: the CPU device does not support {{.*(launch|dynamic parallelism)}}
   // LAUNCH: parent() {{.*}}unsupported.cu:[[@LINE+1]]
-  child<<<1, 1>>>();
+  child<<<1, 1>>>(); // NOLINT(modernize-use-nullptr): Clang writes that 0.
 }
 
 static void launchCase(bool Bug) {
