@@ -87,16 +87,16 @@ Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
                        const Toolkit &Cuda) {
   const opt::ArgList &Given = Command.args();
   Words Args = {"-L" + Cuda.LibraryDir};
-  if (Device == DeviceKind::GPU) {
-    if (!namesCudart(Given))
-      Args.emplace_back("-lcudart_static");
-    addDeviceLink(Command, Args);
-  }
+  if (Device == DeviceKind::GPU && !namesCudart(Given))
+    Args.emplace_back("-lcudart_static");
   // Clang would turn a plain -lstdc++ into whichever library -stdlib names.
   if (!Given.hasArg(OPT_static_libstdcxx) ||
       Given.getLastArgValue(OPT_stdlib_EQ) == "libc++")
     Args.push_back(forLinker("-lstdc++"));
   append_values(Args, "-lm", "-ldl", "-lrt", "-lpthread");
+  // The CPU device's objects hold nothing for it to link. A stray GPU object
+  // does, and so gets registered, and is refused by name when it is launched.
+  addDeviceLink(Command, Args);
   return Args;
 }
 

@@ -10,6 +10,8 @@
 // RUN: %{cxx} %s -c -o temps.o --offload-arch=sm_86 -save-temps -fgpu-rdc
 // RUN: %{cxx} temps.o -o temps
 // RUN: %{cxx} %s -o unchecked --offload-arch=sm_86 -fno-sanitize=cuda-memory
+// RUN: %clangxx_gpu %s -c -o gpu.o -fgpu-rdc
+// RUN: %{cxx} gpu.o -o stray
 
 // A debugger finds functions inlined into a kernel, and with -g its variables.
 // RUN: llvm-dwarfdump --name='store(int*)' options | grep DW_TAG_subprogram
@@ -19,6 +21,7 @@
 // RUN: %run --exit=1 %t/options 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
 // RUN: %run --exit=1 %t/temps 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
 // RUN: %run %t/unchecked 2>&1 | FileCheck %s --implicit-check-not=CudaSanitizer
+// RUN: %run --exit=1 %t/stray 2>&1 | grep 'does not support code that was built for a GPU'
 
 #include <cstdio>
 

@@ -17,7 +17,7 @@ Words withoutGPULibraries(const CommandLine &Command);
 /// serves it too, even as an archive or under --as-needed.
 Words leadingLinkArgs(DeviceKind Device, const Installation &Self);
 
-/// The libraries that the runtime needs, and a GPU's device link.
+/// The libraries that the runtime needs, and the device link.
 Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
                        const Toolkit &Cuda);
 

@@ -217,7 +217,6 @@ TEST_F(Rewrite, CPUDeviceGetsLineTablesUnlessItHasThem) {
 
 TEST_F(Rewrite, CPUDeviceReplacesCudasLibraries) {
   EXPECT_THAT(forCPU("a.o"), Not(HasSubstr("cudart")));
-  EXPECT_THAT(forCPU("a.o"), Not(HasSubstr("--offload-link")));
   for (const std::string Library :
        {"-lcudart", "-l cudadevrt", "-lcuda", "/x/libcudart.so.13",
         "/x/stubs/libcuda.so", "libcudart_static.a", "-l:libcudadevrt.a",
