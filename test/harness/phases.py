@@ -12,7 +12,7 @@ import lit.formats
 import lit.Test
 from lit import TestRunner
 
-GPU_FEATURES = {"gpu", "multi-gpu"}
+COMPILE_ONLY = {"gpu", "multi-gpu", "compile-only"}
 BUILD_TOOL = re.compile(r"%(\w*clangxx|cmake|nvcc|ptxas|opt_cudasan|prefix)")
 
 
@@ -78,7 +78,7 @@ class PhasedTest(lit.formats.ShTest):  # type: ignore[misc]  # lit has no types
         if result.code == lit.Test.UNSUPPORTED and self.compile_skipped:
             test.config = copy.copy(test.config)
             features = test.config.available_features
-            test.config.available_features = features - {"cpu"} | GPU_FEATURES
+            test.config.available_features = features - {"cpu"} | COMPILE_ONLY
             built = self.execute_phase(Phase.BUILD, test, lit_config)
             if built.code.isFailure:
                 return built
