@@ -1,7 +1,9 @@
 add_executable(cudasan-driver driver/Main.cpp)
 target_link_libraries(cudasan-driver PRIVATE cudasan-driver-lib)
 target_link_options(cudasan-driver PRIVATE LINKER:--gc-sections)
+string(REGEX MATCH "^[0-9]+" CudaMajor ${CUDASAN_CUDA_VERSION})
 target_compile_definitions(cudasan-driver PRIVATE
+  CUDASAN_CONFIGURED_CUDA_MAJOR=${CudaMajor}
   CUDASAN_CONFIGURED_CLANG="${CUDASAN_CLANG}"
   CUDASAN_CONFIGURED_CUDA="${CUDASAN_CUDA_ROOT}")
 set_target_properties(cudasan-driver PROPERTIES

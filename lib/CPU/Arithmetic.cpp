@@ -46,18 +46,6 @@ Value *emitShift(IRBuilderBase &Builder, Instruction::BinaryOps Opcode,
 }
 
 Value *emitDefined(IRBuilderBase &Builder, Instruction &I) {
-  if (isa<FPToSIInst, FPToUIInst>(I) &&
-      !I.getOperand(0)->getType()->getScalarType()->isBFloatTy()) {
-    // Narrow results are cut from a 32-bit conversion.
-    Type *Wide = I.getType()->getWithNewBitWidth(
-        std::max(I.getType()->getScalarSizeInBits(), 32U));
-    return Builder.CreateTrunc(
-        Builder.CreateIntrinsic(Wide,
-                                isa<FPToSIInst>(I) ? Intrinsic::fptosi_sat
-                                                   : Intrinsic::fptoui_sat,
-                                I.getOperand(0)),
-        I.getType());
-  }
   auto *Binary = dyn_cast<BinaryOperator>(&I);
   if (!Binary || !(I.isIntDivRem() || I.isShift()))
     return nullptr;

@@ -36,6 +36,12 @@ bool isNarrowArithmetic(const Instruction &I) {
          (isBFloat(&I) || any_of(I.operand_values(), isBFloat));
 }
 
+/// IR leaves the result open where the number does not fit; PTX does not.
+bool convertsToInteger(const Instruction &I) {
+  return isa<FPToSIInst, FPToUIInst>(I) &&
+         I.getType()->getPrimitiveSizeInBits() <= 64;
+}
+
 /// The rest of an NVVM intrinsic's name; else empty.
 StringRef nvvmName(const Instruction &I) {
   auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -224,7 +230,8 @@ void spellAsPTX(Module &M, TargetMachine &Gpu) {
       const StringRef Name = nvvmName(I);
       if (usesTextureHandle(Name)) {
         refuse(I, "textures (" + Name.split('.').first + ")");
-      } else if (!Name.empty() || isNarrowArithmetic(I)) {
+      } else if (!Name.empty() || isNarrowArithmetic(I) ||
+                 convertsToInteger(I)) {
         const auto [Sample, IsNew] =
             SampleByKind.try_emplace(kindOf(I), SampleByKind.size());
         if (IsNew)

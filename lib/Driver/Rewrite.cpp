@@ -75,6 +75,14 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
         Named ? Words{Named->getValue()} : Self.ToolkitRoots, Files);
     if (!Cuda)
       return Cuda.takeError();
+    // Calls and structures differ between the two under the same names.
+    if (Device == DeviceKind::CPU &&
+        Cuda->Version.getMajor() != Self.CpuDeviceCudaVersion)
+      return createStringError(
+          "this cudasan's CPU device was built for CUDA " +
+          Twine(Self.CpuDeviceCudaVersion) + ", but '" + Cuda->Root +
+          "' holds CUDA " + Cuda->Version.getAsString() +
+          "; use the other toolkit, or build cudasan with this one");
     After.push_back("--cuda-path=" + Cuda->Root);
 
     if (Command.compilesCuda()) {

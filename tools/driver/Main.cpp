@@ -87,7 +87,7 @@ Error run(const char *Name, const Words &Given) {
 
   static int Anchor;
   const Installation Self{prefixOf(sys::fs::getMainExecutable(Name, &Anchor)),
-                          toolkitCandidates()};
+                          toolkitCandidates(), CUDASAN_CONFIGURED_CUDA_MAJOR};
   Expected<Words> Arguments = rewriteArguments(Given, Self, *Files);
   if (!Arguments)
     return Arguments.takeError();

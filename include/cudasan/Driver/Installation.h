@@ -20,6 +20,8 @@ struct Installation {
   std::string Prefix;
   /// Where to look for a toolkit when the command names none, best first.
   std::vector<std::string> ToolkitRoots;
+  /// The major version of CUDA whose API the CPU device has.
+  unsigned CpuDeviceCudaVersion;
 
   std::string includeDir() const { return Prefix + "/include"; }
   std::string plugin() const {

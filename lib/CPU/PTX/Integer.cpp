@@ -179,8 +179,10 @@ static void video(Operation &Op) {
   unsigned Lanes = Name.consume_back("4") ? 4 : Name.consume_back("2") ? 2 : 1;
   DataType Result = Name == "set" ? B32 : Op.takeType(DataType::Integer);
   Result.Bits = 32 / Lanes;
-  Value *A = readLanes(Op, 1, Op.takeType(DataType::Integer), Lanes, 64);
-  Value *B = readLanes(Op, 2, Op.takeType(DataType::Integer), Lanes, 64);
+  const DataType OfA = Op.takeType(DataType::Integer),
+                 OfB = Op.takeType(DataType::Integer);
+  Value *A = readLanes(Op, 1, OfA, Lanes, 64);
+  Value *B = readLanes(Op, 2, OfB, Lanes, 64);
   Value *Wide = emitVideo(Op, Name, A, B);
   if (Op.take("add")) {
     Wide = resize(Op, Wide, 32);
@@ -190,8 +192,12 @@ static void video(Operation &Op) {
   // The last operand supplies the lanes that are not written, which are none.
   if (Lanes > 1)
     Op.operand(3);
-  Op.result(Name != "shl" && Op.take("sat") ? saturate(Op, Wide, Result)
-                                            : resize(Op, Wide, Result.Bits));
+  const bool Saturates = Name != "shl" && Op.take("sat");
+  // A GPU does not saturate these as the PTX manual says.
+  if (Saturates && Lanes == 1 && OfA.isSigned() != OfB.isSigned())
+    Op.refuse();
+  Op.result(Saturates ? saturate(Op, Wide, Result)
+                      : resize(Op, Wide, Result.Bits));
 }
 
 ArrayRef<Handler> integerHandlers() {

@@ -125,7 +125,20 @@ __global__ void misuse(const int *In, int *Out) {
   Out[4 * I + 3] = 1U << (100 - 48 * Divisor);
 }
 
+// C++ leaves these open, and code relies on what a GPU gives.
+__global__ void outOfRange(int *Out, int Width, float Huge) {
+  Out[0] = (1U << Width) - 1;
+  Out[1] = -Width >> Width;
+  Out[2] = static_cast<int>(Huge);
+  Out[3] = static_cast<unsigned>(-Huge);
+}
+
 static void undefinedArithmetic() {
+  int *Edges = zeros(4);
+  outOfRange<<<1, 1>>>(Edges, 32, 1e20f);
+  EXPECT(result(Edges) == -1 && result(Edges + 1) == -1);
+  EXPECT(result(Edges + 2) == INT_MAX && result(Edges + 3) == 0);
+
   int *Out = zeros(12);
   misuse<<<1, 3>>>(sequence(3), Out);
   EXPECT(result(Out + 8) == 7 && result(Out + 9) == 6);

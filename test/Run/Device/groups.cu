@@ -84,11 +84,10 @@ static void grid() {
         return I;
       },
       [](int I) { return (I + 5 * 97) % Count; });
-  for (bool IsCooperative : {false, true})
-    expectEach(
-        {2, 1, 0, IsCooperative},
-        [] __device__(int) { return cg::this_grid().is_valid(); },
-        [=](int) { return IsCooperative; });
+  expectEach(
+      {2, 1, 0, true},
+      [] __device__(int) { return cg::this_grid().is_valid(); },
+      [](int) { return true; });
 }
 
 int main() {

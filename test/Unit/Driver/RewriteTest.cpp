@@ -55,7 +55,7 @@ protected:
     return sanitize("-fsanitize-cuda-device=cpu " + Command);
   }
 
-  Installation Self{"/prefix", {"/cuda11", "/cuda13"}};
+  Installation Self{"/prefix", {"/cuda11", "/cuda13"}, 13};
   llvm::vfs::InMemoryFileSystem Files;
 };
 
@@ -195,7 +195,7 @@ TEST_F(Rewrite, LastDeviceWins) {
 TEST_F(Rewrite, CPUDeviceGetsTheHighestArchitectureAlone) {
   for (const auto &[Given, Chosen] : {
            std::pair{"-fgpu-rdc", "sm_75"},
-           {"--cuda-path=/cuda12", "sm_70"},
+
            {"--offload-arch=native", "sm_75"},
            {"--offload-arch=native,sm_70", "sm_70"},
            {"--offload-arch=sm_100,sm_90a --cuda-gpu-arch=sm_80", "sm_100"},
@@ -207,6 +207,13 @@ TEST_F(Rewrite, CPUDeviceGetsTheHighestArchitectureAlone) {
     EXPECT_EQ(llvm::StringRef(Command).count("-arch="), 1U) << Command;
     EXPECT_THAT(Command, HasSubstr(std::string("-arch=") + Chosen + " "));
   }
+}
+
+TEST_F(Rewrite, CPUDeviceNeedsTheToolkitVersionThatItWasBuiltFor) {
+  EXPECT_THAT(forCPU("a.cu --cuda-path=/cuda12"),
+              HasSubstr("built for CUDA 13, but '/cuda12' holds CUDA 12.4"));
+  Self.CpuDeviceCudaVersion = 12;
+  EXPECT_THAT(forCPU("a.cu --cuda-path=/cuda12"), HasSubstr("-arch=sm_70 "));
 }
 
 TEST_F(Rewrite, CPUDeviceGetsLineTablesUnlessItHasThem) {

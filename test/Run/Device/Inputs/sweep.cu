@@ -125,6 +125,13 @@ uint64_t withOneNaN(uint64_t Value, Kind Of) {
   return Value;
 }
 
+/// Under .ftz, a GPU also flushes what would round up to the least normal float.
+uint64_t withoutLeastNormal(uint64_t Value, const Form &Of) {
+  const bool Flushes =
+      Of.Out == F32 && Of.Name.find(".ftz") != std::string::npos;
+  return Flushes && (Value & 0x7fffffff) == 0x800000 ? Value ^ 0x800000 : Value;
+}
+
 /// Of the lowest lane.
 double toNumber(uint64_t Value, Kind Of) {
   return Of == F64   ? fromBits<double>(Value)
@@ -138,7 +145,8 @@ void printSummary(const Form &Of, const uint64_t *Results) {
   if (Of.How == Exact) {
     uint64_t Hash = 0;
     for (int Index = 0; Index < Samples; ++Index)
-      Hash = (Hash ^ Hash >> 29 ^ withOneNaN(Results[Index], Of.Out)) *
+      Hash = (Hash ^ Hash >> 29 ^
+              withOneNaN(withoutLeastNormal(Results[Index], Of), Of.Out)) *
              0x9e3779b97f4a7c15;
     printf(" %016lx", Hash);
   } else {
