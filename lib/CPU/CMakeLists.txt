@@ -2,6 +2,8 @@ add_subdirectory(PTX)
 
 add_library(cudasan-cpu STATIC
   Arithmetic.cpp
+  Convergence.cpp
+  Cycles.cpp
   Descriptor.cpp
   DeviceOperations.cpp
   KernelEntry.cpp

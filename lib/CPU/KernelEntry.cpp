@@ -145,10 +145,12 @@ Entry addEntry(Function &Kernel) {
   Made.Function->setDoesNotThrow();
   Kernel.setCallingConv(CallingConv::C);
   Kernel.setLinkage(GlobalValue::InternalLinkage);
-  if (!Kernel.hasOptNone()) {
-    Kernel.removeFnAttr(Attribute::NoInline);
-    Kernel.addFnAttr(Attribute::AlwaysInline);
-  }
+  // A long kernel gains nothing, and loop passes take quadratic time over it.
+  constexpr unsigned LongestInlined = 4000;
+  const bool Inlines =
+      !Kernel.hasOptNone() && Kernel.getInstructionCount() <= LongestInlined;
+  Kernel.removeFnAttr(Inlines ? Attribute::NoInline : Attribute::AlwaysInline);
+  Kernel.addFnAttr(Inlines ? Attribute::AlwaysInline : Attribute::NoInline);
 
   Builder.SetInsertPoint(
       BasicBlock::Create(Kernel.getContext(), "", Made.Function));

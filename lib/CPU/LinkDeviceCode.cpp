@@ -81,6 +81,9 @@ Error replaceFatBinary(Module &Host, GlobalVariable &Wrapper) {
       parseBitcodeFile({Bitcode, "device code"}, Host.getContext());
   if (!Device)
     return Device.takeError();
+  if (!(*Device)->getGlobalVariable(DescriptorName))
+    return createStringError(
+        "with -emit-llvm, add --cuda-host-only or --cuda-device-only");
   (*Device)->setTargetTriple(Host.getTargetTriple());
   (*Device)->setDataLayout(Host.getDataLayout());
   if (Linker::linkModules(Host, std::move(*Device)))

@@ -8,10 +8,12 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/ExpandVariadics.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -49,8 +51,7 @@ void adoptHostConventions(Function &F) {
   // Fused multiply-add and half-precision conversions, as on a GPU.
   F.addFnAttr("target-cpu", "x86-64-v3");
   F.addFnAttr("target-features", "+cx16");
-  // The scheduler tells call paths apart by frames, and reports show stacks.
-  F.addFnAttr("frame-pointer", "all");
+  // Reports show stacks.
   F.addFnAttr("disable-tail-calls", "true");
   F.setUWTableKind(UWTableKind::Default);
   // Host instrumentation does not expect fibers.
@@ -74,6 +75,12 @@ void separateFromHost(GlobalValue &Symbol, bool Relocatable) {
     Object->setComdat(nullptr);
   if (auto *Variable = dyn_cast<GlobalVariable>(&Symbol)) {
     Variable->setNoSanitizeMetadata();
+    // With its host shadow, a large one could push the rest out of reach.
+    constexpr uint64_t LargestNear = 1 << 20;
+    if (Variable->isDeclaration() ? !Variable->hasExternalWeakLinkage()
+                                  : Symbol.getDataLayout().getTypeAllocSize(
+                                        Variable->getValueType()) > LargestNear)
+      Variable->setCodeModel(CodeModel::Large);
     if (!Variable->isDeclaration())
       Variable->setAlignment(
           std::max(Variable->getAlign().valueOrOne(), VectorAlignment));
@@ -85,6 +92,28 @@ void separateFromHost(GlobalValue &Symbol, bool Relocatable) {
     Symbol.setVisibility(GlobalValue::HiddenVisibility);
   if (Symbol.hasExternalWeakLinkage())
     Symbol.setDSOLocal(false);
+}
+
+/// ptxas would stop the build here. It also drops what a kernel cannot reach,
+/// so this only warns.
+void warnOfGpuLimits(Module &M, const SharedLayout &Shared) {
+  auto Check = [&](const Twine &Holder, uint64_t Bytes, uint64_t Most,
+                   StringRef Memory) {
+    if (Bytes > Most)
+      M.getContext().diagnose(DiagnosticInfoGeneric(
+          Holder + " has " + Twine(Bytes) + " bytes of " + Memory +
+              " memory, and a GPU allows " + Twine(Most),
+          DS_Warning));
+  };
+  for (const auto &[Kernel, Used] : Shared.Kernels)
+    Check(demangle(Kernel), Used.StaticBytes, 48 << 10, "static shared");
+  uint64_t ConstantBytes = 0;
+  for (const GlobalVariable &Variable : M.globals())
+    if (Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST &&
+        !Variable.isDeclaration())
+      ConstantBytes +=
+          M.getDataLayout().getTypeAllocSize(Variable.getValueType());
+  Check(M.getSourceFileName(), ConstantBytes, 64 << 10, "constant");
 }
 
 unsigned architectureOf(const TargetMachine &Gpu) {
@@ -106,6 +135,9 @@ void nameSubprograms(Module &M) {
 
 void retarget(Module &M, TargetMachine &Gpu, bool Relocatable) {
   dropModuleSettings(M);
+  // Device code has the GPU's form of va_list.
+  ModuleAnalysisManager NoAnalyses;
+  ExpandVariadicsPass(ExpandVariadicsMode::Lowering).run(M, NoAnalyses);
   for (Function &F : M)
     if (!F.isDeclaration()) {
       removeUnreachableBlocks(F);
@@ -115,7 +147,9 @@ void retarget(Module &M, TargetMachine &Gpu, bool Relocatable) {
   spellAsPTX(M, Gpu);
   lowerDeviceOperations(M, Relocatable);
   const SharedLayout Shared = lowerSharedMemory(M, Relocatable);
+  warnOfGpuLimits(M, Shared);
   addYields(M);
+  orderConvergence(M);
   passRunningThread(M);
 
   for (Function &F : make_early_inc_range(M))

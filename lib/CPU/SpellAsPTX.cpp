@@ -42,6 +42,24 @@ bool convertsToInteger(const Instruction &I) {
          I.getType()->getPrimitiveSizeInBits() <= 64;
 }
 
+constexpr StringLiteral DenormalAttribute = "denormal-fp-math-f32";
+
+/// Under -fgpu-flush-denormals-to-zero.
+bool flushesDenormals(const Instruction &I) {
+  auto *Call = dyn_cast<IntrinsicInst>(&I);
+  const bool Computes =
+      Call ? is_contained({Intrinsic::fma, Intrinsic::fmuladd, Intrinsic::sqrt,
+                           Intrinsic::minnum, Intrinsic::maxnum},
+                          Call->getIntrinsicID())
+           : isa<BinaryOperator, FCmpInst, FPExtInst, FPTruncInst>(I);
+  return Computes &&
+         (I.getType()->isFloatTy() ||
+          I.getOperand(0)->getType()->isFloatTy()) &&
+         I.getFunction()
+             ->getDenormalMode(APFloat::IEEEsingle())
+             .outputsAreZero();
+}
+
 /// The rest of an NVVM intrinsic's name; else empty.
 StringRef nvvmName(const Instruction &I) {
   auto *Call = dyn_cast<IntrinsicInst>(&I);
@@ -120,6 +138,8 @@ void addSample(Instruction &I, Module &Samples) {
   Function *Sample =
       Function::Create(FunctionType::get(Builder.getVoidTy(), false),
                        GlobalValue::ExternalLinkage, "sample", Samples);
+  if (I.getFunction()->hasFnAttribute(DenormalAttribute))
+    Sample->addFnAttr(I.getFunction()->getFnAttribute(DenormalAttribute));
   Builder.SetInsertPoint(BasicBlock::Create(I.getContext(), "", Sample));
   Instruction *Copy = I.clone();
   Copy->dropUnknownNonDebugMetadata();
@@ -206,7 +226,7 @@ void replaceWithAsm(Instruction &I, StringRef Text) {
 /// Equal for instructions that compile to the same text.
 std::vector<uintptr_t> kindOf(Instruction &I) {
   auto *Compare = dyn_cast<CmpInst>(&I);
-  std::vector<uintptr_t> Kind = {I.getOpcode(),
+  std::vector<uintptr_t> Kind = {I.getOpcode(), I.getRawSubclassOptionalData(),
                                  reinterpret_cast<uintptr_t>(I.getType()),
                                  Compare ? Compare->getPredicate() : 0U};
   const SmallVector<Use *> Variable = variableOperands(I);
@@ -231,7 +251,7 @@ void spellAsPTX(Module &M, TargetMachine &Gpu) {
       if (usesTextureHandle(Name)) {
         refuse(I, "textures (" + Name.split('.').first + ")");
       } else if (!Name.empty() || isNarrowArithmetic(I) ||
-                 convertsToInteger(I)) {
+                 convertsToInteger(I) || flushesDenormals(I)) {
         const auto [Sample, IsNew] =
             SampleByKind.try_emplace(kindOf(I), SampleByKind.size());
         if (IsNew)

@@ -188,7 +188,7 @@ std::string renderText(const Report &R, const std::string &Prefix) {
 
 std::string renderRefusal(const std::string &Feature, const Stack &Where) {
   return fmt::format(
-      "ERROR: CudaSanitizer: the CPU device does not support {}\n{}{}Build "
+      "FATAL: CudaSanitizer: the CPU device does not support {}\n{}{}Build "
       "without -fsanitize-cuda-device=cpu, and run on a GPU.\n",
       Feature, stack(Where), sourceLine(culprit(Where)));
 }

@@ -13,6 +13,12 @@
 // RUN: %clangxx_gpu %s -c -o gpu.o -fgpu-rdc
 // RUN: %{cxx} gpu.o -o stray
 
+// RUN: not %{cxx} %s -S -emit-llvm 2>&1 | grep 'add --cuda-host-only'
+
+// Variables may be larger than the host's code reaches, or than a GPU allows.
+// RUN: %{cxx} %s -o large -DLARGE -Wno-error 2>&1 | FileCheck %s --check-prefix=LARGE
+// LARGE: warning: {{.*}} has 70000 bytes of constant memory, and a GPU allows 65536
+
 // A debugger finds functions inlined into a kernel, and with -g its variables.
 // RUN: llvm-dwarfdump --name='store(int*)' options | grep DW_TAG_subprogram
 // RUN: %{cxx} %s -c -o debug.o -g -O0
@@ -24,6 +30,11 @@
 // RUN: %run --exit=1 %t/stray 2>&1 | grep 'does not support code that was built for a GPU'
 
 #include <cstdio>
+
+#ifdef LARGE
+__device__ char Huge[1200 << 20];
+__constant__ char Table[70000];
+#endif
 
 __device__ void store(int *Where) { *Where = 1; }
 

@@ -21,6 +21,15 @@ constexpr uint32_t ReservedSharedBytes = 1024;
 constexpr uint32_t LinkedSharedBegin = 1 << 20;
 constexpr uint32_t SharedWindowBytes = 4 << 20;
 
+/// One call on the way to the running function. Places are numbered in the
+/// order of the caller's code.
+struct CallPlace {
+  const CallPlace *Outer;
+  uint32_t Place;
+};
+
+constexpr int32_t FullPatience = 4096;
+
 /// The running block, which every device function is passed.
 struct Block {
   // These do not change while the block runs.
@@ -37,7 +46,9 @@ struct Block {
   /// Set once a thread has waited: each entry call then runs only one thread.
   uint32_t HasFibers;
   /// Loops that may spin count this down, and yield at zero.
-  uint32_t Patience;
+  int32_t Patience;
+  /// The running thread's innermost call of code in which lanes may converge.
+  const CallPlace *Calls;
   /// The address of the latest acquiring load.
   const void *Watched;
 };

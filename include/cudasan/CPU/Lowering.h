@@ -55,9 +55,11 @@ struct SharedLayout {
 /// Moves shared variables into the block's memory.
 SharedLayout lowerSharedMemory(llvm::Module &M, bool Relocatable);
 
-/// Makes loops that may wait for another thread yield to it, and numbers the
-/// places where lanes converge.
+/// Makes loops that may wait for another thread yield to it.
 void addYields(llvm::Module &M);
+
+/// Numbers the places where lanes converge, and adds one to their loops.
+void orderConvergence(llvm::Module &M);
 
 /// Adds an entry for each kernel, and the table of them and of the variables.
 void describeModule(llvm::Module &M, const SharedLayout &Shared,

@@ -34,7 +34,7 @@ CUDASAN_CPU_SERVICE(uint64_t, match, uint32_t Mask, uint64_t Value);
 CUDASAN_CPU_SERVICE(uint32_t, reduce, uint32_t Mask,
                     cudasan::abi::cpu::WarpReduction Operation, uint32_t Value);
 /// Lets the warp's other lanes catch up, and returns those that came to the
-/// same place. Places are numbered in the order of the code.
+/// same place. Places are numbered as in a CallPlace.
 CUDASAN_CPU_SERVICE(uint32_t, converge, uint32_t Place);
 
 // Barrier objects in shared memory. Copies land at once, so there is no need

@@ -1,5 +1,5 @@
-// Stands in for the functions that the CPU device lacks, and names their
-// feature. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// Stands in for the functions that the CPU device lacks, naming their feature.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "host/Events.h"
 

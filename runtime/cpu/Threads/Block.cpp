@@ -8,7 +8,6 @@
 namespace cudasan::cpu {
 namespace {
 
-constexpr uint32_t IterationsBetweenYields = 16;
 /// A turn ends after 32 rounds in which threads spun. Other rounds count too,
 /// as a loop of barriers may wait for another block through plain loads.
 constexpr unsigned TurnLength = 1 << 17, SpinningRound = TurnLength / 32;
@@ -38,7 +37,7 @@ void Block::prepare(const Launch &Next, Processor &On) {
   TotalSharedBytes = Next.Kernel->StaticSharedBytes + DynamicSharedBytes;
   IsStarted = false;
   HasFibers = 0;
-  Patience = IterationsBetweenYields;
+  Patience = abi::cpu::FullPatience;
   Watched = nullptr;
 }
 
@@ -62,7 +61,7 @@ void Block::startCurrent() {
   Stack.start(
       [](void *Argument) {
         auto &Self = *static_cast<Block *>(Argument);
-        Self.OutermostFrame = __builtin_frame_address(0);
+        Self.Calls = nullptr;
         Self.Kernel->Kernel->Entry(&Self, Self.Kernel->Arguments, Self.Current);
         Self.exitThread();
       },
@@ -132,7 +131,9 @@ BlockState Block::takeTurn() {
 
 void Block::suspend() {
   HasSuspended = true;
+  const abi::cpu::CallPlace *OwnCalls = Calls;
   Stack.suspend(currentLane().Fiber);
+  Calls = OwnCalls;
   while (Inspection) {
     *Inspection = HostCall::capture("", currentLane().ReturnAddress);
     Stack.suspend(currentLane().Fiber);
@@ -162,7 +163,7 @@ void Block::yield() {
                            WorkspaceBytes)
     currentWarp().FoundClosed |= currentBit();
   Watched = nullptr;
-  Patience = IterationsBetweenYields;
+  Patience = abi::cpu::FullPatience;
   ++Yields;
   currentWarp().Yielded |= currentBit();
   currentWarp().Ready |= currentBit();

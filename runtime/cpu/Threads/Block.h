@@ -22,11 +22,6 @@ template <class Visitor> void forEachLane(LaneMask Lanes, Visitor Visit) {
     Visit(static_cast<unsigned>(__builtin_ctz(Lanes)));
 }
 
-struct StackFrame {
-  const StackFrame *Caller;
-  uint64_t ReturnAddress;
-};
-
 class Block;
 struct Warp;
 
@@ -47,6 +42,8 @@ struct Lane {
   Meeting At;
   /// What the lane brings to a meeting, and what it takes from it.
   uint64_t Value, Detail, Result;
+  /// Where it converges: the place in each function, from the kernel inwards.
+  std::vector<uint32_t> Position;
 };
 
 /// A lane that is live is running, ready, meeting, converging or at a barrier.
@@ -109,8 +106,7 @@ public:
   uint64_t meet(const Meeting &At, uint64_t Value, uint64_t Detail = 0);
   uint64_t waitAtBarrier(uint32_t Id, uint32_t Count, bool Predicate);
   void arriveAtBarrier(uint32_t Id, uint32_t Count);
-  /// \p Innermost is the frame of the device function that asks.
-  LaneMask converge(uint32_t Place, const StackFrame *Innermost);
+  LaneMask converge(uint32_t Place);
   void yield();
   void yieldAtClosedBarrier();
   void noteProgress() { HasProgressed = true; }
@@ -145,8 +141,7 @@ private:
   uint32_t Current = 0, LiveWarps = 0;
   bool IsStarted = false, HasSuspended = false, HasProgressed = false;
   uint64_t Yields = 0;
-  /// The frame that calls the kernel's entry.
-  void *OutermostFrame = nullptr;
+
   /// While this is set, a resumed thread records its stack there and waits on.
   HostCall *Inspection = nullptr;
   std::vector<Warp> Warps;

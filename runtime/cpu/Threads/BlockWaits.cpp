@@ -88,16 +88,12 @@ void Block::releaseBarrierIfFull(NamedBarrier &Barrier) {
   HasProgressed = true;
 }
 
-LaneMask Block::converge(uint32_t Place, const StackFrame *Innermost) {
-  // Lanes that reach one function through different calls are still apart.
-  uint64_t Path = 0;
-  for (const StackFrame *Next = Innermost; Next != OutermostFrame;
-       Next = Next->Caller)
-    Path = (Path + Next->ReturnAddress) * abi::HashFactor;
-
+LaneMask Block::converge(uint32_t Place) {
   Lane &Self = currentLane();
-  Self.Value = Place;
-  Self.Detail = Path;
+  Self.Position.assign(1, Place);
+  for (const abi::cpu::CallPlace *Call = Calls; Call; Call = Call->Outer)
+    Self.Position.push_back(Call->Place);
+  std::reverse(Self.Position.begin(), Self.Position.end());
   currentWarp().Converging |= currentBit();
   suspend();
   return Self.Result;
@@ -105,32 +101,34 @@ LaneMask Block::converge(uint32_t Place, const StackFrame *Innermost) {
 
 /// The lanes that are furthest behind go first, so that those which took a
 /// branch catch up with those which skipped it. They may be spinning for the
-/// others, though, so after a while all go.
+/// others, though, so after a while all go, until the warp is together again.
 void Block::releaseConverged(Warp &W, bool HasYielded) {
-  constexpr unsigned MostImpatience = 8;
+  constexpr unsigned MostImpatience = 16;
   W.Impatience += HasYielded;
   const bool GivesUp = W.Impatience > MostImpatience;
-  if (W.Ready && !GivesUp)
+  const bool AllAreWaiting = !W.Ready;
+  if (!AllAreWaiting && !GivesUp)
     return;
+  const LaneMask Waiting = W.Converging;
   do {
-    auto Position = [&](unsigned LaneIndex) {
-      return std::pair(W.Lanes[LaneIndex].Value, W.Lanes[LaneIndex].Detail);
-    };
-    auto Earliest = Position(__builtin_ctz(W.Converging));
-    forEachLane(W.Converging, [&](unsigned LaneIndex) {
-      Earliest = std::min(Earliest, Position(LaneIndex));
-    });
+    const std::vector<uint32_t> *Earliest =
+        &W.Lanes[__builtin_ctz(W.Converging)].Position;
     LaneMask Group = 0;
     forEachLane(W.Converging, [&](unsigned LaneIndex) {
-      Group |= LaneMask{Position(LaneIndex) == Earliest} << LaneIndex;
+      const std::vector<uint32_t> &Position = W.Lanes[LaneIndex].Position;
+      if (Position < *Earliest) {
+        Earliest = &Position;
+        Group = 0;
+      }
+      Group |= LaneMask{Position == *Earliest} << LaneIndex;
     });
     forEachLane(Group,
                 [&](unsigned LaneIndex) { W.Lanes[LaneIndex].Result = Group; });
     W.Converging &= ~Group;
     W.Ready |= Group;
+    if (AllAreWaiting && Group == Waiting)
+      W.Impatience = 0;
   } while (GivesUp && W.Converging);
-  if (!W.Converging)
-    W.Impatience = 0;
 }
 
 std::string Block::describeCurrentWait() {

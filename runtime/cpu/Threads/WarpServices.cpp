@@ -125,7 +125,5 @@ CUDASAN_CPU_SERVICE(uint32_t, reduce, uint32_t Mask, WarpReduction Operation,
 }
 
 CUDASAN_CPU_SERVICE(uint32_t, converge, uint32_t Place) {
-  return Block::enteredBy(Running, Thread)
-      .converge(Place,
-                static_cast<StackFrame *>(__builtin_frame_address(0))->Caller);
+  return Block::enteredBy(Running, Thread).converge(Place);
 }

@@ -1,7 +1,7 @@
 // Indirect calls, recursion, the device's heap, printf and assert, and
 // arithmetic on which a CPU would trap.
 //
-// BUILDS: -O0, -O2
+// BUILDS: -O0, -O2 -fgpu-flush-denormals-to-zero -DFLUSHES
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t
 // RUN: %run %t print | FileCheck %s --check-prefix=PRINT --match-full-lines --strict-whitespace
@@ -12,6 +12,11 @@
 
 #include <cassert>
 #include <climits>
+#include <cstdarg>
+
+#ifndef FLUSHES
+#define FLUSHES 0
+#endif
 #include <new>
 
 __device__ int twice(int Value) { return 2 * Value; }
@@ -145,6 +150,31 @@ static void undefinedArithmetic() {
   EXPECT(result(Out + 10) == (INT_MIN + 10) / 5 && result(Out + 11) == 16);
 }
 
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions)
+__device__ __noinline__ int sumOfPairs(int Count, ...) {
+  va_list Rest;
+  va_start(Rest, Count);
+  int Sum = 0;
+  for (int Pair = 0; Pair < Count; ++Pair) {
+    Sum += va_arg(Rest, int);
+    Sum += va_arg(Rest, double);
+  }
+  va_end(Rest);
+  return Sum;
+}
+
+static void variableArguments() {
+  expectEach(
+      {1, 4}, [] __device__(int I) { return sumOfPairs(2, I, 10.0, 100, 1e3); },
+      [](int I) { return I + 1110; });
+}
+
+static void denormals() {
+  expectEach(
+      {1, 1}, [] __device__(int I) { return (I + 1e-20f) * 1e-20f == 0; },
+      [](int) { return FLUSHES; });
+}
+
 __global__ void print(const char *Word) {
   // PRINT:-5 4294967295 0x00ff -1099511627776 c|  7|7  |
   printf("%d %u 0x%04x %lld %c|%3d|%-3d|\n", -5, ~0U, 255, -(1LL << 40), 'c', 7,
@@ -192,6 +222,8 @@ int main(int Argc, char **Argv) {
   functionPointers();
   virtualCalls();
   recursion();
+  variableArguments();
+  denormals();
   heap();
   undefinedArithmetic();
 }

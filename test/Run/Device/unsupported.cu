@@ -16,7 +16,7 @@ __global__ void matrix(float *Out) {
   using namespace nvcuda::wmma;
   fragment<accumulator, 16, 16, 16, float> Tile;
   fill_fragment(Tile, 1);
-  // MATRIX: ERROR: CudaSanitizer: the CPU device does not support {{.*(wmma|tensor)}}
+  // MATRIX: FATAL: CudaSanitizer: the CPU device does not support {{.*(wmma|tensor)}}
   // MATRIX: matrix(float*) {{.*}}unsupported.cu:[[@LINE+1]]
   store_matrix_sync(Out, Tile, 16, mem_row_major);
 }
@@ -27,7 +27,7 @@ static void matrixCase(bool Bug) {
 }
 
 __global__ void fetch(int *Out, cudaTextureObject_t Texture, bool Reach) {
-  // TEXTURE: ERROR: CudaSanitizer: the CPU device does not support {{.*}}texture
+  // TEXTURE: FATAL: CudaSanitizer: the CPU device does not support {{.*}}texture
   // TEXTURE: fetch(int*, {{.*}}unsupported.cu:[[@LINE+1]]
   *Out = Reach ? tex1Dfetch<int>(Texture, 0) : 7;
 }
@@ -41,7 +41,7 @@ static void textureCase(bool Bug) {
 __global__ void child() {}
 
 __global__ void parent() {
-  // LAUNCH: ERROR: CudaSanitizer: the CPU device does not support {{.*(launch|dynamic parallelism)}}
+  // LAUNCH: FATAL: CudaSanitizer: the CPU device does not support {{.*(launch|dynamic parallelism)}}
   // LAUNCH: parent() {{.*}}unsupported.cu:[[@LINE+1]]
   child<<<1, 1>>>(); // NOLINT(modernize-use-nullptr): Clang writes that 0.
 }

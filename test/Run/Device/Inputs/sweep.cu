@@ -47,7 +47,12 @@ struct Form {
 
 struct Lister {
   template <class F>
-  void operator()(Match How, std::string Name, Kind In, Kind Out, F) {
+  void operator()(Match How, const char *Name, Kind In, Kind Out, F) {
+    add(How, Name, In, Out);
+  }
+  // Hundreds of inlined copies would take minutes to compile.
+  __noinline__ void add(Match How, const char *Text, Kind In, Kind Out) {
+    std::string Name = Text;
     std::replace(Name.begin(), Name.end(), ' ', '_');
     Forms.push_back({How, Name, In, Out});
   }
