@@ -146,9 +146,12 @@ SharedLayout lowerSharedMemory(Module &M, bool Relocatable) {
   convertUsersOfConstantsToInstructions(Variables);
 
   // The most aligned first, which leaves the least padding.
-  stable_sort(Variables, [](const Constant *A, const Constant *B) {
-    return cast<GlobalVariable>(A)->getAlign().valueOrOne() >
-           cast<GlobalVariable>(B)->getAlign().valueOrOne();
+  auto Order = [](const Constant *Variable) {
+    return std::pair(cast<GlobalVariable>(Variable)->getAlign().valueOrOne(),
+                     Variable->getName());
+  };
+  sort(Variables, [&](const Constant *A, const Constant *B) {
+    return Order(A) > Order(B);
   });
   Placer Shared(M, Relocatable);
   for (Constant *Variable : Variables)

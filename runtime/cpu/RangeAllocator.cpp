@@ -23,8 +23,9 @@ void RangeAllocator::give(uint64_t Begin, uint64_t Size) {
     End = After->second;
     remove(Begin + Size, End);
   }
-  if (auto Before = EndByBegin.lower_bound(Begin);
-      Before != EndByBegin.begin() && (--Before)->second == Begin) {
+  if (const auto Before =
+          std::make_reverse_iterator(EndByBegin.lower_bound(Begin));
+      Before != EndByBegin.rend() && Before->second == Begin) {
     Begin = Before->first;
     remove(Begin, Before->second);
   }

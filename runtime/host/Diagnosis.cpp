@@ -158,9 +158,11 @@ Report diagnoseBadFree(const HostCall &Free, uint64_t Address,
 
 Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches) {
   // Threads at a block barrier are more often the victims than the cause.
-  std::vector<StuckBlock::Wait> Waits = Block.Waits;
-  std::stable_partition(Waits.begin(), Waits.end(),
-                        [](const auto &W) { return !W.AtBlockBarrier; });
+  std::vector<StuckBlock::Wait> Waits;
+  for (const bool AtBlockBarrier : {false, true})
+    std::copy_if(
+        Block.Waits.begin(), Block.Waits.end(), std::back_inserter(Waits),
+        [&](const auto &W) { return W.AtBlockBarrier == AtBlockBarrier; });
   Report R;
   R.Kind = ErrorKind::Barrier;
   std::map<std::pair<std::string, HostCall>, size_t> Groups;

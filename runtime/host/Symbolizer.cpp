@@ -114,9 +114,9 @@ bool isLibrary(const Frame &F) {
 
 std::string demangle(const std::string &Symbol) {
   // Copies of device functions have further suffixes before that one.
-  const std::string Name = contains(Symbol, abi::cpu::SymbolSuffix)
-                               ? Symbol.substr(0, Symbol.find('.'))
-                               : Symbol;
+  std::string Name = contains(Symbol, abi::cpu::SymbolSuffix)
+                         ? Symbol.substr(0, Symbol.find('.'))
+                         : Symbol;
   if (Name.rfind("_Z", 0) != 0)
     return Name;
   // Separate compilation adds a suffix to the names of static kernels.

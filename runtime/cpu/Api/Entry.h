@@ -33,11 +33,12 @@ struct Entry<Body, Name, What, Default> {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDASAN_ENTRY(Name, What, Default, Body)                               \
   static constexpr char NameOf##Name[] = #Name;                                \
-  extern "C" auto resolve##Name() {                                            \
-    return &Entry<Body, NameOf##Name, Needs::What,                             \
-                  DefaultStream::Default>::enter;                              \
+  using EntryOf##Name =                                                        \
+      Entry<Body, NameOf##Name, Needs::What, DefaultStream::Default>;          \
+  extern "C" decltype(&EntryOf##Name::enter) resolve##Name() {                 \
+    return &EntryOf##Name::enter;                                              \
   }                                                                            \
-  extern "C" std::remove_pointer_t<decltype(resolve##Name())> Name             \
+  extern "C" decltype(EntryOf##Name::enter) Name                               \
       __attribute__((ifunc("resolve" #Name)))
 #define CUDASAN_PASTE(Left, Right) Left##Right
 #define CUDASAN_EXPANDED_ENTRY(...) CUDASAN_ENTRY(__VA_ARGS__)
