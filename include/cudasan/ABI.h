@@ -107,6 +107,8 @@ enum class Field : char {
 
 struct Dim3 {
   uint32_t X, Y, Z;
+
+  constexpr uint64_t volume() const { return uint64_t{X} * Y * Z; }
 };
 
 /// Tells launches apart: the kernel's name and its arguments, each hashed.

@@ -72,6 +72,8 @@ void addYields(Module &M) {
       continue;
     SmallVector<std::pair<BasicBlock *, bool>> Polls;
     const SmallVector<BasicBlock *> Latches = addLatches(F, MayObserve);
+    if (Latches.empty())
+      continue;
     CycleInfo Cycles;
     Cycles.compute(F);
     const DominatorTree Dominators(F);

@@ -32,7 +32,7 @@ CmpInst::Predicate takeIntegerComparison(Operation &Op, bool Signed) {
 }
 
 /// Compares operands 1 and 2, in each lane.
-static Value *emitComparison(Operation &Op) {
+static Value *emitComparison(Operation &Op, DataType Type) {
   static constexpr Comparison Choices[] = {
       {"eq", CmpInst::FCMP_OEQ},  {"ne", CmpInst::FCMP_ONE},
       {"lt", CmpInst::FCMP_OLT},  {"le", CmpInst::FCMP_OLE},
@@ -41,7 +41,6 @@ static Value *emitComparison(Operation &Op) {
       {"ltu", CmpInst::FCMP_ULT}, {"leu", CmpInst::FCMP_ULE},
       {"gtu", CmpInst::FCMP_UGT}, {"geu", CmpInst::FCMP_UGE},
       {"num", CmpInst::FCMP_ORD}, {"nan", CmpInst::FCMP_UNO}};
-  DataType Type = Op.takeType(DataType::Scalar | DataType::Packed);
   if (!Type.is(DataType::Float))
     return Op.CreateICmp(takeIntegerComparison(Op, Type.isSigned()),
                          Op.read(1, Type), Op.read(2, Type));
@@ -66,7 +65,8 @@ static Value *combine(Operation &Op, Value *Truth) {
 
 /// The second result is the upper lane's, or else the opposite comparison's.
 static void setPredicate(Operation &Op) {
-  Value *Truth = emitComparison(Op);
+  Value *Truth =
+      emitComparison(Op, Op.takeType(DataType::Scalar | DataType::Packed));
   if (!Truth->getType()->isVectorTy())
     Truth = Op.CreateInsertElement(Op.CreateVectorSplat(2, Truth),
                                    Op.CreateNot(Truth), 1);
@@ -80,11 +80,14 @@ static void setPredicate(Operation &Op) {
 static void setValue(Operation &Op) {
   DataType Result =
       Op.takeType(DataType::Integer | DataType::Float | DataType::Packed);
-  Value *Truth = combine(Op, emitComparison(Op));
+  DataType Compared = Op.takeType(DataType::Scalar | DataType::Packed);
+  Value *Truth = combine(Op, emitComparison(Op, Compared));
   unsigned Lanes = Truth->getType()->isVectorTy() ? 2 : 1;
   if (!Result.is(DataType::Float))
     return Op.result(resize(Op, Truth, Result.totalBits() / Lanes, true));
-  if (Result.Lanes != Lanes)
+  // From unsigned integers, a GPU does not give the manual's 1.0.
+  if (Result.Lanes != Lanes ||
+      !(Compared.is(DataType::Float) || Compared.isSigned()))
     return Op.refuse();
   Type *Float = Truth->getType()->getWithNewType(Op.getFloatTy());
   Op.result(Op.CreateSelect(Truth,

@@ -194,7 +194,8 @@ static void video(Operation &Op) {
     Op.operand(3);
   const bool Saturates = Name != "shl" && Op.take("sat");
   // A GPU does not saturate these as the PTX manual says.
-  if (Saturates && Lanes == 1 && OfA.isSigned() != OfB.isSigned())
+  if (Saturates && Lanes == 1 &&
+      !(Result.isSigned() && OfA.isSigned() && OfB.isSigned()))
     Op.refuse();
   Op.result(Saturates ? saturate(Op, Wide, Result)
                       : resize(Op, Wide, Result.Bits));

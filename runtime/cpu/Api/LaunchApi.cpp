@@ -15,7 +15,9 @@ constexpr cudaError_t BadShape = CUDART_VERSION >= 13000
                                      ? cudaErrorInvalidValue
                                      : cudaErrorInvalidConfiguration;
 
-uint64_t volume(dim3 Size) { return uint64_t{Size.x} * Size.y * Size.z; }
+uint64_t volume(dim3 Size) {
+  return cudasan::abi::Dim3{Size.x, Size.y, Size.z}.volume();
+}
 
 bool fits(dim3 Size, cudasan::abi::Dim3 Largest) {
   return Size.x <= Largest.X && Size.y <= Largest.Y && Size.z <= Largest.Z &&

@@ -4,9 +4,9 @@
 #include "Modules.h"
 
 #include "Failure.h"
+#include "host/Symbolizer.h"
 
 #include <cstring>
-#include <cxxabi.h>
 
 namespace cudasan::cpu {
 namespace {
@@ -14,12 +14,7 @@ namespace {
 using abi::cpu::Variable;
 
 [[noreturn]] void refuseGpuCode(const char *Name) {
-  const std::unique_ptr<char, void (*)(void *)> Readable(
-      *Name == '_' ? ::abi::__cxa_demangle(Name, nullptr, nullptr, nullptr)
-                   : nullptr,
-      std::free);
-  refuse(std::string("code that was built for a GPU (") +
-         (Readable ? Readable.get() : Name) + ")");
+  refuse("code that was built for a GPU (" + demangle(Name) + ")");
 }
 
 } // namespace

@@ -9,11 +9,6 @@
 #include <thread>
 
 namespace cudasan::cpu {
-namespace {
-
-uint64_t volume(abi::Dim3 Size) { return uint64_t{Size.X} * Size.Y * Size.Z; }
-
-} // namespace
 
 /// The blocks that one worker has taken.
 class Grid::Share {
@@ -110,11 +105,11 @@ private:
 };
 
 Grid::Grid(const Launch &Kernel, Processor &Device, uint64_t Id)
-    : Kernel(Kernel), Device(Device), Id(Id), Blocks(volume(Kernel.Grid)),
+    : Kernel(Kernel), Device(Device), Id(Id), Blocks(Kernel.Grid.volume()),
       Room(static_cast<int64_t>(
           Multiprocessors * std::min<uint64_t>(BlocksPerMultiprocessor,
                                                ThreadsPerMultiprocessor /
-                                                   volume(Kernel.Block)))) {}
+                                                   Kernel.Block.volume()))) {}
 
 void Grid::work() {
   std::unique_lock Held(Mutex);

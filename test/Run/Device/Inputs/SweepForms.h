@@ -76,7 +76,7 @@ template <class V> __host__ __device__ void visitIntegers(V &Visit) {
   VIDEO("vadd2") VIDEO("vsub2") VIDEO("vavrg2") VIDEO("vabsdiff2") VIDEO("vmin2")
   VIDEO("vadd4") VIDEO("vsub4") VIDEO("vavrg4") VIDEO("vabsdiff4") VIDEO("vmax4")
   SIGNS(INT, "vset2.s32.", "32.lt d,a,b,c") SIGNS(INT, "vset4.u32.", "32.ge.add d,a,b,c")
-  INT("vadd.s32.s32.s32.sat d,a,b") INT("vadd.u32.u32.u32.sat d,a,b") INT("vabsdiff.s32.s32.s32.add d,a,b,c")
+  INT("vadd.s32.s32.s32.sat d,a,b") INT("vadd.u32.u32.u32 d,a,b") INT("vabsdiff.s32.s32.s32.add d,a,b,c")
   INT("vmin.s32.s32.u32 d,a,b") INT("vset.s32.u32.gt d,a,b")
   COUNT("vshl.u32.u32.u32.clamp.add d,a,b,c") COUNT("vshr.s32.s32.u32.wrap d,a,b")
 }
@@ -108,7 +108,7 @@ template <class V> __host__ __device__ void visitComparisons(V &Visit) {
   PTX(F16, Int, "set." How ".f16x2.f16x2 d,a,b")
   ORDERED("eq") ORDERED("ne") ORDERED("lt") ORDERED("le") ORDERED("gt")
   ORDERED("ge") COMPARE("num") COMPARE("nan")
-  INT("setp.lo.or.u64 p|q,A,B,!r") INT("set.hs.xor.u32.u16 d,ha,hb,r") INT("set.hs.f32.u32 d,a,b")
+  INT("setp.lo.or.u64 p|q,A,B,!r") INT("set.hs.xor.u32.u16 d,ha,hb,r") INT("set.hs.s32.u32 d,a,b")
   INT("selp.b64 D,A,B,r") INT("slct.b32.s32 d,a,b,c")
   PTX(F32, Int, "slct.ftz.b32.f32 d,a,b,c") PTX(F32, Int, "set.lt.ftz.s32.f32 d,a,b")
   PTX(F64, Int, "setp.le.and.f64 p|q,A,B,r") PTX(F16, Int, "setp.lt.ftz.f16x2 p|q,a,b")
