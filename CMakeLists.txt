@@ -21,7 +21,10 @@ include(cmake/Dependencies.cmake)
 # its files relative to itself.
 set(CUDASAN_RESOURCE_DIR ${PROJECT_BINARY_DIR}/lib/cudasan)
 file(MAKE_DIRECTORY ${CUDASAN_RESOURCE_DIR})
-configure_file(include/cudasan/cudasan.h include/cudasan/cudasan.h COPYONLY)
+file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} include/cudasan/[a-z]*.h)
+foreach(header IN LISTS public_headers)
+  configure_file(${header} ${header} COPYONLY)
+endforeach()
 
 add_subdirectory(lib)
 add_subdirectory(runtime)

@@ -35,16 +35,32 @@ struct alignas(16) Bounds {
   int64_t End;
 };
 
-/// The shadow is a radix tree: regions, then pages, then granules. A page that
-/// holds one object has its Bounds; any other has a negative Begin, which is
-/// the address of a table of granules plus GranulesTag. Entries are only
-/// candidates: readers compare the address.
+/// The shadow is a radix tree: regions, then pages, then as many more tables as
+/// it takes to tell objects apart. An entry is an object's Bounds, or a link if
+/// its Begin is negative. Bounds are only candidates: readers compare the
+/// address.
 constexpr unsigned GranuleShift = 9, PageShift = 21, RegionShift = 34;
 constexpr uint64_t GranulesPerPage = 1U << (PageShift - GranuleShift);
 constexpr uint64_t PagesPerRegion = 1U << (RegionShift - PageShift);
 constexpr uint64_t RegionCount = 1U << (48 - RegionShift);
 
-constexpr int64_t GranulesTag = INT64_MIN;
+/// To a table of 2^IndexBits entries, each for 2^Shift bytes.
+constexpr int64_t link(uint64_t Table, uint64_t Shift, uint64_t IndexBits) {
+  return INT64_MIN |
+         static_cast<int64_t>(IndexBits << 56 | Shift << 48 | Table);
+}
+constexpr uint64_t linkedTable(int64_t Link) {
+  return Link & ((int64_t{1} << 48) - 1);
+}
+constexpr uint32_t linkedIndex(int64_t Link, uint64_t Address) {
+  return static_cast<uint32_t>(Address) >> (Link >> 48 & 31) &
+         ((1U << (Link >> 56 & 31)) - 1);
+}
+
+/// In an entry's End: the object has no padding, so a pointer to its start may
+/// be the end of the one before. Such an entry lies only on bytes that it
+/// decides.
+constexpr int64_t UnpaddedFlag = int64_t{1} << 62;
 
 constexpr uint64_t regionIndex(uint64_t Address) {
   return (Address >> RegionShift) % RegionCount;

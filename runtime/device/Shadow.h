@@ -13,7 +13,7 @@ constexpr abi::Bounds Unbounded = {0, INT64_MAX};
 /// The object that the shadow holds for \p Address, which may lie outside it.
 /// \p Memory supplies `load<T>(Table, Index)`.
 template <class Memory>
-abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
+abi::Bounds entryAt(const abi::Context &Context, int64_t Address) {
   const auto Region = static_cast<uint32_t>(Address >> abi::RegionShift);
   const auto Page = static_cast<uint32_t>(Address >> abi::PageShift);
   const uint64_t Pages =
@@ -21,10 +21,16 @@ abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
                            Context.Shadow, Region & Context.RegionMask);
   auto Entry =
       Memory::template load<abi::Bounds>(Pages, Page & Context.PageMask);
-  if (Entry.Begin < 0)
-    Entry = Memory::template load<abi::Bounds>(Entry.Begin & ~abi::GranulesTag,
-                                               abi::granuleIndex(Address));
+  while (Entry.Begin < 0)
+    Entry = Memory::template load<abi::Bounds>(
+        abi::linkedTable(Entry.Begin), abi::linkedIndex(Entry.Begin, Address));
   return Entry;
+}
+
+template <class Memory>
+abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
+  const abi::Bounds Entry = entryAt<Memory>(Context, Address);
+  return {Entry.Begin, Entry.End & ~abi::UnpaddedFlag};
 }
 
 /// Real code passes pointers that are biased into a neighbour, so a root's

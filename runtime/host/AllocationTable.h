@@ -20,9 +20,16 @@ struct Allocation {
   const HostCall *AllocatedBy = nullptr;
   const HostCall *FreedBy = nullptr;
   uint64_t DriverId = 0;
+  /// Without padding, the next byte may be another object's.
+  bool IsPadded = true;
+  /// If not 0, the device address of an abi::Bounds that the owner's shadow
+  /// links to, so that one write in a stream changes the whole object.
+  uint64_t Cell = 0;
 
   uint64_t end() const { return Begin + Size; }
-  uint64_t paddedEnd() const { return abi::paddedEnd(end()); }
+  uint64_t paddedEnd() const {
+    return IsPadded ? abi::paddedEnd(end()) : end();
+  }
   uint64_t paddedSize() const { return paddedEnd() - Begin; }
 };
 

@@ -20,6 +20,7 @@ add_library(cudasan-host-core OBJECT
   Options.cpp
   Reporter.cpp
   Runtime.cpp
+  RuntimeFaults.cpp
   RuntimeKernels.cpp
   RuntimeMemory.cpp
   ShadowTable.cpp
@@ -42,5 +43,9 @@ target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers)
 
 add_library(cudasan-host-gpu OBJECT CudaDevice.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
+
+add_subdirectory(Faults)
+add_subdirectory(Pools)
+add_subdirectory(Ranges)
 
 set(backtrace_library ${backtrace_library} PARENT_SCOPE)

@@ -22,8 +22,8 @@ Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
     Gpu->write(ForModules.State, &Initial, sizeof Initial);
 }
 
-std::optional<abi::KernelInfo> Context::attach(void *Function,
-                                               const std::string &Name) {
+std::optional<CheckedKernel> Context::attach(void *Function,
+                                             const std::string &Name) {
   for (const char *Variable :
        {abi::ConstantContextName, abi::GlobalContextName})
     if (const uint64_t Address = Gpu->findVariable(Function, Variable)) {
@@ -41,17 +41,23 @@ std::optional<abi::KernelInfo> Context::attach(void *Function,
       Info.Version != abi::Version)
     return std::nullopt;
   Info.IsRecursive |= Gpu->findVariable(Function, abi::RecursionName) != 0;
-  return Info;
+  return CheckedKernel{Info, {}};
+}
+
+void Context::prepareFor(const abi::KernelInfo &Kernel) {
+  if (Kernel.IsRecursive)
+    makeRoomForRecursion();
 }
 
 void Context::makeRoomForRecursion() {
   // Every resident thread gets the limit, so the increase is bounded.
   constexpr size_t Growth = 3, MostAdded = 8192;
-  const size_t Limit = Gpu->stackLimit();
+  const size_t Limit = Gpu->limit(DeviceLimit::Stack);
   if (Limit == RaisedStackLimit)
     return;
-  Gpu->setStackLimit(Limit + std::min(Growth * Limit, MostAdded));
-  RaisedStackLimit = Gpu->stackLimit();
+  Gpu->setLimit(DeviceLimit::Stack,
+                Limit + std::min(Growth * Limit, MostAdded));
+  RaisedStackLimit = Gpu->limit(DeviceLimit::Stack);
 }
 
 const abi::FaultRecord *Context::takeFault() {

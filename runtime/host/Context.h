@@ -6,9 +6,28 @@
 
 #include "LaunchLog.h"
 #include "Options.h"
+#include "Report.h"
 #include "ShadowTable.h"
 
 namespace cudasan {
+
+/// When the runtime looks for what kernels have recorded.
+enum class Moment : uint8_t {
+  Running,   ///< Kernels may be running.
+  AfterWait, ///< The program has just waited for some.
+  Ending,    ///< The context is about to end.
+};
+
+/// An access that a kernel makes through a pointer among its arguments, under
+/// no condition but comparisons of indices and sizes.
+struct ArgumentUse {
+  unsigned Argument, Offset; ///< Of the pointer's bytes.
+  Frame Where;
+};
+
+struct CheckedKernel : abi::KernelInfo {
+  std::vector<ArgumentUse> Uses;
+};
 
 /// Its device memory goes with the CUDA context, which it does not outlive for
 /// long.
@@ -22,10 +41,9 @@ public:
 
   /// Lets the module of \p Function find the shadow and the fault record.
   /// Returns what the pass said of the kernel, if it was instrumented.
-  std::optional<abi::KernelInfo> attach(void *Function,
-                                        const std::string &Name);
-  /// Checks make frames larger, and a recursion gets only the stack limit.
-  void makeRoomForRecursion();
+  std::optional<CheckedKernel> attach(void *Function, const std::string &Name);
+  /// Before each launch: makes room for what the kernel's checks need.
+  void prepareFor(const abi::KernelInfo &Kernel);
 
   /// The fault, the first time that there is one to take.
   const abi::FaultRecord *takeFault();
@@ -36,9 +54,12 @@ public:
   ShadowTable Shadow;
   LaunchLog Launches;
   /// The result of attach(), by the kernel's host stub.
-  std::unordered_map<const void *, std::optional<abi::KernelInfo>> Kernels;
+  std::unordered_map<const void *, std::optional<CheckedKernel>> Kernels;
 
 private:
+  /// Checks make frames larger, and a recursion gets only the stack limit.
+  void makeRoomForRecursion();
+
   /// Whole pages of our own, which stay readable whatever the driver does.
   struct alignas(4096) MappedRecord : abi::FaultRecord {};
 

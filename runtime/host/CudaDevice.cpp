@@ -23,7 +23,7 @@ namespace {
   X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)               \
   X(cuModuleGetGlobal) X(cuStreamCreate) X(cuStreamIsCapturing)                \
   X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                  \
-  X(cuPointerGetAttribute) X(cuInit)
+  X(cuPointerGetAttribute) X(cuInit) X(cuStreamQuery)
 // clang-format on
 
 // cuda.h renames calls to their current versions, so quote after expansion.
@@ -82,6 +82,11 @@ public:
 private:
   CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
+
+CUlimit nameOf(DeviceLimit Which) {
+  return Which == DeviceLimit::Stack ? CU_LIMIT_STACK_SIZE
+                                     : CU_LIMIT_MALLOC_HEAP_SIZE;
+}
 
 class CudaDevice final : public Device {
 public:
@@ -188,16 +193,24 @@ public:
     return Status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
   }
 
-  size_t stackLimit() override {
+  size_t limit(DeviceLimit Which) override {
+    const BesideCaptures Scope(Context);
     size_t Bytes = 0;
-    driver().cuCtxGetLimit(&Bytes, CU_LIMIT_STACK_SIZE);
+    driver().cuCtxGetLimit(&Bytes, nameOf(Which));
     return Bytes;
   }
 
-  void setStackLimit(size_t Bytes) override {
+  void setLimit(DeviceLimit Which, size_t Bytes) override {
     const BesideCaptures Scope(Context);
-    driver().cuCtxSetLimit(CU_LIMIT_STACK_SIZE, Bytes);
+    driver().cuCtxSetLimit(nameOf(Which), Bytes);
   }
+
+  bool hasFaulted() override {
+    const BesideCaptures Scope(Context);
+    return driver().cuStreamQuery(Copies) == CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
+
+  bool isMapped(uint64_t Address) override { return allocationId(Address); }
 
 private:
   CUcontext Context = nullptr;

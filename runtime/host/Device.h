@@ -13,6 +13,8 @@ namespace cudasan {
 
 enum class MemoryKind : uint8_t { Device, Managed, Pinned };
 
+enum class DeviceLimit : uint8_t { Stack, Heap };
+
 /// Never used twice in a process.
 using ContextId = uint64_t;
 
@@ -48,8 +50,13 @@ public:
   /// A variable of the module that holds \p Function.
   virtual uint64_t findVariable(void *Function, const char *Name) = 0;
   virtual bool isCapturing(void *Stream) = 0;
-  virtual size_t stackLimit() = 0;
-  virtual void setStackLimit(size_t Bytes) = 0;
+  virtual size_t limit(DeviceLimit Which) = 0;
+  virtual void setLimit(DeviceLimit Which, size_t Bytes) = 0;
+
+  /// Whether a kernel's access to memory that is not mapped ended the context.
+  virtual bool hasFaulted() = 0;
+  /// Whether kernels could use \p Address. It answers after a fault too.
+  virtual bool isMapped(uint64_t Address) = 0;
 };
 
 class Platform {

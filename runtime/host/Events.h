@@ -10,6 +10,9 @@
 
 namespace cudasan {
 
+class Pools;
+class RangeChecker;
+
 enum class FreeFamily : uint8_t { Device, Host };
 
 enum class FreeOutcome : uint8_t {
@@ -52,6 +55,9 @@ public:
                              const abi::FilterRecord *End) = 0;
   /// The executable and all that it needs are loaded.
   virtual void programStarted() = 0;
+
+  virtual Pools &pools() = 0;
+  virtual RangeChecker &ranges() = 0;
 
   virtual void kernelRegistered(void *Module, const void *Stub,
                                 const char *Name) = 0;

@@ -58,6 +58,7 @@ bool Heap::retire(uint64_t Begin, const HostCall *Free, Lock &Held) {
   if (!Idle)
     return false;
 
+  OnGone(A);
   Quarantine &Owners = WithMemory.at(A.Owner);
   if (!Owners.canHold(A.paddedSize())) {
     keepAddressesOnly(A, Held);
@@ -150,6 +151,7 @@ void Heap::contextDestroyed(Context &Dead) {
 
 void Heap::drop(uint64_t Begin) {
   const Allocation &A = *Table.startingAt(Begin);
+  OnGone(A);
   for (auto &[Id, C] : Contexts)
     C.Shadow.erase(A);
   WithMemory.at(A.Owner).remove(Begin);

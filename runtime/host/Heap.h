@@ -8,6 +8,7 @@
 #include "Quarantine.h"
 
 #include <condition_variable>
+#include <functional>
 #include <mutex>
 
 namespace cudasan {
@@ -42,6 +43,9 @@ public:
   void contextDestroyed(Context &Dead);
   /// Kernels of any device may now be using any device's memory.
   void peersEnabled() { HasPeers = true; }
+
+  /// Called before the shadows learn that an allocation was freed or forgotten.
+  std::function<void(const Allocation &)> OnGone = [](const Allocation &) {};
 
 private:
   bool waitForUsers(const Allocation &A, Lock &Held);

@@ -15,6 +15,9 @@ namespace cudasan {
 enum class ErrorKind : uint8_t {
   OutOfBounds,
   UseAfterFree,
+  UseAfterScope,
+  Misaligned,
+  ApiRange,
   WildPointer,
   DoubleFree,
   InvalidFree,
@@ -51,6 +54,10 @@ struct Report {
     std::string Api;
     Stack Frames;
   };
+  struct Note {
+    std::string Text;
+    Stack Frames = {};
+  };
   struct Launch {
     abi::Dim3 Grid, Block;
     Stack Frames;
@@ -66,7 +73,7 @@ struct Report {
   };
 
   ErrorKind Kind = ErrorKind::OutOfBounds;
-  /// A device error has an access; a host error has the API that was called.
+  /// A host error has the API that was called. A bad copy has an access too.
   std::optional<Access> BadAccess;
   std::string Api;
   Stack Where;
@@ -77,6 +84,9 @@ struct Report {
   std::optional<Leaked> Leak;
   /// The threads of a stuck block, by where they wait. The first are at Where.
   std::vector<Waiters> Waiting;
+  /// Sentences that follow the address's place, each with its stack if it has
+  /// one.
+  std::vector<Note> Notes;
   std::optional<Call> Freed, Allocated;
   /// More than one where launches that were in flight cannot be told apart.
   std::vector<Launch> Launches;

@@ -30,13 +30,9 @@ bool synchronizeWithin(std::chrono::seconds Limit,
 
 Runtime::Runtime(RuntimeOptions Options, std::unique_ptr<Platform> Devices,
                  ProcessHooks Hooks)
-    : Options(std::move(Options)), Devices(std::move(Devices)),
-      Hooks(std::move(Hooks)) {}
-
-Lock Runtime::lockWithPlatform() {
-  // A library's constructors register its kernels under the loader's lock.
-  Devices->load();
-  return Lock(Mutex);
+    : RuntimeState(std::move(Options), std::move(Devices)),
+      Hooks(std::move(Hooks)) {
+  Memory.OnGone = [this](const Allocation &A) { Carved.allocationGone(A); };
 }
 
 Context *Runtime::currentContext() {
@@ -56,6 +52,7 @@ Context *Runtime::currentContext() {
                     "errors there may be missed or go unexplained",
                     New.Gpu->ordinal()));
   Memory.contextOpened(New);
+  Carved.contextOpened(New);
   if (Hooks.OnFirstContext)
     std::exchange(Hooks.OnFirstContext, nullptr)();
   return &New;
@@ -75,13 +72,8 @@ void Runtime::dropDeadContexts() {
   }
 }
 
-void Runtime::reportFaults() {
-  if (IsForkedChild)
-    return;
-  for (auto &[Id, C] : Contexts)
-    if (const abi::FaultRecord *Fault = C.takeFault())
-      Output.report(diagnoseFault(*Fault, C.Gpu->ordinal(),
-                                  Memory.allocations(), C.Launches));
+void Runtime::explainFault(const abi::FaultRecord &Fault, Report &R) {
+  Carved.explain(Fault, R);
 }
 
 void Runtime::errorSeen() {
@@ -107,7 +99,7 @@ void Runtime::awaitKernels(std::optional<int> Ordinal) {
       Options.ExitWaitSeconds &&
       !synchronizeWithin(std::chrono::seconds(Options.ExitWaitSeconds), Busy);
   Held.lock();
-  reportFaults();
+  reportFaults(Moment::Ending);
   if (GaveUp)
     Output.warn(
         fmt::format("kernels are still running after exit_wait_seconds={}; "

@@ -6,7 +6,8 @@
 
 #include "Events.h"
 #include "Heap.h"
-#include "Reporter.h"
+#include "Ranges/RangeChecker.h"
+#include "RuntimeState.h"
 #include "Statistics.h"
 
 #include <functional>
@@ -21,7 +22,7 @@ struct ProcessHooks {
   std::function<void()> AwaitKernelsSafely;
 };
 
-class Runtime final : public Events {
+class Runtime final : public Events, RuntimeState {
 public:
   Runtime(RuntimeOptions Options, std::unique_ptr<Platform> Devices,
           ProcessHooks Hooks);
@@ -29,6 +30,8 @@ public:
   void filtersLinked(const abi::FilterRecord *Begin,
                      const abi::FilterRecord *End) override;
   void programStarted() override;
+  Pools &pools() override { return Carved; }
+  RangeChecker &ranges() override { return Ranges; }
   void kernelRegistered(void *Module, const void *Stub,
                         const char *Name) override;
   void moduleUnregistered(void *Module) override;
@@ -78,36 +81,27 @@ private:
     unsigned Registrations = 0;
   };
 
-  /// The lock, for an event that may be the first to need the platform.
-  Lock lockWithPlatform();
-  /// Opens the calling thread's context if it is new.
-  Context *currentContext();
+  Context *currentContext() override;
   Context *attach(const void *Stub, FunctionFinder Find, Lock &Held);
   void dropDeadContexts();
   void flushForUnseenLaunches();
-  void reportFaults();
+  void reportFaults(Moment When = Moment::Running);
+  /// Adds what only the runtime's other parts know of a fault.
+  void explainFault(const abi::FaultRecord &Fault, Report &R);
   void warnOfUnmatchedFilters();
   FreeOutcome judgeFree(const HostCall &Call, uint64_t Address,
                         FreeFamily Family);
   int exitStatus(int Status) const;
 
-  const RuntimeOptions Options;
-  const std::unique_ptr<Platform> Devices;
   ProcessHooks Hooks;
   std::atomic<uint64_t> LatestLaunch = 0;
   /// The child of a vfork shares this memory, and runs no fork handlers.
   pid_t Process = getpid();
-  /// CUDA does not survive a fork, so the child leaves its parent's state
-  /// alone.
-  std::atomic<bool> IsForkedChild = false;
 
   std::atomic<bool> IsShuttingDown = false;
 
-  std::mutex Mutex;
-  Reporter Output{Options};
-  CallDepot Calls;
-  ContextMap Contexts;
-  Heap Memory{Contexts, Options};
+  Pools Carved{*this};
+  RangeChecker Ranges{*this, Carved};
   std::unordered_map<const void *, Kernel> Kernels;
   std::unordered_map<void *, std::vector<const void *>> StubsByModule;
   /// Launch records refer to these after their library is unloaded.

@@ -82,11 +82,10 @@ void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
   if (!Current)
     return;
   Current->Shadow.flush();
-  const std::optional<abi::KernelInfo> &Info = Current->Kernels.at(Launch.Stub);
+  const std::optional<CheckedKernel> &Info = Current->Kernels.at(Launch.Stub);
   if (!Info)
     return;
-  if (Info->IsRecursive)
-    Current->makeRoomForRecursion();
+  Current->prepareFor(*Info);
 
   for (const uint64_t Address : argumentWords(*Info, Launch.Arguments))
     Memory.forgetIfReplaced(Address);
@@ -118,6 +117,7 @@ void Runtime::launchingGraph() {
 
 void Runtime::launchesCompleted(uint64_t Latest, std::optional<void *> Stream) {
   const Lock Held = lockWithPlatform();
+  reportFaults(Moment::AfterWait);
   if (const std::optional<ContextId> Id = Devices->currentContext())
     if (const auto Found = Contexts.find(*Id); Found != Contexts.end())
       Found->second.Launches.completed(Latest, Stream);

@@ -66,6 +66,7 @@ FreeOutcome Runtime::freeing(const HostCall &Call, uint64_t Address,
     Memory.forget(Address, Address + 1);
     return FreeOutcome::Forward;
   }
+  reportFaults(Moment::AfterWait);
   if (const auto Waited = Contexts.find(Owner); Waited != Contexts.end())
     Waited->second.Launches.completed(Latest, std::nullopt);
   flushForUnseenLaunches();

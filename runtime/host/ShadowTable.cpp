@@ -91,7 +91,7 @@ ShadowTable::BoundsTable *ShadowTable::granulesOf(BoundsTable &Pages,
                                                   uint64_t Page) {
   const abi::Bounds Old = Pages.Entries[abi::pageIndex(Page)];
   if (hasGranules(Old))
-    return &GranulesByAddress.at(Old.Begin & ~abi::GranulesTag);
+    return &GranulesByAddress.at(abi::linkedTable(Old.Begin));
 
   BoundsTable New;
   if (!create(New, abi::GranulesPerPage))
@@ -102,7 +102,9 @@ ShadowTable::BoundsTable *ShadowTable::granulesOf(BoundsTable &Pages,
   // word changes, so the entry cannot be seen half written.
   upload(Granules);
   assign(Pages, abi::pageIndex(Page),
-         {static_cast<int64_t>(Granules.Address) | abi::GranulesTag, Old.End});
+         {abi::link(Granules.Address, abi::GranuleShift,
+                    abi::PageShift - abi::GranuleShift),
+          Old.End});
   return &Granules;
 }
 

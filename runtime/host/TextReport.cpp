@@ -17,6 +17,12 @@ const char *nameOf(ErrorKind Kind) {
     return "out-of-bounds";
   case ErrorKind::UseAfterFree:
     return "use-after-free";
+  case ErrorKind::UseAfterScope:
+    return "use-after-scope";
+  case ErrorKind::Misaligned:
+    return "misaligned";
+  case ErrorKind::ApiRange:
+    return "api-range";
   case ErrorKind::WildPointer:
     return "wild-pointer";
   case ErrorKind::DoubleFree:
@@ -97,6 +103,9 @@ std::string headline(const Report &R) {
   if (!R.Waiting.empty())
     return fmt::format("can never complete in block {}\n  {}\n",
                        triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
+  if (const auto &A = R.BadAccess; A && !R.Api.empty())
+    return fmt::format("{} of size {} in {} memory\n  by {}\n", A->Operation,
+                       A->Size, A->Space, R.Api);
   if (const auto &A = R.BadAccess)
     return fmt::format("{} of size {} in {} memory\n"
                        "  by thread {} of block {}, device {}\n",
@@ -122,8 +131,8 @@ std::string relation(const Report &R, const Report::Object &Near) {
   if (!Near.Argument.empty())
     Text += fmt::format(" that argument '{}' points into", Near.Argument);
 
-  const auto Element =
-      static_cast<int64_t>(R.BadAccess ? R.BadAccess->Size : 0);
+  const auto Element = static_cast<int64_t>(
+      R.BadAccess && R.Api.empty() ? R.BadAccess->Size : 0);
   if (Element > 0 && Near.Size % Element == 0 && Near.Offset % Element == 0)
     Text += fmt::format(" (element {} of {})", Near.Offset / Element,
                         Near.Size / Element);
@@ -133,7 +142,7 @@ std::string relation(const Report &R, const Report::Object &Near) {
 std::string object(const Report &R) {
   if (R.Near)
     return relation(R, *R.Near);
-  if (!R.Address)
+  if (!R.Address || !R.Notes.empty())
     return "";
   return fmt::format(R.Kind == ErrorKind::WildPointer
                          ? "{0:#x} is {0} bytes after a null pointer\n"
@@ -174,6 +183,9 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   for (size_t I = 1; I < R.Waiting.size(); ++I)
     Text += fmt::format("while {}:\n{}", waiters(R.Waiting[I]),
                         stack(R.Waiting[I].Frames));
+  for (const Report::Note &N : R.Notes)
+    Text += fmt::format("{}{}\n{}", N.Text, N.Frames.empty() ? "" : ":",
+                        stack(N.Frames));
   if (R.Freed)
     Text += fmt::format("freed by {} at:\n{}", R.Freed->Api,
                         stack(R.Freed->Frames));

@@ -39,6 +39,18 @@ inline cudaError_t observed(cudaError_t Result) {
   return Result;
 }
 
+/// \p Wait succeeding proves that the earlier launches of \p Stream, or of all
+/// streams, have ended well.
+template <class Call>
+cudaError_t completing(std::optional<void *> Stream, Call Wait) {
+  const uint64_t Latest = events().latestLaunch();
+  const cudaError_t Result = observed(Wait());
+  // That handle means another stream in each thread.
+  if (Result == cudaSuccess && Stream != cudaStreamPerThread)
+    events().launchesCompleted(Latest, Stream);
+  return Result;
+}
+
 } // namespace cudasan
 
 #endif

@@ -113,8 +113,20 @@ public:
   }
 
   // A thread's stack does not depend on the program's limit.
-  size_t stackLimit() override { return 0; }
-  void setStackLimit(size_t) override {}
+  size_t limit(DeviceLimit Which) override {
+    return Which == DeviceLimit::Heap ? Context.Cores.heapLimit() : 0;
+  }
+  void setLimit(DeviceLimit Which, size_t Bytes) override {
+    if (Which == DeviceLimit::Heap)
+      Context.Cores.setHeapLimit(Bytes);
+  }
+
+  bool hasFaulted() override {
+    return Context.Cores.stickyError() == cudaErrorIllegalAddress;
+  }
+  bool isMapped(uint64_t Address) override {
+    return Context.Cores.isMapped(Address);
+  }
 
 private:
   const Region *find(uint64_t Address) {

@@ -58,6 +58,10 @@ public:
   /// Empties the heap and clears the error. No kernel may be running.
   void reset();
 
+  /// Whether the API has given kernels this address.
+  std::function<bool(uint64_t)> IsKnown = [](uint64_t) { return true; };
+  bool isMapped(uint64_t Address) const { return IsKnown(Address); }
+
   DeviceHeap &heap() { return *Heap; }
   PrintBuffer &output() { return *Output; }
 

@@ -50,7 +50,8 @@ struct FakeGpu {
   int Ordinal = 0;
   std::atomic<bool> IsAlive = true;
   bool HasRoom = true, CanReserve = true, CanWait = true, IsCapturing = false;
-  size_t StackLimit = 1024;
+  size_t StackLimit = 1024, HeapLimit = 8 << 20;
+  bool HasFaulted = false;
   std::function<void()> OnWait, OnSynchronize;
   std::function<void(uint64_t)> OnRelease;
 
@@ -141,8 +142,15 @@ public:
                                                     : 0;
   }
   bool isCapturing(void *) override { return State->IsCapturing; }
-  size_t stackLimit() override { return State->StackLimit; }
-  void setStackLimit(size_t Bytes) override { State->StackLimit = Bytes; }
+  size_t limit(DeviceLimit Which) override {
+    return Which == DeviceLimit::Stack ? State->StackLimit : State->HeapLimit;
+  }
+  void setLimit(DeviceLimit Which, size_t Bytes) override {
+    (Which == DeviceLimit::Stack ? State->StackLimit : State->HeapLimit) =
+        Bytes;
+  }
+  bool hasFaulted() override { return State->HasFaulted; }
+  bool isMapped(uint64_t Address) override { return allocationId(Address); }
 
 private:
   static uint64_t address(const void *Pointer) {

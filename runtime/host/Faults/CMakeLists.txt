@@ -1,0 +1,1 @@
+# What kernels record of their errors.

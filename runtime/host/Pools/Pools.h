@@ -1,0 +1,32 @@
+// The blocks that programs carve out of their own allocations.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_POOLS_POOLS_H
+#define CUDASAN_RUNTIME_HOST_POOLS_POOLS_H
+
+#include "../Report.h"
+#include "../RuntimeState.h"
+
+namespace cudasan {
+
+/// Its events are virtual, as those of Events are.
+class Pools {
+public:
+  explicit Pools(RuntimeState &State) : State(State) {}
+  virtual ~Pools() = default;
+
+  // The runtime calls these with its lock held.
+  /// Before the shadows learn that \p Gone was freed or forgotten.
+  void allocationGone(const Allocation &) {}
+  /// After the new shadow has been given the allocations.
+  void contextOpened(Context &) {}
+  /// Corrects the report of a fault that lies in a pool.
+  void explain(const abi::FaultRecord &, Report &) const {}
+
+private:
+  RuntimeState &State;
+};
+
+} // namespace cudasan
+
+#endif

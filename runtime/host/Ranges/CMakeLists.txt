@@ -1,0 +1,2 @@
+# The ranges of copies and sets.
+target_sources(cudasan-host-wrappers PRIVATE WrapCopies.cpp)
