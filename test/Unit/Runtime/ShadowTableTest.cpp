@@ -21,6 +21,20 @@ protected:
                            device::lookUp<HostMemory>(Gpu->Module, Root), Root);
   }
 
+  /// The entry itself, with no reader's comparison.
+  Span entryAt(uint64_t Address) const {
+    return span(device::entryAt<HostMemory>(Gpu->Module, Address));
+  }
+  static Span span(abi::Bounds Entry) { return {Entry.Begin, Entry.End}; }
+  static Span entryFor(const Allocation &A) {
+    return span(ShadowTable::entryFor(A));
+  }
+  static Allocation unpadded(uint64_t Begin, uint64_t Size) {
+    Allocation A = {Begin, Size};
+    A.IsPadded = false;
+    return A;
+  }
+
   std::shared_ptr<FakeGpu> Gpu = std::make_shared<FakeGpu>();
   FakeDevice Driver{Gpu};
   ShadowTable Table{Driver};
@@ -120,6 +134,112 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
             << "step " << Step;
       }
   }
+}
+
+TEST_F(Shadow, UnpaddedObjectsAreExactToTheByte) {
+  Table.set(unpadded(Base + 3, 10));
+  Table.set(unpadded(Base + 13, 1));
+  Table.flush();
+  EXPECT_EQ(entryAt(Base + 2), Span());
+  EXPECT_EQ(entryAt(Base + 12),
+            Span(Base + 3, (Base + 13) | abi::UnpaddedFlag));
+  EXPECT_EQ(entryAt(Base + 13).first, Base + 13);
+  EXPECT_EQ(entryAt(Base + 14), Span());
+}
+
+TEST_F(Shadow, OnlyTheOwnerReadsACell) {
+  abi::Bounds Cell = {1, 2};
+  Allocation A = {Base, 4, MemoryKind::Device, 7};
+  A.Cell = reinterpret_cast<uint64_t>(&Cell);
+  Table.set(A, 8);
+  Table.flush();
+  EXPECT_EQ(entryAt(Base), live(Base, 4));
+  Table.set(A, 7);
+  Table.flush();
+  EXPECT_EQ(entryAt(Base + 511), Span(1, 2));
+  EXPECT_EQ(entryAt(Base + 512), Span());
+  Cell = {3, 4};
+  EXPECT_EQ(entryAt(Base), Span(3, 4));
+  Table.erase(A);
+  Table.flush();
+  EXPECT_EQ(entryAt(Base), Span());
+}
+
+TEST_F(Shadow, WithNoRoomALiveObjectIsNotLeftUnderADeadOne) {
+  Allocation Dead = unpadded(Base, 256 * MB);
+  Dead.FreedBy = &Free;
+  Table.set(Dead);
+  Gpu->HasRoom = false;
+  for (uint64_t At = Base; At < Dead.end(); At += 2 * MB)
+    Table.set(unpadded(At, 4));
+  Table.flush();
+  EXPECT_EQ(entryAt(Base), entryFor(unpadded(Base, 4)));
+  EXPECT_EQ(entryAt(Dead.end() - 2 * MB), Span());
+}
+
+TEST_F(Shadow, TablesAreReusedOnceNoKernelCanBeReadingThem) {
+  auto ChunksAfterChurn = [&](uint64_t Rounds, bool KernelsEnd) {
+    for (uint64_t Round = 0; Round < Rounds; ++Round) {
+      const Allocation A = unpadded(Base + Round % 4096 * 512, 16);
+      Table.set(A);
+      Table.flush();
+      Table.erase(A);
+      Table.flush();
+      if (KernelsEnd)
+        Table.kernelsEnded(Table.mark());
+    }
+    return Gpu->Memory.size();
+  };
+  constexpr size_t Most = ShadowTable::MostWaitingBytes;
+  EXPECT_EQ(ChunksAfterChurn(8192, true), 1U);
+  EXPECT_EQ(ChunksAfterChurn(Most / 512 + 8192, false), 1 + Most / (2 * MB));
+}
+
+/// Objects of every kind are laid over one another.
+TEST_F(Shadow, AgreesWithAMapOfBytes) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed)
+  std::mt19937_64 Random(2);
+  // The arena straddles two regions, inside one padded slab.
+  constexpr uint64_t ArenaSize = 8 * MB, Arena = Base - ArenaSize / 2;
+  const Allocation Slab = {Arena - 512, ArenaSize + 1024};
+  Table.set(Slab);
+  Table.flush();
+  std::map<uint64_t, Span> FromByte = {{0, entryFor(Slab)}};
+  auto Expected = [&](uint64_t At) {
+    return std::prev(FromByte.upper_bound(At))->second;
+  };
+  std::list<abi::Bounds> Cells;
+
+  for (int Step = 0; Step < 3000; ++Step) {
+    const uint64_t Reach = 2 << Random() % 22, Unit = 1 << Random() % 10;
+    const uint64_t Begin = (Base - Reach / 2 + Random() % Reach) / Unit * Unit;
+    Allocation A = unpadded(Begin, 1 + Random() % (2 << Random() % 21));
+    A.FreedBy = Random() % 2 ? &Free : nullptr;
+    if (Random() % 3 == 0)
+      A.Cell = reinterpret_cast<uint64_t>(
+          &Cells.emplace_back(ShadowTable::entryFor(A)));
+    const bool Erases = Random() % 4 == 0;
+
+    std::map<uint64_t, Span> Before;
+    for (const uint64_t At :
+         {Begin - 1, Begin, Begin + Random() % A.Size, A.end() - 1, A.end(),
+          Base - 64 + Random() % 128, Arena + Random() % ArenaSize})
+      Before[At] = Expected(At);
+    const Span After = Expected(A.end());
+    FromByte.erase(FromByte.lower_bound(Begin), FromByte.upper_bound(A.end()));
+    FromByte[Begin] = Erases ? Span() : entryFor(A);
+    FromByte[A.end()] = After;
+
+    Erases ? Table.erase(A) : Table.set(A, A.Owner);
+    Table.flush();
+    Table.kernelsEnded(Table.mark());
+    for (const auto &[At, Old] : Before)
+      ASSERT_EQ(entryAt(At), Expected(At)) << "step " << Step;
+  }
+  Table.erase(Slab);
+  Table.flush();
+  for (const auto &[At, Entry] : FromByte)
+    ASSERT_EQ(entryAt(std::max(At, Arena)), Span());
 }
 
 } // namespace
