@@ -47,5 +47,6 @@ target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 add_subdirectory(Faults)
 add_subdirectory(Pools)
 add_subdirectory(Ranges)
+add_subdirectory(Views)
 
 set(backtrace_library ${backtrace_library} PARENT_SCOPE)

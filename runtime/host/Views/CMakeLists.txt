@@ -1,0 +1,2 @@
+# Subscripts of cudasan::view.
+target_sources(cudasan-host-core PRIVATE Subscript.cpp)
