@@ -12,6 +12,18 @@
 
 namespace cudasan {
 
+enum class Source : uint8_t {
+  Plain,      ///< cudaMalloc and its kin.
+  Pool,       ///< cudaMallocAsync.
+  Graph,      ///< An allocation node, which each launch gives life anew.
+  Registered, ///< The program's own host memory.
+  Imported,   ///< Another process's.
+  Adopted,    ///< Code without the sanitizer made it, and may free it.
+  Mapped,     ///< Virtual memory management.
+};
+
+struct StreamLife;
+
 struct Allocation {
   uint64_t Begin = 0;
   uint64_t Size = 0;
@@ -25,6 +37,12 @@ struct Allocation {
   /// If not 0, the device address of an abi::Bounds that the owner's shadow
   /// links to, so that one write in a stream changes the whole object.
   uint64_t Cell = 0;
+  Source From = Source::Plain;
+  /// The driver has the freed memory back, and only kernels that were launched
+  /// before the free still need the entry.
+  bool IsHandedBack = false;
+  /// Goes with Cell.
+  std::shared_ptr<StreamLife> Life = nullptr;
 
   uint64_t end() const { return Begin + Size; }
   uint64_t paddedEnd() const {

@@ -12,6 +12,7 @@ namespace cudasan {
 
 class Pools;
 class RangeChecker;
+struct Report;
 
 enum class FreeFamily : uint8_t { Device, Host };
 
@@ -27,6 +28,17 @@ struct LaunchRequest {
   void *const *Arguments;
   /// None for a node of a graph.
   std::optional<void *> Stream;
+};
+
+/// A copy or a set that CUDA has accepted.
+struct Transfer {
+  const char *Api;
+  void *ReturnAddress;
+  /// Never null: the default streams go by their names.
+  void *Stream;
+  /// The first bytes, or 0 for a side that has no address.
+  uint64_t To, From;
+  bool IsSynchronous;
 };
 
 /// A block of the CPU device that can never go on.
@@ -83,6 +95,7 @@ public:
   /// The program took a handle, to launch the kernel by other means.
   virtual void kernelExposed(const void *Stub, FunctionFinder Find) = 0;
   virtual void launchingGraph() = 0;
+  virtual void transferred(const Transfer &Done) = 0;
   /// Counts launches, for launchesCompleted().
   virtual uint64_t latestLaunch() = 0;
   virtual void launchesCompleted(uint64_t Latest,
@@ -94,6 +107,8 @@ public:
   /// Ends the process, which has asked the CPU device for \p Feature.
   [[noreturn]] virtual void unsupported(const HostCall &Where,
                                         const std::string &Feature) = 0;
+  /// Reports \p R, an error of host code at \p Where, and ends the process.
+  [[noreturn]] virtual void hostErred(const HostCall &Where, Report R) = 0;
   virtual void resetting(int Ordinal) = 0;
   virtual void wasReset() = 0;
   /// For an exit that runs no handlers. Returns the status to end with.

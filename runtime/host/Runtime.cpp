@@ -4,9 +4,11 @@
 #include "Runtime.h"
 
 #include "Diagnosis.h"
+#include "Symbolizer.h"
 
 #include <fmt/format.h>
 #include <future>
+#include <sys/syscall.h>
 #include <thread>
 #include <utility>
 
@@ -147,6 +149,31 @@ int Runtime::exitingAbruptly(int Status) {
     return Status;
   Hooks.AwaitKernelsSafely();
   return exitStatus(Status);
+}
+
+void Runtime::endProcess(const std::function<void()> &SayWhy, int Status) {
+  // Never released, so that no other thread adds to the last words.
+  Mutex.lock();
+  reportFaults();
+  fflush(stdout);
+  SayWhy();
+  // Past the wrapper of _exit, which would wait for a kernel that calls this.
+  syscall(SYS_exit_group, Status);
+  __builtin_unreachable();
+}
+
+void Runtime::unsupported(const HostCall &Where, const std::string &Feature) {
+  endProcess([&] { Output.print(renderRefusal(Feature, symbolize(Where))); },
+             Options.ExitCode ? Options.ExitCode : 1);
+}
+
+void Runtime::hostErred(const HostCall &Where, Report R) {
+  endProcess(
+      [&] {
+        R.Where = symbolize(Where);
+        Output.report(R);
+      },
+      Options.ExitCode);
 }
 
 void Runtime::afterForkInChild() {

@@ -49,6 +49,7 @@ public:
                  FunctionFinder Find) override;
   void kernelExposed(const void *Stub, FunctionFinder Find) override;
   void launchingGraph() override;
+  void transferred(const Transfer &) override {}
   uint64_t latestLaunch() override { return LatestLaunch; }
   void launchesCompleted(uint64_t Latest,
                          std::optional<void *> Stream) override;
@@ -56,6 +57,7 @@ public:
   void blockStuck(const StuckBlock &Block) override;
   [[noreturn]] void unsupported(const HostCall &Where,
                                 const std::string &Feature) override;
+  [[noreturn]] void hostErred(const HostCall &Where, Report R) override;
   void resetting(int Ordinal) override;
   void wasReset() override;
   int exitingAbruptly(int Status) override;
@@ -91,6 +93,7 @@ private:
   void warnOfUnmatchedFilters();
   FreeOutcome judgeFree(const HostCall &Call, uint64_t Address,
                         FreeFamily Family);
+  [[noreturn]] void endProcess(const std::function<void()> &SayWhy, int Status);
   int exitStatus(int Status) const;
 
   ProcessHooks Hooks;

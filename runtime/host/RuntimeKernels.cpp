@@ -4,9 +4,7 @@
 #include "Runtime.h"
 
 #include "Diagnosis.h"
-#include "Symbolizer.h"
 
-#include <sys/syscall.h>
 #include <utility>
 
 namespace cudasan {
@@ -129,17 +127,6 @@ void Runtime::blockStuck(const StuckBlock &Block) {
   const LaunchLog None;
   Output.report(diagnoseStuckBlock(
       Block, Contexts.empty() ? None : Contexts.rbegin()->second.Launches));
-}
-
-void Runtime::unsupported(const HostCall &Where, const std::string &Feature) {
-  // Never released, so that no other thread adds to the last words.
-  Mutex.lock();
-  reportFaults();
-  fflush(stdout);
-  Output.print(renderRefusal(Feature, symbolize(Where)));
-  // Past the wrapper of _exit, which would wait for the kernel that calls this.
-  syscall(SYS_exit_group, Options.ExitCode ? Options.ExitCode : 1);
-  __builtin_unreachable();
 }
 
 } // namespace cudasan

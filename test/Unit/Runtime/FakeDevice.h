@@ -52,7 +52,7 @@ struct FakeGpu {
   bool HasRoom = true, CanReserve = true, CanWait = true, IsCapturing = false;
   size_t StackLimit = 1024, HeapLimit = 8 << 20;
   bool HasFaulted = false;
-  std::function<void()> OnWait, OnSynchronize;
+  std::function<void()> OnWait, OnSynchronize, AfterWrite;
   std::function<void(uint64_t)> OnRelease;
 
   const abi::Bounds EmptyShadow = {};
@@ -113,8 +113,11 @@ public:
         To, std::string(static_cast<const char *>(From), Size));
   }
   void finishWrites() override {
-    for (const auto &[To, Bytes] : use().PendingWrites)
+    for (const auto &[To, Bytes] : use().PendingWrites) {
       Bytes.copy(reinterpret_cast<char *>(To), Bytes.size());
+      if (State->AfterWrite)
+        State->AfterWrite();
+    }
     State->PendingWrites.clear();
   }
   bool read(void *To, uint64_t From, size_t Size) override {
