@@ -40,6 +40,7 @@ struct alignas(16) Bounds {
 /// its Begin is negative. Bounds are only candidates: readers compare the
 /// address.
 constexpr unsigned GranuleShift = 9, PageShift = 21, RegionShift = 34;
+constexpr uint64_t GranuleSize = 1U << GranuleShift, PageSize = 1U << PageShift;
 constexpr uint64_t GranulesPerPage = 1U << (PageShift - GranuleShift);
 constexpr uint64_t PagesPerRegion = 1U << (RegionShift - PageShift);
 constexpr uint64_t RegionCount = 1U << (48 - RegionShift);

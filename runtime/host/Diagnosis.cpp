@@ -72,20 +72,6 @@ void addHistory(const Allocation &A, Report &R) {
     R.Freed = describe(*A.FreedBy);
 }
 
-/// Line tables give an inlined stub the bare name of its kernel.
-Stack launchStack(const LaunchRecord &Launch) {
-  Stack Frames = symbolize(*Launch.LaunchedBy);
-  if (Frames.size() < 2 || Frames[0].Function.back() == ')')
-    return Frames;
-  const std::string Bare =
-      Frames[0].Function.substr(0, Frames[0].Function.find('<'));
-  if (*Launch.Kernel == Bare ||
-      Launch.Kernel->find(std::to_string(Bare.size()) + Bare) !=
-          std::string::npos)
-    Frames.erase(Frames.begin());
-  return Frames;
-}
-
 void addLaunches(const abi::FaultRecord &Fault, const LaunchLog &Launches,
                  Report &R) {
   const std::vector<LaunchRecord> Suspects = Launches.suspects(Fault);
@@ -101,6 +87,20 @@ void addLaunches(const abi::FaultRecord &Fault, const LaunchLog &Launches,
 }
 
 } // namespace
+
+/// Line tables give an inlined stub the bare name of its kernel.
+Stack launchStack(const LaunchRecord &Launch) {
+  Stack Frames = symbolize(*Launch.LaunchedBy);
+  if (Frames.size() < 2 || Frames[0].Function.back() == ')')
+    return Frames;
+  const std::string Bare =
+      Frames[0].Function.substr(0, Frames[0].Function.find('<'));
+  if (*Launch.Kernel == Bare ||
+      Launch.Kernel->find(std::to_string(Bare.size()) + Bare) !=
+          std::string::npos)
+    Frames.erase(Frames.begin());
+  return Frames;
+}
 
 Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
                      const AllocationTable &Allocations,

@@ -19,6 +19,8 @@ Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
 Report diagnoseBadFree(const HostCall &Free, uint64_t Address,
                        const Allocation *Near);
 
+Stack launchStack(const LaunchRecord &Launch);
+
 Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches);
 
 /// One report for each stack that has live allocations, the largest first.
