@@ -20,6 +20,10 @@ public:
   void allocationGone(const Allocation &) {}
   /// After the new shadow has been given the allocations.
   void contextOpened(Context &) {}
+  void allocationAdded(const Allocation &) {}
+  void contextDestroyed(Context &) {}
+  void launching(Context &, std::optional<void *>) {}
+  bool covers(uint64_t) const { return false; }
   /// Corrects the report of a fault that lies in a pool.
   void explain(const abi::FaultRecord &, Report &) const {}
 
