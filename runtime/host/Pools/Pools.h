@@ -4,8 +4,9 @@
 #ifndef CUDASAN_RUNTIME_HOST_POOLS_POOLS_H
 #define CUDASAN_RUNTIME_HOST_POOLS_POOLS_H
 
-#include "../Report.h"
+#include "../Ranges/Span.h"
 #include "../RuntimeState.h"
+#include "Place.h"
 
 namespace cudasan {
 
@@ -24,6 +25,7 @@ public:
   void contextDestroyed(Context &) {}
   void launching(Context &, std::optional<void *>) {}
   bool covers(uint64_t) const { return false; }
+  std::optional<Place> offendedBy(const Span &) { return std::nullopt; }
   /// Corrects the report of a fault that lies in a pool.
   void explain(const abi::FaultRecord &, Report &) const {}
 

@@ -11,6 +11,15 @@
 
 constexpr cudaError_t Invalid = cudaErrorInvalidValue;
 
+// The device's own calls, for ranges that the sanitizer would stop.
+extern "C" {
+decltype(cudaMemcpy) __real_cudaMemcpy;
+decltype(cudaMemset) __real_cudaMemset;
+decltype(cudaMemset2D) __real_cudaMemset2D;
+cudaError_t __real_cudaMemcpyToSymbol(const void *, const void *, size_t,
+                                      size_t, cudaMemcpyKind);
+}
+
 static cudaMemoryType typeOf(const void *Pointer) {
   cudaPointerAttributes Attributes;
   EXPECT_OK(cudaPointerGetAttributes(&Attributes, Pointer));
@@ -78,9 +87,11 @@ static void linearCopies() {
 
   EXPECT_OK(cudaMemcpy(nullptr, nullptr, 0, cudaMemcpyHostToDevice));
   // Beyond the sanitizer's padding too.
-  FAILS(Invalid, cudaMemcpy(Device, Host.data(), 4096, cudaMemcpyHostToDevice));
-  FAILS(Invalid, cudaMemcpy(Host.data(), Device, 4096, cudaMemcpyDeviceToHost));
-  FAILS(Invalid, cudaMemset(Device, 0, 4096));
+  FAILS(Invalid,
+        __real_cudaMemcpy(Device, Host.data(), 4096, cudaMemcpyHostToDevice));
+  FAILS(Invalid,
+        __real_cudaMemcpy(Host.data(), Device, 4096, cudaMemcpyDeviceToHost));
+  FAILS(Invalid, __real_cudaMemset(Device, 0, 4096));
   FAILS(Invalid, cudaMemset(Host.data(), 0, 4));
   FAILS(Invalid, cudaMemcpy(Host.data(), Device, 4, cudaMemcpyHostToDevice));
   FAILS(Invalid, cudaMemcpy(nullptr, Device, 4, cudaMemcpyDeviceToHost));
@@ -118,7 +129,7 @@ static void pitchedCopies() {
 
   FAILS(cudaErrorInvalidPitchValue,
         cudaMemcpy2D(Back, 2, Box.ptr, Box.pitch, 4, 2, cudaMemcpyDefault));
-  FAILS(Invalid, cudaMemset2D(Box.ptr, Box.pitch, 0, 4, 100));
+  FAILS(Invalid, __real_cudaMemset2D(Box.ptr, Box.pitch, 0, 4, 100));
 }
 
 __constant__ int Digits[4] = {1, 2, 3, 4};
@@ -146,7 +157,8 @@ static void symbols() {
   EXPECT_OK(cudaGetSymbolAddress(reinterpret_cast<void **>(&Address), Number));
   HOLDS(Size == 16 && result(Address) == 1294 &&
         typeOf(Address) == cudaMemoryTypeDevice);
-  FAILS(Invalid, cudaMemcpyToSymbol(Digits, &Nine, 4, 13));
+  FAILS(Invalid,
+        __real_cudaMemcpyToSymbol(Digits, &Nine, 4, 13, cudaMemcpyDefault));
   FAILS(cudaErrorInvalidSymbol, cudaMemcpyToSymbol(Size, &Nine, 4));
   FAILS(cudaErrorInvalidMemcpyDirection,
         cudaMemcpyToSymbol(Digits, &Nine, 4, 0, cudaMemcpyDeviceToHost));

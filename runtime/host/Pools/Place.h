@@ -1,0 +1,29 @@
+// The object that a report sets a bad address against.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_POOLS_PLACE_H
+#define CUDASAN_RUNTIME_HOST_POOLS_PLACE_H
+
+#include "../HostCall.h"
+#include "../Report.h"
+
+namespace cudasan {
+
+struct Place {
+  uint64_t Begin, End;
+  std::string Description;
+  const HostCall *AllocatedBy = nullptr;
+  /// Only where the error is a use after free.
+  const HostCall *FreedBy = nullptr;
+  /// The object is a pool, and the address in none of its blocks.
+  bool IsGap = false;
+  std::string Note = {};
+  const char *Space = "global";
+
+  /// Replaces what \p R says of an object. It keeps the argument's name.
+  void describe(uint64_t Address, Report &R) const;
+};
+
+} // namespace cudasan
+
+#endif
