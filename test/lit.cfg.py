@@ -1,6 +1,7 @@
 """The lit suite: its files, features and substitutions. See docs/testing.md."""
 
 import os
+import shutil
 import site
 import sys
 
@@ -12,7 +13,7 @@ from harness.phases import Phase, PhasedTest
 
 config.name = "cudasan"
 config.suffixes = [".cu", ".ll", ".test", ".cpp"]
-config.excludes = ["Inputs", "bench", "harness"]
+config.excludes = ["Inputs", "bench", "fuzz", "harness"]
 
 phase = Phase(config.phase)
 config.test_format = PhasedTest(phase, "compile_skipped" in lit_config.params)
@@ -29,6 +30,13 @@ arch = config.arch or (gpus[0] if gpus else "sm_90")
 config.available_features |= {device, arch}
 if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
     config.available_features.add("multi-gpu")
+# A bundle holds only the tests that could be built.
+if phase is Phase.RUN or shutil.which("gfortran"):
+    config.available_features.add("gfortran")
+if phase is Phase.RUN or os.path.exists(
+    f"{config.cuda_root}/include/nvtx3/nvToolsExtMem.h"
+):
+    config.available_features.add("nvtx")
 
 environment = config.environment
 environment["PATH"] = os.pathsep.join([config.llvm_tools, environment["PATH"]])
@@ -59,6 +67,8 @@ if phase is not Phase.RUN:
         "%plugin": plugin,
         "%ptxas": f"{config.cuda_root}/bin/ptxas",
         "%nvcc": f"{config.cuda_root}/bin/nvcc",
+        # Static, since a bundle's machine may have no Fortran.
+        "%fortran_libraries": "-l:libgfortran.a -l:libquadmath.a",
         "%cuda_root": config.cuda_root,
         "%cmake": config.cmake,
         "%prefix": config.prefix,

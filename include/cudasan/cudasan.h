@@ -4,6 +4,9 @@
 #ifndef CUDASAN_CUDASAN_H
 #define CUDASAN_CUDASAN_H
 
+#include "pool.h"
+#include "view.h"
+
 #include <type_traits>
 
 /// Turns off the checks of the accesses written in one function.

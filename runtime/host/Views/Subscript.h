@@ -1,0 +1,18 @@
+// Says what is wrong with a subscript, as Fortran compilers do.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_VIEWS_SUBSCRIPT_H
+#define CUDASAN_RUNTIME_HOST_VIEWS_SUBSCRIPT_H
+
+#include <cstdint>
+#include <string>
+
+namespace cudasan {
+
+/// \p Name may be empty. \p Subscript counts from 1, and \p Upper is included.
+std::string describeSubscript(const std::string &Name, int Subscript,
+                              int64_t Value, int64_t Lower, int64_t Upper);
+
+} // namespace cudasan
+
+#endif
