@@ -23,7 +23,11 @@ public:
   void contextOpened(Context &) {}
   void allocationAdded(const Allocation &) {}
   void contextDestroyed(Context &) {}
-  void launching(Context &, std::optional<void *>) {}
+  void waited(Context &, uint64_t, std::optional<void *>) {}
+  void kernelsExposed() {}
+  struct Launch {};
+  virtual Launch launching(void *, uint64_t) { return {}; }
+  virtual void launched(const Launch &) {}
   bool covers(uint64_t) const { return false; }
   std::optional<Place> offendedBy(const Span &) { return std::nullopt; }
   /// Corrects the report of a fault that lies in a pool.
