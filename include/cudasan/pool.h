@@ -33,6 +33,11 @@ __attribute__((nomerge)) void __cudasan_host_mark_live(const volatile void *,
                                                        size_t) noexcept;
 __attribute__((nomerge)) void __cudasan_host_mark_dead(const volatile void *,
                                                        size_t) noexcept;
+/// Tells the runtime from the start that the program has these calls.
+__attribute__((noinline, visibility("hidden"))) inline void
+__cudasan_has_marks() {
+  asm volatile("");
+}
 }
 #endif
 
@@ -48,6 +53,7 @@ template <typename T> CUDASAN_DETAIL_MARK T *marked(T *Pointer, size_t Bytes) {
 #elif defined(__CUDA_ARCH__)
   return static_cast<T *>(__cudasan_mark_live(Pointer, Bytes));
 #else
+  __cudasan_has_marks();
   __cudasan_host_mark_live(Pointer, Bytes);
   return Pointer;
 #endif
@@ -83,6 +89,7 @@ CUDASAN_DETAIL_MARK void mark_dead(const volatile void *Pointer, size_t Bytes) {
 #elif defined(__CUDA_ARCH__)
   __cudasan_mark_dead(Pointer, Bytes);
 #else
+  __cudasan_has_marks();
   __cudasan_host_mark_dead(Pointer, Bytes);
 #endif
 }

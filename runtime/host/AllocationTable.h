@@ -44,6 +44,7 @@ struct Allocation {
   /// Goes with Cell.
   std::shared_ptr<StreamLife> Life = nullptr;
 
+  bool isProgramsToFree() const { return From <= Source::Graph; }
   uint64_t end() const { return Begin + Size; }
   uint64_t paddedEnd() const {
     return IsPadded ? abi::paddedEnd(end()) : end();
@@ -67,6 +68,10 @@ public:
   }
   const Allocation *containing(uint64_t Address) const {
     return overlapping(Address, Address + 1);
+  }
+  const Allocation *after(const Allocation &A) const {
+    const auto Next = ByAddress.upper_bound(A.Begin);
+    return Next == ByAddress.end() ? nullptr : &Next->second;
   }
   Allocation *startingAt(uint64_t Begin) {
     const auto Found = ByAddress.find(Begin);

@@ -12,21 +12,26 @@ configure_file(${backtrace_header} include/backtrace.h COPYONLY)
 
 # Everything that runs without CUDA, and so in the unit tests.
 add_library(cudasan-host-core OBJECT
+  Adoption.cpp
   Context.cpp
   Diagnosis.cpp
   Heap.cpp
   HostCall.cpp
   LaunchLog.cpp
   Options.cpp
+  ProcessWide.cpp
   Reporter.cpp
   Runtime.cpp
   RuntimeFaults.cpp
+  RuntimeFrees.cpp
   RuntimeKernels.cpp
   RuntimeMemory.cpp
+  RuntimeState.cpp
   ShadowTable.cpp
   Statistics.cpp
   Symbolizer.cpp
   TextReport.cpp
+  Uses.cpp
   Watchdog.cpp)
 target_include_directories(cudasan-host-core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_include_directories(cudasan-host-core INTERFACE ${PROJECT_SOURCE_DIR}/runtime)
@@ -34,19 +39,20 @@ target_link_libraries(cudasan-host-core PUBLIC fmt::fmt-header-only ${backtrace_
 
 # What ties that to a program, on either device.
 add_library(cudasan-host-wrappers OBJECT
+  Allocators.cpp
   Process.cpp
-  ProcessWide.cpp
   WrapLaunch.cpp
   WrapMemory.cpp
   WrapStatus.cpp)
 target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers)
 
-add_library(cudasan-host-gpu OBJECT CudaDevice.cpp WrapGpu.cpp)
+add_library(cudasan-host-gpu OBJECT CudaDevice.cpp WrapDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)
 add_subdirectory(Pools)
 add_subdirectory(Ranges)
+add_subdirectory(Streams)
 add_subdirectory(Views)
 
 set(backtrace_library ${backtrace_library} PARENT_SCOPE)

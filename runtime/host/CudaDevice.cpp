@@ -1,86 +1,47 @@
 // Device, on NVIDIA's driver API, which all copies of cudart share.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Device.h"
+#include "DriverCalls.h"
 #include "ProcessWide.h"
 #include "Wrap.h"
 
 #include <atomic>
 #include <cstdio>
-#include <cuda.h>
-#include <dlfcn.h>
+#include <set>
 #include <unistd.h>
 
 namespace cudasan {
 namespace {
 
-// clang-format off
-#define CUDASAN_DRIVER_CALLS(X)                                                \
-  X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxGetLimit)          \
-  X(cuCtxPopCurrent) X(cuCtxPushCurrent) X(cuCtxSetLimit) X(cuCtxSynchronize)  \
-  X(cuFuncGetModule) X(cuMemAddressFree) X(cuMemAddressReserve) X(cuMemAlloc)  \
-  X(cuMemFree) X(cuMemFreeHost) X(cuMemHostGetDevicePointer)                   \
-  X(cuMemHostRegister) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)               \
-  X(cuModuleGetGlobal) X(cuStreamCreate) X(cuStreamIsCapturing)                \
-  X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                  \
-  X(cuPointerGetAttribute) X(cuInit) X(cuStreamQuery)
-// clang-format on
-
-// cuda.h renames calls to their current versions, so quote after expansion.
-#define CUDASAN_QUOTE(Name) #Name
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define CUDASAN_DECLARE(Name) decltype(&::Name) Name = nullptr;
-#define CUDASAN_LOAD(Name)                                                     \
-  Calls.Name = reinterpret_cast<decltype(Calls.Name)>(                         \
-      dlsym(Library, CUDASAN_QUOTE(Name)));
-
-struct DriverCalls {
-  CUDASAN_DRIVER_CALLS(CUDASAN_DECLARE)
-};
-
-/// Loaded, not linked, so that a program starts where there is no driver.
-const DriverCalls &driver() {
-  static const DriverCalls Loaded = [] {
-    DriverCalls Calls;
-    if (void *Library = dlopen("libcuda.so.1", RTLD_LAZY)) {
-      CUDASAN_DRIVER_CALLS(CUDASAN_LOAD)
-    }
-    return Calls;
-  }();
-  return Loaded;
-}
-
-std::optional<ContextId> idOf(CUcontext Context) {
-  unsigned long long Id = 0;
-  if (!Context || driver().cuCtxGetId(Context, &Id) != CUDA_SUCCESS)
-    return std::nullopt;
-  return Id;
-}
-
-class InContext {
+class CudaMarker final : public Marker {
 public:
-  explicit InContext(CUcontext Context)
-      : Pushed(driver().cuCtxPushCurrent(Context) == CUDA_SUCCESS) {}
-  InContext(const InContext &) = delete;
-  ~InContext() {
-    if (Pushed)
-      driver().cuCtxPopCurrent(nullptr);
+  CudaMarker(CUcontext Context, CUevent Event)
+      : Context(Context), Id(idOf(Context)), Event(Event) {}
+  ~CudaMarker() override {
+    if (isAlive())
+      driver().cuEventDestroy(Event);
+  }
+
+  bool hasPassed() override { return ask(driver().cuEventQuery); }
+  void await() override { ask(driver().cuEventSynchronize); }
+  /// Not in its own context: a default stream is that of the caller's.
+  void holdBack(void *Stream) override {
+    if (isAlive())
+      driver().cuStreamWaitEvent(static_cast<CUstream>(Stream), Event, 0);
   }
 
 private:
-  bool Pushed;
-};
-
-/// Also keeps our calls from invalidating a stream capture of any thread.
-class BesideCaptures : InContext {
-public:
-  explicit BesideCaptures(CUcontext Context) : InContext(Context) {
-    driver().cuThreadExchangeStreamCaptureMode(&Mode);
+  bool isAlive() const { return idOf(Context) == Id; }
+  bool ask(CUresult (*Question)(CUevent)) {
+    if (!isAlive())
+      return false;
+    const BesideCaptures Scope(Context);
+    return Question(Event) == CUDA_SUCCESS;
   }
-  ~BesideCaptures() { driver().cuThreadExchangeStreamCaptureMode(&Mode); }
 
-private:
-  CUstreamCaptureMode Mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+  CUcontext Context;
+  std::optional<ContextId> Id;
+  CUevent Event;
 };
 
 CUlimit nameOf(DeviceLimit Which) {
@@ -104,7 +65,10 @@ public:
   uint64_t allocate(size_t Size) override {
     const BesideCaptures Scope(Context);
     CUdeviceptr Address = 0;
-    return driver().cuMemAlloc(&Address, Size) == CUDA_SUCCESS ? Address : 0;
+    if (driver().cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
+      return 0;
+    OwnIds.insert(allocationId(Address));
+    return Address;
   }
 
   void release(uint64_t Address, MemoryKind Kind) override {
@@ -120,6 +84,38 @@ public:
     driver().cuPointerGetAttribute(&Buffer, CU_POINTER_ATTRIBUTE_BUFFER_ID,
                                    Address);
     return Buffer;
+  }
+
+  std::optional<DriverRange> identify(uint64_t Address) override {
+    uint64_t Begin = 0, Size = 0, Buffer = 0, Pool = 0;
+    unsigned Type = 0, IsManaged = 0, IsOfMalloc = 0;
+    CUpointer_attribute Asked[] = {
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+        CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        CU_POINTER_ATTRIBUTE_BUFFER_ID,
+        CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE,
+        CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED,
+        CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE};
+    void *Answers[] = {&Begin, &Size,      &Buffer,    &Pool,
+                       &Type,  &IsManaged, &IsOfMalloc};
+    if (driver().cuPointerGetAttributes(std::size(Asked), Asked, Answers,
+                                        Address) != CUDA_SUCCESS ||
+        !Buffer || Address - Begin >= Size)
+      return std::nullopt;
+    const MemoryKind Kind = IsManaged                    ? MemoryKind::Managed
+                            : Type == CU_MEMORYTYPE_HOST ? MemoryKind::Pinned
+                                                         : MemoryKind::Device;
+    return DriverRange{Begin, Size, Kind,
+                       (IsManaged || IsOfMalloc) && !Pool &&
+                           Kind != MemoryKind::Pinned && !OwnIds.count(Buffer)};
+  }
+
+  bool readsPageableMemory() override {
+    int Can = 0;
+    driver().cuDeviceGetAttribute(
+        &Can, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, Ordinal);
+    return Can;
   }
 
   bool reserve(uint64_t Address, size_t Size) override {
@@ -187,10 +183,47 @@ public:
     return Found ? Address : 0;
   }
 
-  bool isCapturing(void *Stream) override {
+  bool owns(void *Stream) override {
+    CUcontext Owner = nullptr;
+    driver().cuStreamGetCtx(resolve(Stream), &Owner);
+    return Owner == Context;
+  }
+
+  bool isBlocking(void *Stream) override {
+    unsigned Flags = 0;
+    driver().cuStreamGetFlags(resolve(Stream), &Flags);
+    return !(Flags & CU_STREAM_NON_BLOCKING);
+  }
+
+  const void *capturedGraph(void *Stream) override {
     CUstreamCaptureStatus Status = CU_STREAM_CAPTURE_STATUS_NONE;
-    driver().cuStreamIsCapturing(static_cast<CUstream>(Stream), &Status);
-    return Status == CU_STREAM_CAPTURE_STATUS_ACTIVE;
+    CUgraph Graph = nullptr;
+    driver().GetCaptureInfo(static_cast<CUstream>(Stream), &Status, nullptr,
+                            &Graph, nullptr, nullptr);
+    return Status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? Graph : nullptr;
+  }
+
+  /// So small a copy travels in the stream's own commands, and never waits.
+  bool writeInOrder(void *Stream, uint64_t To, abi::Bounds Value) override {
+    const BesideCaptures Scope(Context);
+    return driver().cuMemcpyHtoDAsync(To, &Value, sizeof Value,
+                                      resolve(Stream)) == CUDA_SUCCESS;
+  }
+
+  void releaseInOrder(void *Stream, uint64_t Address) override {
+    const BesideCaptures Scope(Context);
+    driver().cuMemFreeAsync(Address, resolve(Stream));
+  }
+
+  std::shared_ptr<Marker> mark(void *Stream) override {
+    const BesideCaptures Scope(Context);
+    CUevent Event = nullptr;
+    if (driver().cuEventCreate(&Event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS)
+      return nullptr;
+    auto New = std::make_shared<CudaMarker>(Context, Event);
+    return driver().cuEventRecord(Event, resolve(Stream)) == CUDA_SUCCESS
+               ? New
+               : nullptr;
   }
 
   size_t limit(DeviceLimit Which) override {
@@ -213,6 +246,11 @@ public:
   bool isMapped(uint64_t Address) override { return allocationId(Address); }
 
 private:
+  CUstream resolve(void *Stream) const {
+    return Stream ? static_cast<CUstream>(Stream) : Copies;
+  }
+
+  std::set<uint64_t> OwnIds;
   CUcontext Context = nullptr;
   std::optional<ContextId> Id;
   CUdevice Ordinal = 0;

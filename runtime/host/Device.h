@@ -4,6 +4,8 @@
 #ifndef CUDASAN_RUNTIME_HOST_DEVICE_H
 #define CUDASAN_RUNTIME_HOST_DEVICE_H
 
+#include "cudasan/ABI.h"
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -17,6 +19,27 @@ enum class DeviceLimit : uint8_t { Stack, Heap };
 
 /// Never used twice in a process.
 using ContextId = uint64_t;
+
+/// What the driver takes for one piece of memory.
+struct DriverRange {
+  uint64_t Begin, Size;
+  MemoryKind Kind;
+  /// Whether it is one allocation of cudaMalloc's or cudaMallocManaged's kind,
+  /// and not the runtime's own. Any other may be part of a larger object, or
+  /// may change while kernels are queued.
+  bool IsWholeObject;
+};
+
+/// A point in a stream.
+class Marker {
+public:
+  virtual ~Marker() = default;
+
+  virtual bool hasPassed() = 0;
+  virtual void await() = 0;
+  /// Makes what \p Stream is given from now on wait for it.
+  virtual void holdBack(void *Stream) = 0;
+};
 
 /// One context. No call touches the program's last error or, but for
 /// waitAsFreeDoes, its stream captures. An address of 0 means failure.
@@ -32,6 +55,8 @@ public:
   virtual void release(uint64_t Address, MemoryKind Kind) = 0;
   /// Differs for each allocation that an address ever lies in.
   virtual uint64_t allocationId(uint64_t Address) = 0;
+  virtual std::optional<DriverRange> identify(uint64_t Address) = 0;
+  virtual bool readsPageableMemory() = 0;
   /// Keeps a range that has no memory from being handed out.
   virtual bool reserve(uint64_t Address, size_t Size) = 0;
   virtual void unreserve(uint64_t Address, size_t Size) = 0;
@@ -43,13 +68,25 @@ public:
   virtual void finishWrites() = 0;
   virtual bool read(void *To, uint64_t From, size_t Size) = 0;
 
+  virtual bool owns(void *Stream) = 0;
+  /// Whether the stream takes turns with the legacy one.
+  virtual bool isBlocking(void *Stream) = 0;
+  /// The graph that the stream's work goes into, or null.
+  virtual const void *capturedGraph(void *Stream) = 0;
+  bool isCapturing(void *Stream) { return capturedGraph(Stream); }
+
+  // These queue work in one of the program's streams or, given null, with the
+  // writes above. They fail where the program's own call would.
+  virtual bool writeInOrder(void *Stream, uint64_t To, abi::Bounds Value) = 0;
+  virtual void releaseInOrder(void *Stream, uint64_t Address) = 0;
+  virtual std::shared_ptr<Marker> mark(void *Stream) = 0;
+
   /// Waits for what freeing memory would wait for, and fails where it would.
   virtual bool waitAsFreeDoes() = 0;
   virtual void synchronize() = 0;
 
   /// A variable of the module that holds \p Function.
   virtual uint64_t findVariable(void *Function, const char *Name) = 0;
-  virtual bool isCapturing(void *Stream) = 0;
   virtual size_t limit(DeviceLimit Which) = 0;
   virtual void setLimit(DeviceLimit Which, size_t Bytes) = 0;
 

@@ -4,14 +4,16 @@
 #ifndef CUDASAN_RUNTIME_HOST_EVENTS_H
 #define CUDASAN_RUNTIME_HOST_EVENTS_H
 
-#include "Device.h"
+#include "AllocationTable.h"
 #include "HostCall.h"
 #include "cudasan/ABI.h"
 
 namespace cudasan {
 
+class Graphs;
 class Pools;
 class RangeChecker;
+class Streams;
 struct Report;
 
 enum class FreeFamily : uint8_t { Device, Host };
@@ -70,6 +72,8 @@ public:
 
   virtual Pools &pools() = 0;
   virtual RangeChecker &ranges() = 0;
+  virtual Streams &streams() = 0;
+  virtual Graphs &graphs() = 0;
 
   virtual void kernelRegistered(void *Module, const void *Stub,
                                 const char *Name) = 0;
@@ -78,28 +82,40 @@ public:
   /// \p Size does not count the padding.
   virtual void allocated(const HostCall &Call, uint64_t Begin, uint64_t Size,
                          MemoryKind Kind) = 0;
-  virtual void allocatedWithoutPadding(uint64_t Begin, uint64_t Size) = 0;
+  virtual void allocatedWithoutPadding(const HostCall &Call, uint64_t Begin,
+                                       uint64_t Size, MemoryKind Kind) = 0;
+  virtual void allocatedInOrder(const HostCall &Call, uint64_t Begin,
+                                uint64_t Size, bool IsPadded, void *Stream) = 0;
+  /// The memory at \p Address has been registered or imported.
+  virtual void attached(const HostCall &Call, uint64_t Address,
+                        Source From) = 0;
+  virtual void detached(uint64_t Address) = 0;
   virtual FreeOutcome freeing(const HostCall &Call, uint64_t Address,
                               FreeFamily Family) = 0;
-  /// The same for a free that CUDA has to carry out, so never Done.
-  virtual FreeOutcome freeingUnheld(const HostCall &Call, uint64_t Address,
-                                    FreeFamily Family) = 0;
+  virtual FreeOutcome freeingInOrder(const HostCall &Call, uint64_t Address,
+                                     void *Stream) = 0;
   /// CUDA rejected a free that was forwarded.
   virtual void freeRejected(const HostCall &Call, uint64_t Address) = 0;
-  /// The runtime holds no freed memory when this returns.
-  virtual void memoryRanShort() = 0;
+  /// The runtime holds no freed memory when this returns, or none that an
+  /// allocation in \p Stream could not have.
+  virtual void memoryRanShort(std::optional<void *> Stream) = 0;
+  /// It gives back what it can without waiting for a stream to reach a free.
+  virtual void memoryQueried() = 0;
   virtual void peerAccessEnabled() = 0;
 
   virtual void launching(const HostCall &Call, const LaunchRequest &Launch,
                          FunctionFinder Find) = 0;
   /// The program took a handle, to launch the kernel by other means.
-  virtual void kernelExposed(const void *Stub, FunctionFinder Find) = 0;
-  virtual void launchingGraph() = 0;
+  virtual void kernelExposed(const void *Stub, const void *Handle,
+                             FunctionFinder Find) = 0;
+  virtual void launchingGraph(const HostCall &Call, const void *Executable,
+                              void *Stream) = 0;
   virtual void transferred(const Transfer &Done) = 0;
   /// Counts launches, for launchesCompleted().
   virtual uint64_t latestLaunch() = 0;
   virtual void launchesCompleted(uint64_t Latest,
                                  std::optional<void *> Stream) = 0;
+  virtual void eventCompleted(const void *Event) = 0;
 
   /// A kernel may have faulted. Any report is out when this returns.
   virtual void errorSeen() = 0;

@@ -12,8 +12,7 @@ constexpr uint64_t MostReservedBlocks = 64;
 
 /// The driver hands out addresses in pages.
 uint64_t reservedSize(const Allocation &A) {
-  constexpr uint64_t PageSize = uint64_t{1} << abi::PageShift;
-  return (A.paddedSize() + PageSize - 1) & -PageSize;
+  return (A.paddedSize() + abi::PageSize - 1) & -abi::PageSize;
 }
 
 } // namespace
@@ -28,7 +27,34 @@ void Heap::add(const Allocation &A) {
   forget(A.Begin, A.paddedEnd());
   Table.insert(A);
   for (auto &[Id, C] : Contexts)
-    C.Shadow.set(A);
+    enter(A, C);
+  OnAdded(A);
+}
+
+/// Other contexts cannot follow a stream's changes, so they know nothing.
+void Heap::enter(const Allocation &A, Context &In) {
+  if (!A.Cell || In.Id == A.Owner)
+    In.Shadow.set(A, In.Id);
+}
+
+void Heap::replace(const Allocation &A) {
+  Allocation &Entry = *Table.startingAt(A.Begin);
+  OnGone(Entry);
+  Entry = A;
+  for (auto &[Id, C] : Contexts) {
+    if (Id != A.Owner)
+      C.Shadow.erase(A);
+    enter(A, C);
+  }
+  OnAdded(A);
+}
+
+void Heap::forgetEach(const std::vector<uint64_t> &Addresses) {
+  for (const uint64_t Begin : Addresses)
+    if (Table.startingAt(Begin))
+      drop(Begin);
+  if (!Addresses.empty())
+    flushShadows();
 }
 
 void Heap::forget(uint64_t Begin, uint64_t End) {
@@ -41,8 +67,10 @@ void Heap::forget(uint64_t Begin, uint64_t End) {
 
 void Heap::forgetIfReplaced(uint64_t Address) {
   const Allocation *A = Table.containing(Address);
-  if (A && !A->FreedBy &&
-      Contexts.at(A->Owner).Gpu->allocationId(A->Begin) != A->DriverId)
+  // The driver knows a graph's memory only while a launch has it allocated.
+  if (A && (A->IsHandedBack ||
+            (!A->FreedBy && A->From != Source::Graph &&
+             Contexts.at(A->Owner).Gpu->allocationId(A->Begin) != A->DriverId)))
     forget(A->Begin, A->end());
 }
 
@@ -121,9 +149,15 @@ void Heap::release(const std::vector<uint64_t> &Addresses, Lock &Held) {
   flushShadows();
   ++Releasing;
   Held.unlock();
+  std::set<Device *> InOrder;
   for (const auto &[Gpu, A] : Blocks)
-    if (Gpu->isAlive())
+    if (Gpu->isAlive() && A.Cell)
+      (*InOrder.insert(Gpu.get()).first)->releaseInOrder(nullptr, A.Begin);
+    else if (Gpu->isAlive())
       Gpu->release(A.Begin, A.Kind);
+  // A pool gives the memory to other streams once it has seen the frees end.
+  for (Device *Gpu : InOrder)
+    Gpu->finishWrites();
   Held.lock();
   --Releasing;
   Released.notify_all();
@@ -132,7 +166,7 @@ void Heap::release(const std::vector<uint64_t> &Addresses, Lock &Held) {
 void Heap::contextOpened(Context &New) {
   WithMemory.try_emplace(New.Id, QuarantineBytes);
   for (const auto &[Begin, A] : Table)
-    New.Shadow.set(A);
+    enter(A, New);
 }
 
 void Heap::contextDestroyed(Context &Dead) {

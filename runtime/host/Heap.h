@@ -22,9 +22,14 @@ public:
 
   const AllocationTable &allocations() const { return Table; }
 
+  Allocation *startingAt(uint64_t Begin) { return Table.startingAt(Begin); }
+
   void add(const Allocation &A);
+  /// Puts \p A, which has a cell, in place of the entry with the same extent.
+  void replace(const Allocation &A);
   /// Drops whatever meets the range, whose memory is no longer ours to judge.
   void forget(uint64_t Begin, uint64_t End);
+  void forgetEach(const std::vector<uint64_t> &Addresses);
 
   /// Code that was built without the sanitizer may have freed the allocation at
   /// \p Address, and have got the address again for another.
@@ -33,6 +38,8 @@ public:
   /// Takes over the live allocation at \p Begin, as the program frees it. If it
   /// cannot, it returns false, and the allocation has to be forgotten.
   bool retire(uint64_t Begin, const HostCall *Free, Lock &Held);
+  /// Gives the driver freed blocks that no kernel may still use.
+  void release(const std::vector<uint64_t> &Addresses, Lock &Held);
   /// Returns once the driver has all freed memory back.
   void emptyQuarantine(Lock &Held);
 
@@ -46,10 +53,12 @@ public:
 
   /// Called before the shadows learn that an allocation was freed or forgotten.
   std::function<void(const Allocation &)> OnGone = [](const Allocation &) {};
+  /// Called after they have learnt of a new one.
+  std::function<void(const Allocation &)> OnAdded = [](const Allocation &) {};
 
 private:
   bool waitForUsers(const Allocation &A, Lock &Held);
-  void release(const std::vector<uint64_t> &Addresses, Lock &Held);
+  void enter(const Allocation &A, Context &In);
   void keepAddressesOnly(const Allocation &A, Lock &Held);
   void drop(uint64_t Begin);
   void unreserve(uint64_t Begin);

@@ -13,6 +13,8 @@ CUDASAN_OPTION(uint32_t, QuarantineSizeMB, "quarantine_size_mb", 256,
                "Freed memory that each device holds back, to find later uses.")
 CUDASAN_OPTION(bool, StrictOrigins, "strict_origins", false,
                "Hold every pointer to the allocation that it points into.")
+CUDASAN_OPTION(uint32_t, CheckStreamOrder, "check_stream_order", 1,
+               "Missing stream order: 0 off, 2 even where some may be hidden.")
 CUDASAN_OPTION(uint32_t, ExitWaitSeconds, "exit_wait_seconds", 10,
                "How long to wait for running kernels at exit or reset.")
 CUDASAN_OPTION(bool, PrintStats, "print_stats", false,

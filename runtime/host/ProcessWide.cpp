@@ -74,6 +74,8 @@ const char *libraryPath() {
 
 } // namespace
 
+bool hasCopyOfRuntime(const dl_phdr_info &Module) { return slotsOf(Module); }
+
 bool isInExecutable() { return !*libraryPath(); }
 
 void keepThisCopyLoaded() {

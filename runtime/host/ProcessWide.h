@@ -6,6 +6,8 @@
 
 #include <cstdint>
 
+struct dl_phdr_info;
+
 namespace cudasan {
 
 enum class Slot : uint8_t {
@@ -19,6 +21,7 @@ enum class Slot : uint8_t {
 /// Where the runtime for the device that this copy was linked for is kept.
 Slot runtimeSlot();
 
+bool hasCopyOfRuntime(const dl_phdr_info &Module);
 bool isInExecutable();
 /// Keeps the library that holds this copy from ever being unloaded.
 void keepThisCopyLoaded();

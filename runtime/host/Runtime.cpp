@@ -34,7 +34,11 @@ Runtime::Runtime(RuntimeOptions Options, std::unique_ptr<Platform> Devices,
                  ProcessHooks Hooks)
     : RuntimeState(std::move(Options), std::move(Devices)),
       Hooks(std::move(Hooks)) {
-  Memory.OnGone = [this](const Allocation &A) { Carved.allocationGone(A); };
+  Memory.OnGone = [this](const Allocation &A) {
+    Carved.allocationGone(A);
+    Replays.allocationGone(A);
+  };
+  Memory.OnAdded = [this](const Allocation &A) { Carved.allocationAdded(A); };
 }
 
 Context *Runtime::currentContext() {
@@ -45,6 +49,7 @@ Context *Runtime::currentContext() {
     return &Found->second;
 
   dropDeadContexts();
+  Leaked = {};
   Context &New =
       Contexts.try_emplace(*Id, *Id, Devices->openCurrentContext(), Options)
           .first->second;
@@ -69,9 +74,19 @@ void Runtime::dropDeadContexts() {
       continue;
     }
     reportFaults();
+    noteLeaks(Next->second);
+    Carved.contextDestroyed(Next->second);
     Memory.contextDestroyed(Next->second);
+    Queues.contextDestroyed(Next->first);
     Next = Contexts.erase(Next);
   }
+}
+
+void Runtime::noteLeaks(const Context &Of) {
+  if (Options.DetectLeaks)
+    for (const auto &[Begin, A] : Memory.allocations())
+      if (A.Owner == Of.Id && A.isProgramsToFree() && !A.FreedBy)
+        Leaked.insert(A);
 }
 
 void Runtime::explainFault(const abi::FaultRecord &Fault, Report &R) {
@@ -112,7 +127,11 @@ void Runtime::awaitKernels(std::optional<int> Ordinal) {
       Stats.UnknownChecks[Id] = *Count;
 }
 
-void Runtime::resetting(int Ordinal) { awaitKernels(Ordinal); }
+void Runtime::resetting(int Ordinal) {
+  awaitKernels(Ordinal);
+  // Stream-ordered memory would outlast the reset.
+  Queues.poolInspected();
+}
 
 void Runtime::wasReset() {
   const Lock Held(Mutex);
@@ -134,9 +153,11 @@ int Runtime::exiting(int Status) {
   reportFaults();
   if (!IsForkedChild) {
     warnOfUnmatchedFilters();
+    for (const auto &[Id, C] : Contexts)
+      noteLeaks(C);
     // A program that met an error has good reason not to clean up.
-    if (Options.DetectLeaks && !Output.hasReported())
-      for (const Report &Leak : diagnoseLeaks(Memory.allocations()))
+    if (!Output.hasReported())
+      for (const Report &Leak : diagnoseLeaks(Leaked))
         Output.report(Leak);
     if (Options.PrintStats)
       Output.print(Stats.render());

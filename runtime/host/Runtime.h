@@ -4,11 +4,13 @@
 #ifndef CUDASAN_RUNTIME_HOST_RUNTIME_H
 #define CUDASAN_RUNTIME_HOST_RUNTIME_H
 
+#include "Adoption.h"
 #include "Events.h"
 #include "Heap.h"
 #include "Ranges/RangeChecker.h"
 #include "RuntimeState.h"
 #include "Statistics.h"
+#include "Streams/Graphs.h"
 
 #include <functional>
 #include <unistd.h>
@@ -32,27 +34,38 @@ public:
   void programStarted() override;
   Pools &pools() override { return Carved; }
   RangeChecker &ranges() override { return Ranges; }
+  Streams &streams() override { return Queues; }
+  Graphs &graphs() override { return Replays; }
   void kernelRegistered(void *Module, const void *Stub,
                         const char *Name) override;
   void moduleUnregistered(void *Module) override;
   void allocated(const HostCall &Call, uint64_t Begin, uint64_t Size,
                  MemoryKind Kind) override;
-  void allocatedWithoutPadding(uint64_t Begin, uint64_t Size) override;
+  void allocatedWithoutPadding(const HostCall &Call, uint64_t Begin,
+                               uint64_t Size, MemoryKind Kind) override;
+  void allocatedInOrder(const HostCall &Call, uint64_t Begin, uint64_t Size,
+                        bool IsPadded, void *Stream) override;
+  void attached(const HostCall &Call, uint64_t Address, Source From) override;
+  void detached(uint64_t Address) override;
   FreeOutcome freeing(const HostCall &Call, uint64_t Address,
                       FreeFamily Family) override;
-  FreeOutcome freeingUnheld(const HostCall &Call, uint64_t Address,
-                            FreeFamily Family) override;
+  FreeOutcome freeingInOrder(const HostCall &Call, uint64_t Address,
+                             void *Stream) override;
   void freeRejected(const HostCall &Call, uint64_t Address) override;
-  void memoryRanShort() override;
+  void memoryRanShort(std::optional<void *> Stream) override;
+  void memoryQueried() override;
   void peerAccessEnabled() override;
   void launching(const HostCall &Call, const LaunchRequest &Launch,
                  FunctionFinder Find) override;
-  void kernelExposed(const void *Stub, FunctionFinder Find) override;
-  void launchingGraph() override;
-  void transferred(const Transfer &) override {}
+  void kernelExposed(const void *Stub, const void *Handle,
+                     FunctionFinder Find) override;
+  void launchingGraph(const HostCall &Call, const void *Executable,
+                      void *Stream) override;
+  void transferred(const Transfer &Done) override;
   uint64_t latestLaunch() override { return LatestLaunch; }
   void launchesCompleted(uint64_t Latest,
                          std::optional<void *> Stream) override;
+  void eventCompleted(const void *Event) override;
   void errorSeen() override;
   void blockStuck(const StuckBlock &Block) override;
   [[noreturn]] void unsupported(const HostCall &Where,
@@ -85,6 +98,17 @@ private:
 
   Context *currentContext() override;
   Context *attach(const void *Stub, FunctionFinder Find, Lock &Held);
+  const void *stubOf(const void *StubOrHandle) const;
+  LaunchRecord describe(const LaunchRequest &Launch, const CheckedKernel &Info);
+  std::vector<Use> usesOfNode(const LaunchRequest &Launch);
+  /// Brings what is known of the memory that \p Pointers point into up to date.
+  /// Returns whether any of it may be stream-ordered.
+  bool refresh(const std::vector<uint64_t> &Pointers, Context &In,
+               const HostCall &Launch);
+  void add(const HostCall &Call, Allocation A);
+  void giveMemoryBack(Lock &Held);
+  void launchesEnded(Context &In, uint64_t Latest,
+                     std::optional<void *> Stream);
   void dropDeadContexts();
   void flushForUnseenLaunches();
   void reportFaults(Moment When = Moment::Running);
@@ -93,6 +117,10 @@ private:
   void warnOfUnmatchedFilters();
   FreeOutcome judgeFree(const HostCall &Call, uint64_t Address,
                         FreeFamily Family);
+  FreeOutcome freeInStream(const HostCall &Call, Allocation &A, void *Stream,
+                           Lock &Held);
+  void reportBadFree(const HostCall &Call, uint64_t Address);
+  void noteLeaks(const Context &Of);
   [[noreturn]] void endProcess(const std::function<void()> &SayWhy, int Status);
   int exitStatus(int Status) const;
 
@@ -105,12 +133,22 @@ private:
 
   Pools Carved{*this};
   RangeChecker Ranges{*this, Carved};
+  Streams Queues{*this};
+  Graphs Replays{*this, Queues, [this](const LaunchRequest &Launch) {
+                   return usesOfNode(Launch);
+                 }};
+  Adoption Foreign{*this};
+  std::set<const HostCall *> BadFrees;
+  /// What was live at a reset, if the program has not used a device since.
+  AllocationTable Leaked;
+
   std::unordered_map<const void *, Kernel> Kernels;
+  /// By the handles that the program has taken, with which it can launch a
+  /// checked kernel without our knowing.
+  std::unordered_map<const void *, const void *> ExposedStubs;
   std::unordered_map<void *, std::vector<const void *>> StubsByModule;
   /// Launch records refer to these after their library is unloaded.
   std::set<std::string> KernelNames;
-  /// Whether the program can launch a checked kernel without our knowing.
-  bool HasExposedKernels = false;
   /// Whether each filter has matched, or has had its warning.
   std::map<std::string, bool> Filters;
   Statistics Stats;

@@ -73,52 +73,127 @@ Context *Runtime::attach(const void *Stub, FunctionFinder Find, Lock &Held) {
   return Current;
 }
 
+const void *Runtime::stubOf(const void *StubOrHandle) const {
+  const auto Found = ExposedStubs.find(StubOrHandle);
+  return Found == ExposedStubs.end() ? StubOrHandle : Found->second;
+}
+
+LaunchRecord Runtime::describe(const LaunchRequest &Launch,
+                               const CheckedKernel &Info) {
+  const Kernel &Launched = Kernels.at(stubOf(Launch.Stub));
+  return {
+      Launched.Name, Launched.NameHash, hashArguments(Info, Launch.Arguments),
+      Launch.Grid,   Launch.Block,      nullptr};
+}
+
+std::vector<Use> Runtime::usesOfNode(const LaunchRequest &Launch) {
+  for (const auto &[Id, C] : Contexts)
+    if (const auto Found = C.Kernels.find(stubOf(Launch.Stub));
+        Found != C.Kernels.end() && Found->second)
+      return usesOf(*Found->second, Launch.Arguments,
+                    describe(Launch, *Found->second), Memory.allocations());
+  return {};
+}
+
+bool Runtime::refresh(const std::vector<uint64_t> &Pointers, Context &In,
+                      const HostCall &Launch) {
+  Foreign.verify();
+  bool MayBeOrdered = false;
+  for (const uint64_t Pointer : Pointers) {
+    Memory.forgetIfReplaced(Pointer);
+    if (!Carved.covers(Pointer))
+      Foreign.consider(Pointer, In, Launch);
+    const Allocation *A = Memory.allocations().containing(Pointer);
+    MayBeOrdered |= !A || A->Life;
+  }
+  return MayBeOrdered;
+}
+
 void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
                         FunctionFinder Find) {
   Lock Held = lockWithPlatform();
-  Context *Current = attach(Launch.Stub, Find, Held);
-  if (!Current)
+  const void *Stub = stubOf(Launch.Stub);
+  Context *Current = attach(Stub, Find, Held);
+  const CheckedKernel *Info = Current && Current->Kernels.at(Stub)
+                                  ? &*Current->Kernels.at(Stub)
+                                  : nullptr;
+  if (!Info) {
+    if (Current)
+      Current->Shadow.flush();
+    if (Launch.Stream)
+      Queues.workQueued(*Launch.Stream);
     return;
-  Current->Shadow.flush();
-  const std::optional<CheckedKernel> &Info = Current->Kernels.at(Launch.Stub);
-  if (!Info)
-    return;
+  }
+
   Current->prepareFor(*Info);
+  const bool MayUseOrderedMemory =
+      refresh(pointersAmong(*Info, Launch.Arguments), *Current, Call);
+  Current->Shadow.flush();
 
-  for (const uint64_t Address : argumentWords(*Info, Launch.Arguments))
-    Memory.forgetIfReplaced(Address);
-
-  const Kernel &Launched = Kernels.at(Launch.Stub);
-  const LaunchRecord Record = {
-      Launched.Name, Launched.NameHash, hashArguments(*Info, Launch.Arguments),
-      Launch.Grid,   Launch.Block,      Calls.intern(Call),
-      ++LatestLaunch};
+  LaunchRecord Record = describe(Launch, *Info);
+  Record.LaunchedBy = Calls.intern(Call);
+  Record.Sequence = ++LatestLaunch;
   if (!Launch.Stream || Current->Gpu->isCapturing(*Launch.Stream))
-    Current->Launches.addToGraph(Record);
-  else
-    Current->Launches.add(*Launch.Stream, Record);
+    return Current->Launches.addToGraph(Record);
+  Current->Launches.add(*Launch.Stream, Record);
+  if (Queues.Order.isInUse())
+    Queues.launching(*Current, *Launch.Stream,
+                     MayUseOrderedMemory ? usesOf(*Info, Launch.Arguments,
+                                                  Record, Memory.allocations())
+                                         : std::vector<Use>(),
+                     Held);
 }
 
-void Runtime::kernelExposed(const void *Stub, FunctionFinder Find) {
+void Runtime::kernelExposed(const void *Stub, const void *Handle,
+                            FunctionFinder Find) {
   Lock Held = lockWithPlatform();
   if (!attach(Stub, Find, Held))
     return;
-  HasExposedKernels = true;
+  ExposedStubs[Handle] = Stub;
+  Carved.kernelsExposed();
   Memory.flushShadows();
 }
 
-void Runtime::launchingGraph() {
-  const Lock Held(Mutex);
-  if (!IsForkedChild)
-    Memory.flushShadows();
+void Runtime::launchingGraph(const HostCall &Call, const void *Executable,
+                             void *Stream) {
+  Lock Held = lockWithPlatform();
+  if (IsForkedChild)
+    return;
+  Foreign.verify();
+  Replays.launching(Calls.intern(Call), Executable, Stream, Held);
+  Memory.flushShadows();
+}
+
+void Runtime::transferred(const Transfer &Done) {
+  if (!Queues.Order.isInUse())
+    return;
+  const Lock Held = lockWithPlatform();
+  Queues.transferred(Done);
 }
 
 void Runtime::launchesCompleted(uint64_t Latest, std::optional<void *> Stream) {
   const Lock Held = lockWithPlatform();
   reportFaults(Moment::AfterWait);
+  Queues.waited(Stream);
+  // That handle means another stream in each thread.
+  if (Stream == perThreadStream())
+    return;
   if (const std::optional<ContextId> Id = Devices->currentContext())
     if (const auto Found = Contexts.find(*Id); Found != Contexts.end())
-      Found->second.Launches.completed(Latest, Stream);
+      launchesEnded(Found->second, Latest, Stream);
+}
+
+void Runtime::launchesEnded(Context &In, uint64_t Latest,
+                            std::optional<void *> Stream) {
+  In.Launches.completed(Latest, Stream);
+  Carved.waited(In, Latest, Stream);
+}
+
+void Runtime::eventCompleted(const void *Event) {
+  const Lock Held(Mutex);
+  reportFaults(Moment::AfterWait);
+  Queues.Order.eventFinished(Event);
+  Queues.Memory.collect();
 }
 
 void Runtime::blockStuck(const StuckBlock &Block) {

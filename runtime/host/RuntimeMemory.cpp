@@ -1,98 +1,108 @@
-// The runtime's answers to allocations and frees.
+// The runtime's handling of the ways in which memory comes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Diagnosis.h"
 #include "Runtime.h"
 
 namespace cudasan {
 
 void Runtime::flushForUnseenLaunches() {
-  if (HasExposedKernels)
+  if (!ExposedStubs.empty())
     Memory.flushShadows();
+}
+
+void Runtime::add(const HostCall &Call, Allocation A) {
+  // Every shadow is written to, and a dead one's memory may be the program's.
+  dropDeadContexts();
+  if (const Context *Owner = currentContext()) {
+    A.Owner = Owner->Id;
+    A.AllocatedBy = Calls.intern(Call);
+    A.DriverId = Owner->Gpu->allocationId(A.Begin);
+    Memory.add(A);
+  }
+  flushForUnseenLaunches();
 }
 
 void Runtime::allocated(const HostCall &Call, uint64_t Begin, uint64_t Size,
                         MemoryKind Kind) {
   const Lock Held = lockWithPlatform();
-  // Every shadow is written to, and a dead one's memory may be the program's.
-  dropDeadContexts();
-  if (const Context *Owner = currentContext())
-    Memory.add({Begin, Size, Kind, Owner->Id, Calls.intern(Call), nullptr,
-                Owner->Gpu->allocationId(Begin)});
-  flushForUnseenLaunches();
+  add(Call, {Begin, Size, Kind});
 }
 
-void Runtime::allocatedWithoutPadding(uint64_t Begin, uint64_t Size) {
-  const Lock Held(Mutex);
+void Runtime::allocatedWithoutPadding(const HostCall &Call, uint64_t Begin,
+                                      uint64_t Size, MemoryKind Kind) {
+  const Lock Held = lockWithPlatform();
   ++Stats.UnpaddedAllocations;
-  Memory.forget(Begin, Begin + Size);
+  Allocation A = {Begin, Size, Kind};
+  A.IsPadded = false;
+  add(Call, A);
 }
 
-/// Done stands for a good free of a known allocation.
-FreeOutcome Runtime::judgeFree(const HostCall &Call, uint64_t Address,
-                               FreeFamily Family) {
-  if (IsForkedChild)
-    return FreeOutcome::Forward;
-  // A destructor's late free must not make the other allocations look freed.
-  if (!IsShuttingDown)
-    dropDeadContexts();
-  reportFaults();
-  Memory.forgetIfReplaced(Address);
-  const Allocation *A = Memory.allocations().containing(Address);
-  if (!A)
-    return FreeOutcome::Forward;
-  if (A->Begin == Address && !A->FreedBy &&
-      (A->Kind == MemoryKind::Pinned) == (Family == FreeFamily::Host))
-    return FreeOutcome::Done;
-  // CUDA refuses the others itself, and sets the last error.
-  if (!A->FreedBy)
-    return FreeOutcome::Forward;
-  Output.report(diagnoseBadFree(Call, Address, A));
-  return FreeOutcome::Refused;
-}
+void Runtime::allocatedInOrder(const HostCall &Call, uint64_t Begin,
+                               uint64_t Size, bool IsPadded, void *Stream) {
+  Lock Held = lockWithPlatform();
+  dropDeadContexts();
+  Context *In = Queues.contextOf(Stream);
+  Stats.UnpaddedAllocations += !IsPadded;
+  if (!In || !IsPadded)
+    return Memory.forget(Begin, Begin + Size);
+  if (const void *Graph = In->Gpu->capturedGraph(Stream))
+    return Replays.addAllocation(Calls.intern(Call), Graph, Begin, Size);
 
-FreeOutcome Runtime::freeing(const HostCall &Call, uint64_t Address,
-                             FreeFamily Family) {
-  Lock Held(Mutex);
-  const FreeOutcome Outcome = judgeFree(Call, Address, Family);
-  if (Outcome != FreeOutcome::Done)
-    return Outcome;
-
-  const ContextId Owner = Memory.allocations().containing(Address)->Owner;
-  const uint64_t Latest = LatestLaunch;
-  if (!Memory.retire(Address, Calls.intern(Call), Held)) {
-    // A fault is the likely cause, and its report needs the allocation.
-    reportFaults();
-    Memory.forget(Address, Address + 1);
-    return FreeOutcome::Forward;
-  }
-  reportFaults(Moment::AfterWait);
-  if (const auto Waited = Contexts.find(Owner); Waited != Contexts.end())
-    Waited->second.Launches.completed(Latest, std::nullopt);
+  Allocation A = {Begin, Size, MemoryKind::Device, In->Id, Calls.intern(Call)};
+  A.DriverId = In->Gpu->allocationId(Begin);
+  A.From = Source::Pool;
+  Queues.allocated(A, *In, Stream, Held);
   flushForUnseenLaunches();
-  return FreeOutcome::Done;
 }
 
-FreeOutcome Runtime::freeingUnheld(const HostCall &Call, uint64_t Address,
-                                   FreeFamily Family) {
+void Runtime::attached(const HostCall &Call, uint64_t Address, Source From) {
+  const Lock Held = lockWithPlatform();
+  const Context *Current = currentContext();
+  // Such a device may go on from registered memory into the rest of an array.
+  if (!Current ||
+      (From == Source::Registered && Current->Gpu->readsPageableMemory()))
+    return;
+  if (const std::optional<DriverRange> Range =
+          Current->Gpu->identify(Address)) {
+    Allocation A = {Range->Begin, Range->Size, Range->Kind};
+    A.IsPadded = false;
+    A.From = From;
+    add(Call, A);
+  }
+}
+
+void Runtime::detached(uint64_t Address) {
   const Lock Held(Mutex);
-  const FreeOutcome Outcome = judgeFree(Call, Address, Family);
-  if (Outcome != FreeOutcome::Done)
-    return Outcome;
-  Memory.forget(Address, Address + 1);
-  return FreeOutcome::Forward;
+  if (IsForkedChild)
+    return;
+  reportFaults();
+  // Imported memory stays until it has been closed as often as it was opened.
+  Memory.forgetIfReplaced(Address);
+  Queues.Order.allMayHaveFinished();
 }
 
-void Runtime::freeRejected(const HostCall &Call, uint64_t Address) {
-  const Lock Held(Mutex);
-  Output.report(
-      diagnoseBadFree(Call, Address, Memory.allocations().containing(Address)));
+void Runtime::memoryRanShort(std::optional<void *> Stream) {
+  Lock Held = lockWithPlatform();
+  if (IsForkedChild)
+    return;
+  if (!Stream) {
+    Queues.Memory.awaitPending(Held);
+  } else if (Context *In = Queues.contextOf(*Stream);
+             In && !In->Gpu->isCapturing(*Stream)) {
+    Queues.Memory.releasePending(*In, *Stream, Held);
+  }
+  giveMemoryBack(Held);
 }
 
-void Runtime::memoryRanShort() {
+void Runtime::memoryQueried() {
   Lock Held(Mutex);
   if (!IsForkedChild)
-    Memory.emptyQuarantine(Held);
+    giveMemoryBack(Held);
+}
+
+void Runtime::giveMemoryBack(Lock &Held) {
+  Queues.Memory.releaseIdle(Held);
+  Memory.emptyQuarantine(Held);
 }
 
 void Runtime::peerAccessEnabled() {

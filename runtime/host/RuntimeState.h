@@ -25,6 +25,9 @@ public:
   /// Opens the calling thread's context if it is new.
   virtual Context *currentContext() = 0;
 
+  /// Unless an error of its kind has been reported with the same stack.
+  void reportOnce(const Report &R);
+
   const RuntimeOptions Options;
   const std::unique_ptr<Platform> Devices;
   /// CUDA does not survive a fork, so the child leaves its parent's state
@@ -41,6 +44,9 @@ protected:
   RuntimeState(RuntimeOptions Options, std::unique_ptr<Platform> Devices)
       : Options(std::move(Options)), Devices(std::move(Devices)) {}
   ~RuntimeState() = default;
+
+private:
+  std::set<std::string> ReportedSites;
 };
 
 } // namespace cudasan

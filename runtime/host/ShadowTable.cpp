@@ -37,6 +37,11 @@ uint64_t firstByte(abi::Bounds Entry) {
   return std::min(Entry.Begin, Entry.End);
 }
 
+abi::Bounds entryOrLink(const Allocation &A, std::optional<ContextId> In) {
+  return A.Cell && In == A.Owner ? abi::Bounds{abi::link(A.Cell, 0, 0), 0}
+                                 : ShadowTable::entryFor(A);
+}
+
 } // namespace
 
 ShadowTable::ShadowTable(Device &Gpu) : Gpu(Gpu) {
@@ -71,10 +76,14 @@ abi::Bounds ShadowTable::entryFor(const Allocation &A) {
 }
 
 void ShadowTable::set(const Allocation &A, std::optional<ContextId> In) {
-  if (A.Cell && In == A.Owner)
-    cover(A.Begin, A.paddedEnd(), {abi::link(A.Cell, 0, 0), 0});
-  else
-    paint({A.Begin, A.paddedEnd(), entryFor(A), A.IsPadded});
+  const abi::Bounds Entry = entryOrLink(A, In);
+  paint({A.Begin, A.paddedEnd(), Entry, isCandidate(Entry)});
+}
+
+void ShadowTable::setPart(const Allocation &A, ContextId In, uint64_t Begin,
+                          uint64_t End) {
+  cover(std::max(Begin, A.Begin), std::min(End, A.paddedEnd()),
+        entryOrLink(A, In));
 }
 
 void ShadowTable::erase(const Allocation &A) {
@@ -88,9 +97,12 @@ void ShadowTable::cover(uint64_t Begin, uint64_t End, abi::Bounds Entry) {
 void ShadowTable::paint(const Stroke &S) {
   if (S.Begin == S.End)
     return;
-  for (uint64_t At = S.Begin & -spanOf(0); At < S.End; At += spanOf(0))
+  for (uint64_t At = S.Begin & -spanOf(0); At < S.End; At += spanOf(0)) {
+    if (isEmpty(S.Entry) && !PagesByRegion.count(abi::regionIndex(At)))
+      continue;
     if (BoundsTable *Pages = pagesOf(At))
       paint(*Pages, At, S);
+  }
 }
 
 void ShadowTable::paint(BoundsTable &In, uint64_t TableBegin, const Stroke &S) {

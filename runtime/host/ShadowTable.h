@@ -28,8 +28,10 @@ public:
   /// Where the device has no room, it stays unknown. Its cell is used if this
   /// is the shadow of its owner, which \p In names.
   void set(const Allocation &A, std::optional<ContextId> In = std::nullopt);
+  /// The same for those of its bytes that lie in [Begin, End).
+  void setPart(const Allocation &A, ContextId In, uint64_t Begin, uint64_t End);
   void erase(const Allocation &A);
-  /// Gives exactly [Begin, End) to \p Entry, which is a link or unpadded.
+  /// Gives exactly [Begin, End) to \p Entry, which may be a link.
   void cover(uint64_t Begin, uint64_t End, abi::Bounds Entry);
   void flush();
 

@@ -25,7 +25,64 @@
     return observed(CUDASAN_REAL(Name) Arguments);                             \
   }
 
+/// Defines \p Wrappers for each meaning that stream 0 can have.
+#define CUDASAN_FOR_EACH_DEFAULT(Wrappers)                                     \
+  Wrappers(, cudaStreamLegacy) Wrappers(_ptsz, cudaStreamPerThread)
+
+/// Wraps a function of up to eight integers and pointers, A to H, whatever the
+/// version of CUDA makes them: one too many does no harm. The expression calls
+/// the original as Real(). That is weak, since a version may lack it.
+#define CUDASAN_WRAP_ANY(Name, ...)                                            \
+  extern "C" __attribute__((weak)) cudaError_t __real_##Name(                  \
+      void *, void *, void *, void *, void *, void *, void *, void *);         \
+  extern "C" cudaError_t __wrap_##Name(void *A, void *B, void *C, void *D,     \
+                                       void *E, void *F, void *G, void *H) {   \
+    auto Real = [&] {                                                          \
+      return static_cast<cudaError_t>(                                         \
+          CUDASAN_FIND_REAL(Name)(A, B, C, D, E, F, G, H));                    \
+    };                                                                         \
+    return __VA_ARGS__;                                                        \
+  }
+#define CUDASAN_FIND_REAL(Name) __real_##Name
+#define CUDASAN_WRAP_BEFORE(Name, ...)                                         \
+  CUDASAN_WRAP_ANY(Name, (__VA_ARGS__, observed(Real())))
+#define CUDASAN_WRAP_AFTER(Name, ...)                                          \
+  CUDASAN_WRAP_ANY(Name, ifDone(Real(), [&] { __VA_ARGS__; }))
+
+extern "C" cudaError_t __real_cudaGetLastError();
+extern "C" cudaError_t __real_cudaPeekAtLastError();
+
 namespace cudasan {
+
+inline uint64_t wordOf(uint64_t Address) { return Address; }
+inline uint64_t wordOf(const void *Pointer) {
+  return reinterpret_cast<uint64_t>(Pointer);
+}
+
+inline cudaStream_t orDefault(void *Stream, cudaStream_t Default) {
+  return Stream ? static_cast<cudaStream_t>(Stream) : Default;
+}
+
+/// Keeps calls that the program did not make out of its last error.
+class LastError {
+public:
+  void restore() const {
+    if (Before == cudaSuccess)
+      CUDASAN_REAL(cudaGetLastError)();
+  }
+
+private:
+  const cudaError_t Before = CUDASAN_REAL(cudaPeekAtLastError)();
+};
+
+/// A thread has no context, and so no default stream, before its first call.
+inline void bindContext(cudaStream_t Stream) {
+  if (Stream != cudaStreamLegacy && Stream != cudaStreamPerThread)
+    return;
+  const LastError Before;
+  if (cudaStreamCaptureStatus Status; cudaStreamIsCapturing(Stream, &Status))
+    Before.restore();
+}
 
 /// Says what to do about an error that the linked device has advice for.
 void explainFailure(cudaError_t Error);
@@ -39,16 +96,18 @@ inline cudaError_t observed(cudaError_t Result) {
   return Result;
 }
 
+template <class Call> cudaError_t ifDone(cudaError_t Result, Call Announce) {
+  if (observed(Result) == cudaSuccess)
+    Announce();
+  return Result;
+}
+
 /// \p Wait succeeding proves that the earlier launches of \p Stream, or of all
 /// streams, have ended well.
 template <class Call>
 cudaError_t completing(std::optional<void *> Stream, Call Wait) {
   const uint64_t Latest = events().latestLaunch();
-  const cudaError_t Result = observed(Wait());
-  // That handle means another stream in each thread.
-  if (Result == cudaSuccess && Stream != cudaStreamPerThread)
-    events().launchesCompleted(Latest, Stream);
-  return Result;
+  return ifDone(Wait(), [&] { events().launchesCompleted(Latest, Stream); });
 }
 
 } // namespace cudasan

@@ -1,34 +1,75 @@
 // Wrappers that only a build for the GPU has.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Wrap.h"
+#include "Streams/Streams.h"
+#include "Streams/WrapStreams.inc"
+#include "WrapLaunch.h"
+#include "WrapMemory.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
+#include <cstring>
 
 using namespace cudasan;
 
-/// The driver's frees take the runtime's memory too. They are found by name so
-/// that programs need not link the driver.
-static CUresult freeInDriver(const HostCall &Call, uint64_t Address,
-                             FreeFamily Family, const char *Symbol) {
-  if (events().freeingUnheld(Call, Address, Family) == FreeOutcome::Refused)
-    return CUDA_ERROR_INVALID_VALUE;
-  auto *Free = reinterpret_cast<CUresult (*)(uint64_t)>(
-      dlsym(dlopen("libcuda.so.1", RTLD_LAZY), Symbol));
-  return Free ? Free(Address) : CUDA_ERROR_NOT_INITIALIZED;
+CUDASAN_WRAP(cudaError_t, cudaMallocArray, cudaArray_t *Array,
+             const cudaChannelFormatDesc *Format, size_t Width, size_t Height,
+             unsigned Flags) {
+  return givingWay([&] {
+    return CUDASAN_REAL(cudaMallocArray)(Array, Format, Width, Height, Flags);
+  });
 }
 
-CUDASAN_WRAP(CUresult, cuMemFree_v2, CUdeviceptr Address) {
-  return freeInDriver(CUDASAN_CALL("cuMemFree"), Address, FreeFamily::Device,
-                      "cuMemFree_v2");
+CUDASAN_WRAP(cudaError_t, cudaMalloc3DArray, cudaArray_t *Array,
+             const cudaChannelFormatDesc *Format, cudaExtent Extent,
+             unsigned Flags) {
+  return givingWay([&] {
+    return CUDASAN_REAL(cudaMalloc3DArray)(Array, Format, Extent, Flags);
+  });
 }
 
-CUDASAN_WRAP(CUresult, cuMemFreeHost, void *Pointer) {
-  return freeInDriver(CUDASAN_CALL("cuMemFreeHost"),
-                      reinterpret_cast<uint64_t>(Pointer), FreeFamily::Host,
-                      "cuMemFreeHost");
+CUDASAN_WRAP(cudaError_t, cudaMallocMipmappedArray, cudaMipmappedArray_t *Array,
+             const cudaChannelFormatDesc *Format, cudaExtent Extent,
+             unsigned Levels, unsigned Flags) {
+  return givingWay([&] {
+    return CUDASAN_REAL(cudaMallocMipmappedArray)(Array, Format, Extent, Levels,
+                                                  Flags);
+  });
 }
+
+CUDASAN_WRAP(cudaError_t, cudaIpcOpenMemHandle, void **Pointer,
+             cudaIpcMemHandle_t Handle, unsigned Flags) {
+  return ifDone(CUDASAN_REAL(cudaIpcOpenMemHandle)(Pointer, Handle, Flags),
+                [Pointer, Call = CUDASAN_CALL("cudaIpcOpenMemHandle")] {
+                  events().attached(Call, wordOf(*Pointer), Source::Imported);
+                });
+}
+CUDASAN_WRAP_AFTER(cudaIpcCloseMemHandle, events().detached(wordOf(A)))
+
+CUDASAN_WRAP(cudaError_t, cudaIpcOpenEventHandle, cudaEvent_t *Event,
+             cudaIpcEventHandle_t Handle) {
+  return ifDone(CUDASAN_REAL(cudaIpcOpenEventHandle)(Event, Handle),
+                [] { events().streams().orderIsHidden(); });
+}
+CUDASAN_WRAP_HIDDEN_ORDER(cudaIpcGetEventHandle)
+CUDASAN_WRAP_HIDDEN_ORDER(cudaImportExternalSemaphore)
+CUDASAN_WRAP_MAY_WAIT(cudaFreeArray)
+CUDASAN_WRAP_MAY_WAIT(cudaFreeMipmappedArray)
+
+/// Most programs that look a function up want one that only fills in a struct.
+static void entryPointTaken(const void *Symbol) {
+  if (!std::strstr(static_cast<const char *>(Symbol), "cuTensorMap"))
+    events().streams().orderIsHidden();
+}
+
+// The kernels of nvcc's objects are not checked, but they do order streams.
+#define CUDASAN_WRAP_UNCHECKED(Suffix, Default)                                \
+  extern "C" __attribute__((                                                   \
+      weak)) decltype(cudaLaunchKernel) __real___cudaLaunchKernel##Suffix;     \
+  CUDASAN_WRAP_LAUNCH(__cudaLaunchKernel##Suffix, Default)                     \
+  CUDASAN_WRAP_AFTER(cudaGetDriverEntryPoint##Suffix, entryPointTaken(A))      \
+  CUDASAN_WRAP_AFTER(cudaGetDriverEntryPointByVersion##Suffix,                 \
+                     entryPointTaken(A))                                       \
+  CUDASAN_WRAP_MAY_WAIT(cudaMemPrefetchBatchAsync##Suffix)
+CUDASAN_FOR_EACH_DEFAULT(CUDASAN_WRAP_UNCHECKED)
 
 // The calls that programs start with, and so learn from that there is no GPU.
 

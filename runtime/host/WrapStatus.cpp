@@ -5,24 +5,11 @@
 
 using namespace cudasan;
 
-CUDASAN_WRAP(cudaError_t, cudaDeviceSynchronize) {
-  return completing(std::nullopt, CUDASAN_REAL(cudaDeviceSynchronize));
-}
-
-CUDASAN_WRAP(cudaError_t, cudaStreamSynchronize, cudaStream_t Stream) {
-  return completing(Stream ? Stream : cudaStreamLegacy, [&] {
-    return CUDASAN_REAL(cudaStreamSynchronize)(Stream);
-  });
-}
-
-// Any other call's error is reported by the watchdog or on the way out.
+// The error of a call without a wrapper is reported by the watchdog or on the
+// way out.
 
 CUDASAN_WRAP_OBSERVED(cudaGetLastError, (), void)
 CUDASAN_WRAP_OBSERVED(cudaPeekAtLastError, (), void)
-CUDASAN_WRAP_OBSERVED(cudaEventQuery, (Event), cudaEvent_t Event)
-CUDASAN_WRAP_OBSERVED(cudaEventSynchronize, (Event), cudaEvent_t Event)
-CUDASAN_WRAP_OBSERVED(cudaStreamQuery, (Stream), cudaStream_t Stream)
-CUDASAN_WRAP_OBSERVED(cudaStreamSynchronize_ptsz, (Stream), cudaStream_t Stream)
 
 CUDASAN_WRAP(const char *, cudaGetErrorString, cudaError_t Error) {
   return CUDASAN_REAL(cudaGetErrorString)(observed(Error));

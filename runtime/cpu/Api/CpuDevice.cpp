@@ -6,10 +6,13 @@
 #include "host/Wrap.h"
 
 #include <cstring>
+#include <set>
 
 namespace cudasan {
 namespace cpu {
 namespace {
+
+using WordPair = uint64_t __attribute__((vector_size(sizeof(abi::Bounds))));
 
 /// Running kernels read the shadow, and must not see half of a pointer.
 template <class Word>
@@ -24,6 +27,57 @@ bool copyAsWords(uint64_t To, const char *From, size_t Size) {
   return true;
 }
 
+/// Returns what \p Body does, or an empty value if it fails as a call would.
+template <class Function> auto asCall(Needs What, Function Body) {
+  Call Api;
+  try {
+    Api.begin(What);
+    return Body(Api);
+  } catch (const Failure &) {
+    return decltype(Body(Api))();
+  }
+}
+
+cudaStream_t handleOf(void *Stream) {
+  return static_cast<cudaStream_t>(Stream);
+}
+
+/// Does \p Task at once if \p Stream has nothing to wait for.
+bool inOrder(Call &Api, void *Stream, Scheduler::Task Task) {
+  CUstream_st *In = Stream ? &Api.uncapturedStream(handleOf(Stream)) : nullptr;
+  const Operations Before = In ? Api.dependencies(*In) : Operations();
+  if (std::all_of(Before.begin(), Before.end(), isFinished))
+    Task();
+  else
+    Api.submitTask(*In, std::move(Task));
+  return true;
+}
+
+class CpuMarker final : public Marker {
+public:
+  explicit CpuMarker(OperationRef Reached) : Reached(std::move(Reached)) {}
+
+  bool hasPassed() override {
+    return asCall(Needs::Driver, [&](Call &) { return isFinished(Reached); });
+  }
+  void await() override {
+    Scheduler::Lock Held(context().Mutex);
+    context().Queue.await(Reached, Held);
+  }
+  void holdBack(void *Stream) override {
+    asCall(Needs::Context, [&](Call &Api) {
+      CUstream_st &In = Api.uncapturedStream(handleOf(Stream));
+      Operations Before = Api.dependencies(In);
+      Before.push_back(Reached);
+      Api.append(In, Api.Context.Queue.add(nullptr, Before));
+      return true;
+    });
+  }
+
+private:
+  const OperationRef Reached;
+};
+
 class CpuDevice final : public Device {
 public:
   int ordinal() const override { return 0; }
@@ -34,7 +88,10 @@ public:
   uint64_t allocate(size_t Size) override {
     const Scheduler::Lock Held(Context.Mutex);
     const Region *New = Context.Known.allocate(Size, Origin::Device);
-    return New ? reinterpret_cast<uint64_t>(New->Begin) : 0;
+    if (!New)
+      return 0;
+    OwnIds.insert(New->Id);
+    return reinterpret_cast<uint64_t>(New->Begin);
   }
 
   void release(uint64_t Address, MemoryKind) override {
@@ -49,6 +106,22 @@ public:
     return Found ? Found->Id : 0;
   }
 
+  std::optional<DriverRange> identify(uint64_t Address) override {
+    const Scheduler::Lock Held(Context.Mutex);
+    const Region *Found = find(Address);
+    if (!Found)
+      return std::nullopt;
+    const bool IsManaged = Found->From == Origin::Managed;
+    return DriverRange{reinterpret_cast<uint64_t>(Found->Begin), Found->Size,
+                       IsManaged           ? MemoryKind::Managed
+                       : Found->isOnHost() ? MemoryKind::Pinned
+                                           : MemoryKind::Device,
+                       (IsManaged || Found->From == Origin::Device) &&
+                           !OwnIds.count(Found->Id)};
+  }
+
+  bool readsPageableMemory() override { return false; }
+
   bool reserve(uint64_t Address, size_t Size) override {
     return Arena::reserve(Address, Size);
   }
@@ -60,7 +133,6 @@ public:
   }
 
   void write(uint64_t To, const void *From, size_t Size) override {
-    using WordPair = uint64_t __attribute__((vector_size(sizeof(abi::Bounds))));
     const Scheduler::Lock Held(Context.Mutex);
     const auto *Bytes = static_cast<const char *>(From);
     if (isAlive() && !copyAsWords<WordPair>(To, Bytes, Size) &&
@@ -78,15 +150,11 @@ public:
   }
 
   bool waitAsFreeDoes() override {
-    try {
-      Call Api;
-      Api.begin(Needs::Context);
+    return asCall(Needs::Context, [](Call &Api) {
       Api.requireSafeBesideCaptures();
       Api.awaitDevice();
       return true;
-    } catch (const Failure &) {
-      return false;
-    }
+    });
   }
 
   void synchronize() override {
@@ -102,14 +170,48 @@ public:
     return Found ? reinterpret_cast<uint64_t>(Found->Address) : 0;
   }
 
-  bool isCapturing(void *Stream) override {
-    try {
-      Call Api;
-      Api.begin(Needs::Driver);
-      return Api.stream(static_cast<cudaStream_t>(Stream)).capture();
-    } catch (const Failure &) {
-      return false;
-    }
+  bool owns(void *Stream) override {
+    return asCall(Needs::Driver,
+                  [&](Call &Api) { return &Api.stream(handleOf(Stream)); });
+  }
+
+  bool isBlocking(void *Stream) override {
+    return asCall(Needs::Driver, [&](Call &Api) {
+      return Api.stream(handleOf(Stream)).isBlocking();
+    });
+  }
+
+  const void *capturedGraph(void *Stream) override {
+    return asCall(Needs::Driver, [&](Call &Api) {
+      const Capture *Ongoing = Api.stream(handleOf(Stream)).capture();
+      return Ongoing ? Ongoing->Graph : nullptr;
+    });
+  }
+
+  bool writeInOrder(void *Stream, uint64_t To, abi::Bounds Value) override {
+    return isAlive() && asCall(Needs::Context, [&](Call &Api) {
+             return inOrder(Api, Stream, [=, &Cores = Context.Cores] {
+               // As on a GPU, nothing runs after a fault.
+               if (!Cores.stickyError())
+                 copyAsWords<WordPair>(
+                     To, reinterpret_cast<const char *>(&Value), sizeof Value);
+             });
+           });
+  }
+
+  void releaseInOrder(void *Stream, uint64_t Address) override {
+    asCall(Needs::Driver, [&](Call &Api) {
+      // The task keeps the memory until the stream gets there.
+      return inOrder(Api, Stream,
+                     [Kept = Context.Known.remove(at(find(Address)))] {});
+    });
+  }
+
+  std::shared_ptr<Marker> mark(void *Stream) override {
+    return asCall(Needs::Context, [&](Call &Api) {
+      return std::make_shared<CpuMarker>(
+          Stream ? Api.uncapturedStream(handleOf(Stream)).Tail : nullptr);
+    });
   }
 
   // A thread's stack does not depend on the program's limit.
@@ -137,6 +239,7 @@ private:
 
   CpuContext &Context = context();
   const uint64_t Id = Context.LiveId;
+  std::set<uint64_t> OwnIds;
 };
 
 class CpuPlatform final : public Platform {

@@ -15,8 +15,8 @@ struct Place {
   const HostCall *AllocatedBy = nullptr;
   /// Only where the error is a use after free.
   const HostCall *FreedBy = nullptr;
-  /// The object is a pool, and the address in none of its blocks.
-  bool IsGap = false;
+  /// The address is in the object, but may not be used: in a pool's gap, say.
+  bool IsOffLimits = false;
   std::string Note = {};
   const char *Space = "global";
 

@@ -13,7 +13,7 @@ class PoolLaunch {
 public:
   /// \p Stream is never null.
   explicit PoolLaunch(void *Stream)
-      : Begun(events().pools().launching(Stream, events().latestLaunch())) {}
+      : Begun(events().pools().launching(Stream)) {}
   PoolLaunch(const PoolLaunch &) = delete;
   ~PoolLaunch() { events().pools().launched(Begun); }
 

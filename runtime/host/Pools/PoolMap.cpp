@@ -12,12 +12,6 @@ constexpr size_t MostReleasedKept = 4096;
 
 PartRef poolOf(const PartRef &P) { return !P || P->IsPool ? P : P->Parent; }
 
-PartRef make(Part New) {
-  if (New.Parent)
-    New.DriverId = New.Parent->DriverId;
-  return std::make_shared<Part>(std::move(New));
-}
-
 } // namespace
 
 abi::Bounds Part::entry() const {
@@ -44,7 +38,8 @@ PartRef PoolMap::addPool(uint64_t Begin, uint64_t End, const HostCall *By) {
   PartRef Outer = Bytes.at(Begin);
   while (Outer && (Outer->FreedBy || !Outer->holds(Begin, End)))
     Outer = Outer->Parent;
-  const PartRef Pool = make({Begin, End, true, Outer, By});
+  const PartRef Pool =
+      std::make_shared<Part>(Part{Begin, End, true, Outer, By});
   giveWhere(Begin, End, Pool, [&](const PartRef &Old) {
     return !Old || Old == Outer || Old->FreedBy;
   });
@@ -60,7 +55,8 @@ PartRef PoolMap::addBlock(uint64_t Begin, uint64_t End, const HostCall *By) {
   PartRef Pool = poolOf(Bytes.at(Begin));
   while (Pool && !Pool->holds(Begin, End))
     Pool = poolOf(Pool->Parent);
-  const PartRef Block = make({Begin, End, false, Pool, By});
+  const PartRef Block =
+      std::make_shared<Part>(Part{Begin, End, false, Pool, By});
   give(Begin, End, Block);
   return Block;
 }

@@ -26,10 +26,9 @@ struct Part {
   const HostCall *AllocatedBy;
   const HostCall *FreedBy = nullptr;
   std::string Name = {};
-  /// The Device::allocationId of its memory.
+  /// For an outermost part of memory that may be freed unseen, its
+  /// Device::allocationId.
   uint64_t DriverId = 0;
-  /// Whether a graph may go on using the block after its release.
-  bool IsInGraph = false;
 
   bool isLive() const { return !IsPool && !FreedBy; }
   bool holds(uint64_t From, uint64_t To) const {

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_RANGES_CHECKED_H
 #define CUDASAN_RUNTIME_HOST_RANGES_CHECKED_H
 
+#include "../Streams/Graphs.h"
 #include "../Wrap.h"
 #include "RangeChecker.h"
 
@@ -113,6 +114,10 @@ auto checked(const CopyCall &Call, const Copies &Asked, RealCall Real) {
         [&] { return CUDASAN_COPY_REAL(Symbol) Arguments; });                  \
   }
 
+/// \p Graph, one of the parameters, is executable.
+#define CUDASAN_CHECKED_UPDATE(Name, Parameters, Arguments, Asked)             \
+  CUDASAN_CHECKED_NODE(Name, Parameters, Arguments,                            \
+                       (events().graphs().changed(Graph), Asked))
 #define CUDASAN_CHECKED_NODE(Name, ...)                                        \
   CUDASAN_CHECKED(Name, Name, std::nullopt, true, __VA_ARGS__)
 

@@ -4,16 +4,20 @@
 #include "RangeChecker.h"
 
 #include "../Symbolizer.h"
+#include "HostObjects.h"
 
 #include <fmt/format.h>
 
 namespace cudasan {
 namespace {
 
+const char *spaceOf(MemoryKind Kind) {
+  return Kind == MemoryKind::Pinned ? "host" : "global";
+}
+
 Place placeOf(const Allocation &A) {
   Place P = {A.Begin, A.end(), "allocation", A.AllocatedBy, A.FreedBy};
-  if (A.Kind == MemoryKind::Pinned)
-    P.Space = "host";
+  P.Space = spaceOf(A.Kind);
   return P;
 }
 
@@ -21,7 +25,7 @@ Report describe(const Span &S, const Place &Near) {
   Report R;
   R.Kind = Near.FreedBy ? ErrorKind::UseAfterFree : ErrorKind::ApiRange;
   R.BadAccess = {"", Near.Space, S.Size};
-  const bool StartsWell = !Near.FreedBy && !Near.IsGap &&
+  const bool StartsWell = !Near.FreedBy && !Near.IsOffLimits &&
                           Near.Begin <= S.Begin && S.Begin < Near.End;
   const uint64_t FirstBad = StartsWell ? Near.End : S.Begin;
   if (!S.Symbol)
@@ -63,12 +67,12 @@ bool RangeChecker::check(const CopyCall &Call, const Copies &Asked,
       if (!Near)
         continue;
       const HostCall Where = HostCall::capture(Call.Api, Call.ReturnAddress);
-      if (isFirstAt(Where)) {
+      if (ReportedCalls.insert(Where).second) {
         Report R = describe(*S, *Near);
         R.BadAccess->Operation = S == &C.To ? "WRITE" : "READ";
         R.Api = Call.Api;
         R.Where = symbolize(Where);
-        State.Output.report(R);
+        State.reportOnce(R);
       }
       return false;
     }
@@ -84,14 +88,17 @@ std::optional<Place> RangeChecker::judge(const CopyCall &Call, const Span &S,
   if (std::optional<Place> InPool = Carved.offendedBy(S))
     return InPool;
   if (When == Phase::Before && !offendedAllocation(S))
-    return std::nullopt;
+    return knowsHostObjects() && !identify(S.Begin) ? offendedHostObject(S)
+                                                    : std::nullopt;
 
   // Only a bad call is worth asking the driver about.
   for (const uint64_t Address : {S.Begin, S.end() - 1})
     State.Memory.forgetIfReplaced(Address);
   const Allocation *A = offendedAllocation(S);
+  if (!A)
+    return When == Phase::Before ? std::nullopt : judgeByDriver(S);
   // A registered range may be part of a larger buffer of the program's.
-  if (!A || (A->From == Source::Registered && When == Phase::Before))
+  if (A->From == Source::Registered && When == Phase::Before)
     return std::nullopt;
   // Each launch of a graph gives its memory life anew.
   if (A->From == Source::Graph && isForGraph(Call))
@@ -112,6 +119,21 @@ std::optional<Place> RangeChecker::judgeSymbol(const Span &S) const {
   return P;
 }
 
+std::optional<DriverRange> RangeChecker::identify(uint64_t Address) {
+  const Context *Current = State.currentContext();
+  return Current ? Current->Gpu->identify(Address) : std::nullopt;
+}
+
+/// For memory that we never saw allocated: a library's, or a variable's.
+std::optional<Place> RangeChecker::judgeByDriver(const Span &S) {
+  const std::optional<DriverRange> Range = identify(S.Begin);
+  if (!Range || S.end() <= Range->Begin + Range->Size)
+    return std::nullopt;
+  Place P = {Range->Begin, Range->Begin + Range->Size, "object"};
+  P.Space = spaceOf(Range->Kind);
+  return P;
+}
+
 const Allocation *RangeChecker::offendedAllocation(const Span &S) const {
   const AllocationTable &Known = State.Memory.allocations();
   const Allocation *First = Known.containing(S.Begin);
@@ -125,15 +147,6 @@ const Allocation *RangeChecker::offendedAllocation(const Span &S) const {
 bool RangeChecker::isForGraph(const CopyCall &Call) {
   const Context *Current = State.currentContext();
   return !Call.Stream || (Current && Current->Gpu->isCapturing(*Call.Stream));
-}
-
-bool RangeChecker::isFirstAt(const HostCall &Where) {
-  if (!ReportedCalls.insert(Where).second)
-    return false;
-  std::string Lines = Where.Api;
-  for (const Frame &F : symbolize(Where))
-    Lines += fmt::format("\n{}:{}", F.File, F.Line);
-  return ReportedLines.insert(Lines).second;
 }
 
 } // namespace cudasan

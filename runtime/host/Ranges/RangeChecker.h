@@ -43,16 +43,16 @@ private:
   /// The object that \p S offends against, if any.
   std::optional<Place> judge(const CopyCall &Call, const Span &S, Phase When);
   std::optional<Place> judgeSymbol(const Span &S) const;
+  std::optional<DriverRange> identify(uint64_t Address);
+  std::optional<Place> judgeByDriver(const Span &S);
   const Allocation *offendedAllocation(const Span &S) const;
   bool isForGraph(const CopyCall &Call);
-  bool isFirstAt(const HostCall &Where);
 
   RuntimeState &State;
   Pools &Carved;
   std::unordered_map<const void *, Variable> Variables;
-  /// Unrolling and inlining give one line of source several addresses.
+  /// Spares a loop of bad calls the cost of symbolising each.
   std::set<HostCall> ReportedCalls;
-  std::set<std::string> ReportedLines;
 };
 
 } // namespace cudasan

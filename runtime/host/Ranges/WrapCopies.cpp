@@ -89,7 +89,7 @@ CUDASAN_COPIES(cudaMemset3D,
   CUDASAN_CHECKED_NODE(cudaGraph##Kind##NodeSetParams##Form,                   \
     (cudaGraphNode_t Node, CUDASAN_LIST Parameters),                           \
     (Node, CUDASAN_LIST Arguments), Asked)                                     \
-  CUDASAN_CHECKED_NODE(cudaGraphExec##Kind##NodeSetParams##Form,               \
+  CUDASAN_CHECKED_UPDATE(cudaGraphExec##Kind##NodeSetParams##Form,             \
     (cudaGraphExec_t Graph, cudaGraphNode_t Node, CUDASAN_LIST Parameters),    \
     (Graph, Node, CUDASAN_LIST Arguments), Asked)
 

@@ -120,7 +120,7 @@ CUDASAN_SETS(32)
     (Node, Graph, After, Count, P, Context), Describe(P))                      \
   CUDASAN_CHECKED_NODE(cuGraph##Kind##NodeSetParams,                           \
     (CUgraphNode Node, const Parameters *P), (Node, P), Describe(P))           \
-  CUDASAN_CHECKED_NODE(cuGraphExec##Kind##NodeSetParams,                       \
+  CUDASAN_CHECKED_UPDATE(cuGraphExec##Kind##NodeSetParams,                     \
     (CUgraphExec Graph, CUgraphNode Node, const Parameters *P,                 \
      CUcontext Context),                                                       \
     (Graph, Node, P, Context), Describe(P))

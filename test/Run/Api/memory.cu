@@ -185,7 +185,9 @@ static void pools() {
   cudaStream_t Stream = newStream();
   const Gate Held;
   EXPECT_OK(cudaMallocFromPoolAsync(&Block, Size, Pool, Stream));
-  HOLDS(Read(cudaMemPoolAttrUsedMemCurrent) == Size);
+  // The pool counts the padding too.
+  const uint64_t Used = Read(cudaMemPoolAttrUsedMemCurrent);
+  HOLDS(Used >= Size && Used <= Size + 512);
   EXPECT_OK(cudaMemsetAsync(Block, 0, Size, Stream));
   Held.close(Stream);
   append<<<1, 1, 0, Stream>>>(Block, 7);
@@ -194,7 +196,7 @@ static void pools() {
   HOLDS(Held.open());
   HOLDS(result(Out) == 7);
   HOLDS(Read(cudaMemPoolAttrUsedMemCurrent) == 0 &&
-        Read(cudaMemPoolAttrUsedMemHigh) == Size);
+        Read(cudaMemPoolAttrUsedMemHigh) == Used);
   EXPECT_OK(cudaMemPoolDestroy(Pool));
 
   // In all, far more than there is.

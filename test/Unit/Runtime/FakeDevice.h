@@ -15,6 +15,7 @@
 #include <mutex>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace cudasan {
@@ -29,22 +30,40 @@ struct HostMemory {
   }
 };
 
-using Span = std::pair<uint64_t, uint64_t>;
-constexpr Span Unknown = {device::Unbounded.Begin, device::Unbounded.End};
-constexpr Span live(uint64_t Begin, uint64_t Size) {
+using Ends = std::pair<uint64_t, uint64_t>;
+constexpr Ends Unknown = {device::Unbounded.Begin, device::Unbounded.End};
+constexpr Ends live(uint64_t Begin, uint64_t Size) {
   return {Begin, Begin + Size};
 }
-constexpr Span freed(uint64_t Begin, uint64_t Size) {
+constexpr Ends freed(uint64_t Begin, uint64_t Size) {
   return {Begin + Size, Begin};
 }
 
 /// One context and its one module, as a test sets them up and sees them.
 struct FakeGpu {
   /// What a kernel would find at \p Address.
-  Span boundsAt(uint64_t Address) const {
+  Ends boundsAt(uint64_t Address) const {
     const abi::Bounds Found = device::boundsAt<HostMemory>(Module, Address);
     return {Found.Begin, Found.End};
   }
+
+  /// A stream's work waits for run(); that of the null one does not.
+  void queue(void *Stream, std::function<void()> Work) {
+    if (Stream)
+      Queued[Stream].push_back(std::move(Work));
+    else
+      Work();
+  }
+  void run(void *Stream) {
+    for (const std::function<void()> &Work : std::exchange(Queued[Stream], {}))
+      Work();
+  }
+
+  std::map<void *, std::vector<std::function<void()>>> Queued;
+  std::set<void *> Blocking;
+  /// What the driver knows of memory that the runtime was not told of.
+  std::vector<DriverRange> Foreign;
+  bool ReadsPageable = false;
 
   ContextId Id = 0;
   int Ordinal = 0;
@@ -69,6 +88,20 @@ struct FakeGpu {
   /// Only releases run outside the runtime's lock and change a container.
   std::mutex ReleaseMutex;
   std::vector<uint64_t> Released;
+};
+
+struct FakeMarker final : Marker {
+  FakeMarker(FakeGpu &Gpu, void *Stream) : Gpu(Gpu), Stream(Stream) {}
+
+  bool hasPassed() override { return HasPassed; }
+  void await() override { Gpu.run(Stream); }
+  void holdBack(void *Other) override {
+    Gpu.queue(Other, [&Gpu = Gpu, Stream = Stream] { Gpu.run(Stream); });
+  }
+
+  FakeGpu &Gpu;
+  void *Stream;
+  bool HasPassed = false;
 };
 
 class FakeDevice final : public Device {
@@ -144,7 +177,34 @@ public:
     return std::strstr(Name, abi::KernelInfoPrefix) ? address(&State->Kernel)
                                                     : 0;
   }
-  bool isCapturing(void *) override { return State->IsCapturing; }
+  std::optional<DriverRange> identify(uint64_t Address) override {
+    for (const DriverRange &Range : State->Foreign)
+      if (Address - Range.Begin < Range.Size)
+        return Range;
+    return std::nullopt;
+  }
+  bool readsPageableMemory() override { return State->ReadsPageable; }
+
+  bool owns(void *) override { return true; }
+  bool isBlocking(void *Stream) override {
+    return State->Blocking.count(Stream);
+  }
+  const void *capturedGraph(void *) override {
+    return State->IsCapturing ? this : nullptr;
+  }
+  bool writeInOrder(void *Stream, uint64_t To, abi::Bounds Value) override {
+    State->queue(Stream, [=] { *reinterpret_cast<abi::Bounds *>(To) = Value; });
+    return true;
+  }
+  void releaseInOrder(void *Stream, uint64_t Address) override {
+    State->queue(Stream, [=] { release(Address, MemoryKind::Device); });
+  }
+  std::shared_ptr<Marker> mark(void *Stream) override {
+    auto New = std::make_shared<FakeMarker>(*State, Stream);
+    State->queue(Stream, [New] { New->HasPassed = true; });
+    return New;
+  }
+
   size_t limit(DeviceLimit Which) override {
     return Which == DeviceLimit::Stack ? State->StackLimit : State->HeapLimit;
   }

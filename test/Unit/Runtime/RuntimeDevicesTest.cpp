@@ -19,7 +19,7 @@ TEST_F(Contexts, EveryDeviceKnowsEveryAllocation) {
   allocate(Base + 512, 8);
   launch();
   EXPECT_EQ(Second->boundsAt(Base), live(Base, 16));
-  Tested->launchingGraph();
+  Tested->launchingGraph({}, nullptr, &Stream);
   EXPECT_EQ(Gpu->boundsAt(Base + 512), live(Base + 512, 8));
 
   overflow(*Second, Base);
@@ -27,7 +27,7 @@ TEST_F(Contexts, EveryDeviceKnowsEveryAllocation) {
   EXPECT_THAT(takeOutput(), HasSubstr(", device 1\n"));
 
   deallocate(Base);
-  Tested->memoryRanShort();
+  Tested->memoryRanShort(std::nullopt);
   EXPECT_THAT(Gpu->Released, ElementsAre(Base));
   EXPECT_EQ(Second->boundsAt(Base), Unknown);
 }
@@ -84,7 +84,7 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
   const auto Renewed = openContext(0);
   allocate(Base, 64);
   launch();
-  Tested->memoryRanShort();
+  Tested->memoryRanShort(std::nullopt);
   EXPECT_EQ(Renewed->boundsAt(Base), live(Base, 64));
   EXPECT_EQ(Renewed->boundsAt(Base - 512), live(Base - 512, 16));
   EXPECT_EQ(Gpu->UsesWhileDead, 0);

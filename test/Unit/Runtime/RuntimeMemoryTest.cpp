@@ -50,13 +50,8 @@ TEST_F(Memory, OtherOddFreesAreReportedOnlyIfCudaRejectsThem) {
 }
 
 TEST_F(Memory, WhatCudaFreesLeavesTheShadowFirst) {
-  allocate(Base, 16);
   allocate(Base + 512, 16);
   launch();
-  EXPECT_EQ(
-      Tested->freeingUnheld({"cudaFreeAsync", {}}, Base, FreeFamily::Device),
-      FreeOutcome::Forward);
-  EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
   Gpu->CanWait = false;
   EXPECT_EQ(deallocate(Base + 512), FreeOutcome::Forward);
   EXPECT_EQ(Gpu->boundsAt(Base + 512), Unknown);
@@ -75,9 +70,10 @@ TEST_F(Memory, ANewBlockReplacesThoseFreedUnseen) {
     allocate(Base + Offset, 16);
   launch();
   allocate(Base, 1000);
-  Tested->allocatedWithoutPadding(Base + 4096, 512);
+  Tested->allocatedWithoutPadding({}, Base + 4096, 512, MemoryKind::Device);
+  launch();
   EXPECT_EQ(Gpu->boundsAt(Base + 512), live(Base, 1000));
-  EXPECT_EQ(Gpu->boundsAt(Base + 4096), Unknown);
+  EXPECT_EQ(Gpu->boundsAt(Base + 4096), live(Base + 4096, 512));
 }
 
 TEST_F(Memory, AnEvictedBlockLeavesTheShadowBeforeItIsReleased) {
@@ -89,7 +85,7 @@ TEST_F(Memory, AnEvictedBlockLeavesTheShadowBeforeItIsReleased) {
     deallocate(Begin);
   }
   EXPECT_THAT(Gpu->Released, ElementsAre(Base));
-  Tested->memoryRanShort();
+  Tested->memoryRanShort(std::nullopt);
   EXPECT_THAT(Gpu->Released, ElementsAre(Base, Base + MB));
 }
 
@@ -128,11 +124,12 @@ TEST_F(Memory, AShortageWaitsForAnotherThreadsRelease) {
   deallocate(Base);
   std::future<void> Second;
   Gpu->OnRelease = [&](uint64_t) {
-    Second = std::async(std::launch::async, [&] { Tested->memoryRanShort(); });
+    Second = std::async(std::launch::async,
+                        [&] { Tested->memoryRanShort(std::nullopt); });
     EXPECT_EQ(Second.wait_for(std::chrono::milliseconds(50)),
               std::future_status::timeout);
   };
-  Tested->memoryRanShort();
+  Tested->memoryRanShort(std::nullopt);
   EXPECT_TRUE(Second.valid());
 }
 
@@ -145,7 +142,7 @@ TEST_F(Memory, ThreadsReleaseEachBlockOnce) {
       launch();
       EXPECT_EQ(deallocate(At), FreeOutcome::Done);
       if (At % (64 * Step) == 0)
-        Tested->memoryRanShort();
+        Tested->memoryRanShort(std::nullopt);
     }
   };
   std::vector<std::thread> Running(Threads);
@@ -153,7 +150,7 @@ TEST_F(Memory, ThreadsReleaseEachBlockOnce) {
     Running[I] = std::thread(Churn, Base + I * Blocks * Step);
   for (std::thread &Thread : Running)
     Thread.join();
-  Tested->memoryRanShort();
+  Tested->memoryRanShort(std::nullopt);
   EXPECT_EQ(Gpu->Released.size(), Threads * Blocks);
   EXPECT_EQ(std::set(Gpu->Released.begin(), Gpu->Released.end()).size(),
             Threads * Blocks);

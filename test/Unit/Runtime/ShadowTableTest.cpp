@@ -22,11 +22,11 @@ protected:
   }
 
   /// The entry itself, with no reader's comparison.
-  Span entryAt(uint64_t Address) const {
+  Ends entryAt(uint64_t Address) const {
     return span(device::entryAt<HostMemory>(Gpu->Module, Address));
   }
-  static Span span(abi::Bounds Entry) { return {Entry.Begin, Entry.End}; }
-  static Span entryFor(const Allocation &A) {
+  static Ends span(abi::Bounds Entry) { return {Entry.Begin, Entry.End}; }
+  static Ends entryFor(const Allocation &A) {
     return span(ShadowTable::entryFor(A));
   }
   static Allocation unpadded(uint64_t Begin, uint64_t Size) {
@@ -128,7 +128,7 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
       for (const uint64_t At :
            {B.Begin - 1, B.Begin, B.Begin + Random() % B.Size, B.end(),
             B.paddedEnd() - 1, B.paddedEnd(), Arena + Random() % ArenaSize}) {
-        const Span Wanted = Expected(At);
+        const Ends Wanted = Expected(At);
         ASSERT_EQ(Gpu->boundsAt(At), Wanted) << "step " << Step;
         ASSERT_EQ(convicts(At), At == Wanted.first && At < Wanted.second)
             << "step " << Step;
@@ -140,11 +140,11 @@ TEST_F(Shadow, UnpaddedObjectsAreExactToTheByte) {
   Table.set(unpadded(Base + 3, 10));
   Table.set(unpadded(Base + 13, 1));
   Table.flush();
-  EXPECT_EQ(entryAt(Base + 2), Span());
+  EXPECT_EQ(entryAt(Base + 2), Ends());
   EXPECT_EQ(entryAt(Base + 12),
-            Span(Base + 3, (Base + 13) | abi::UnpaddedFlag));
+            Ends(Base + 3, (Base + 13) | abi::UnpaddedFlag));
   EXPECT_EQ(entryAt(Base + 13).first, Base + 13);
-  EXPECT_EQ(entryAt(Base + 14), Span());
+  EXPECT_EQ(entryAt(Base + 14), Ends());
 }
 
 TEST_F(Shadow, OnlyTheOwnerReadsACell) {
@@ -156,13 +156,13 @@ TEST_F(Shadow, OnlyTheOwnerReadsACell) {
   EXPECT_EQ(entryAt(Base), live(Base, 4));
   Table.set(A, 7);
   Table.flush();
-  EXPECT_EQ(entryAt(Base + 511), Span(1, 2));
-  EXPECT_EQ(entryAt(Base + 512), Span());
+  EXPECT_EQ(entryAt(Base + 511), Ends(1, 2));
+  EXPECT_EQ(entryAt(Base + 512), Ends());
   Cell = {3, 4};
-  EXPECT_EQ(entryAt(Base), Span(3, 4));
+  EXPECT_EQ(entryAt(Base), Ends(3, 4));
   Table.erase(A);
   Table.flush();
-  EXPECT_EQ(entryAt(Base), Span());
+  EXPECT_EQ(entryAt(Base), Ends());
 }
 
 TEST_F(Shadow, WithNoRoomALiveObjectIsNotLeftUnderADeadOne) {
@@ -174,7 +174,7 @@ TEST_F(Shadow, WithNoRoomALiveObjectIsNotLeftUnderADeadOne) {
     Table.set(unpadded(At, 4));
   Table.flush();
   EXPECT_EQ(entryAt(Base), entryFor(unpadded(Base, 4)));
-  EXPECT_EQ(entryAt(Dead.end() - 2 * MB), Span());
+  EXPECT_EQ(entryAt(Dead.end() - 2 * MB), Ends());
 }
 
 TEST_F(Shadow, TablesAreReusedOnceNoKernelCanBeReadingThem) {
@@ -204,7 +204,7 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
   const Allocation Slab = {Arena - 512, ArenaSize + 1024};
   Table.set(Slab);
   Table.flush();
-  std::map<uint64_t, Span> FromByte = {{0, entryFor(Slab)}};
+  std::map<uint64_t, Ends> FromByte = {{0, entryFor(Slab)}};
   auto Expected = [&](uint64_t At) {
     return std::prev(FromByte.upper_bound(At))->second;
   };
@@ -220,14 +220,14 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
           &Cells.emplace_back(ShadowTable::entryFor(A)));
     const bool Erases = Random() % 4 == 0;
 
-    std::map<uint64_t, Span> Before;
+    std::map<uint64_t, Ends> Before;
     for (const uint64_t At :
          {Begin - 1, Begin, Begin + Random() % A.Size, A.end() - 1, A.end(),
           Base - 64 + Random() % 128, Arena + Random() % ArenaSize})
       Before[At] = Expected(At);
-    const Span After = Expected(A.end());
+    const Ends After = Expected(A.end());
     FromByte.erase(FromByte.lower_bound(Begin), FromByte.upper_bound(A.end()));
-    FromByte[Begin] = Erases ? Span() : entryFor(A);
+    FromByte[Begin] = Erases ? Ends() : entryFor(A);
     FromByte[A.end()] = After;
 
     Erases ? Table.erase(A) : Table.set(A, A.Owner);
@@ -239,7 +239,7 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
   Table.erase(Slab);
   Table.flush();
   for (const auto &[At, Entry] : FromByte)
-    ASSERT_EQ(entryAt(std::max(At, Arena)), Span());
+    ASSERT_EQ(entryAt(std::max(At, Arena)), Ends());
 }
 
 } // namespace

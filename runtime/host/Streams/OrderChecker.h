@@ -1,0 +1,54 @@
+// Finds uses that are not ordered within the life of their memory.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_STREAMS_ORDERCHECKER_H
+#define CUDASAN_RUNTIME_HOST_STREAMS_ORDERCHECKER_H
+
+#include "StreamHeap.h"
+#include "StreamOrder.h"
+
+namespace cudasan {
+
+enum class Misuse : uint8_t {
+  BeforeAllocation,
+  UnorderedFree,
+  AfterFree,
+  StaleInGraph,
+};
+
+class OrderChecker {
+public:
+  OrderChecker(RuntimeState &State, StreamOrder &Order,
+               const StreamHeap &Ordered)
+      : State(State), Order(Order), Ordered(Ordered) {}
+
+  /// Queues an operation with \p Uses. Adds to \p Before the frees that it has
+  /// to follow, so that the device sees their memory dead.
+  void checkUses(const StreamRef &Stream, const std::vector<Use> &Uses,
+                 CellWrites &Before);
+  /// Checks \p A's uses against its free, which is queued in \p Stream or, with
+  /// none, made by the host. Returns whether all is well.
+  bool checkFree(const Allocation &A, const HostCall *Free,
+                 const StreamRef *Stream);
+
+  /// Once for each combination of stacks.
+  void report(Misuse What, const Use &Bad, const Allocation &A);
+
+  /// From here on, the program may order its streams in ways that we miss.
+  void orderIsHidden() { IsOrderHidden = true; }
+
+private:
+  /// Whether an order that we have not seen does not exist.
+  bool seesAllOrder();
+
+  RuntimeState &State;
+  StreamOrder &Order;
+  const StreamHeap &Ordered;
+  bool IsOrderHidden = false;
+  std::set<std::tuple<const HostCall *, const HostCall *, const HostCall *>>
+      Reported;
+};
+
+} // namespace cudasan
+
+#endif

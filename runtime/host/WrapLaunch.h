@@ -1,0 +1,60 @@
+// What the wrappers of launches share, in both of CUDA's APIs.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_WRAPLAUNCH_H
+#define CUDASAN_RUNTIME_HOST_WRAPLAUNCH_H
+
+#include "Pools/PoolLaunch.h"
+#include "Streams/Graphs.h"
+#include "Wrap.h"
+
+namespace cudasan {
+
+/// \p Kernel is a host stub, or a handle that the program got for one.
+void announceLaunch(const HostCall &Call, const void *Kernel, dim3 Grid,
+                    dim3 Block, void **Arguments, std::optional<void *> Stream);
+
+template <class Call>
+cudaError_t launchKernel(const HostCall &By, const void *Kernel, dim3 Grid,
+                         dim3 Block, void **Arguments, void *Stream,
+                         Call Launch) {
+  announceLaunch(By, Kernel, Grid, Block, Arguments, Stream);
+  const PoolLaunch Scope(Stream);
+  return observed(static_cast<cudaError_t>(Launch()));
+}
+
+/// A launch's attributes can make it record an event.
+template <class Configuration>
+void announceEvents(const Configuration &Config) {
+  constexpr int ProgrammaticEvent = cudaLaunchAttributeProgrammaticEvent,
+                LaunchCompletionEvent = 12;
+  for (unsigned I = 0; Config.attrs && I < Config.numAttrs; ++I)
+    if (const int Id = Config.attrs[I].id;
+        Id == ProgrammaticEvent || Id == LaunchCompletionEvent)
+      events().streams().mayHaveWaited();
+}
+
+template <class Call>
+cudaError_t launchGraph(const HostCall &By, const void *Executable,
+                        void *Stream, Call Launch) {
+  events().launchingGraph(By, Executable, Stream);
+  const PoolLaunch Scope(Stream);
+  return ifDone(Launch(),
+                [&] { events().graphs().launched(Executable, Stream); });
+}
+
+} // namespace cudasan
+
+/// For a function with the parameters of cudaLaunchKernel.
+#define CUDASAN_WRAP_LAUNCH(Name, Default)                                     \
+  CUDASAN_WRAP(cudaError_t, Name, const void *Stub, dim3 Grid, dim3 Block,     \
+               void **Arguments, size_t SharedBytes, cudaStream_t Stream) {    \
+    return launchKernel(CUDASAN_CALL(#Name), Stub, Grid, Block, Arguments,     \
+                        orDefault(Stream, Default), [&] {                      \
+                          return CUDASAN_REAL(Name)(Stub, Grid, Block,         \
+                                                    Arguments, SharedBytes,    \
+                                                    Stream);                   \
+                        });                                                    \
+  }
+
+#endif
