@@ -11,6 +11,8 @@
 // RUN: %run --exit=1 %t pinned 2>&1 | FileCheck %s --check-prefix=PINNED
 // RUN: %run --exit=1 %t registered 2>&1 | FileCheck %s --check-prefix=REG
 // RUN: %run --exit=1 %t symbol 2>&1 | FileCheck %s --check-prefix=SYMBOL
+// RUN: %run --exit=1 %t address 2>&1 | FileCheck %s --check-prefix=ADDRESS
+// RUN: %run --exit=1 %t library 2>&1 | FileCheck %s --check-prefix=LIBRARY
 // RUN: %run --exit=1 %t repeated 2>&1 | FileCheck %s --check-prefix=REPEATED
 // RUN: %run --exit=1 %t forms 2>&1 | grep '^  by ' \
 // RUN:   | FileCheck %s --check-prefix=FORMS --match-full-lines
@@ -92,6 +94,26 @@ static void symbolCase(bool Bug) {
   // SYMBOL-NEXT: #0 symbolCase(bool) {{.*}}copies.cu:[[@LINE+2]]
   // SYMBOL: 0 bytes after the 12-byte constant variable 'tables::Small'
   REFUSED_IF(Bug, cudaMemcpyToSymbol(tables::Small, "abc", 4, 8 + Bug));
+}
+
+static void addressCase(bool Bug) {
+  // ADDRESS: api-range WRITE of size 65 in global memory
+  // ADDRESS: 0 bytes after the 64-byte object
+  void *Device;
+  char Host[65] = {};
+  EXPECT_OK(cudaGetSymbolAddress(&Device, Large));
+  REFUSED_IF(Bug, cudaMemcpy(Device, Host, 64 + Bug, Any));
+}
+
+/// What code that was linked without the sanitizer calls.
+extern "C" cudaError_t __real_cudaMalloc(void **, size_t);
+
+static void libraryCase(bool Bug) {
+  // LIBRARY: api-range WRITE of size 101 in global memory
+  // LIBRARY: 0 bytes after the 100-byte object
+  void *Device;
+  EXPECT_OK(__real_cudaMalloc(&Device, 100));
+  REFUSED_IF(Bug, cudaMemset(Device, 0, 100 + Bug));
 }
 
 static void repeatedCase(bool Bug) {
@@ -183,6 +205,11 @@ static void otherErrorsCase(bool) {
   EXPECT(cudaMemcpy2D(Device, 4, Host, 16, 16, 2, Any) ==
          cudaErrorInvalidPitchValue);
   cudaGetLastError();
+  // As MPI finds out what a pointer is.
+  cudaPointerAttributes Kind;
+  EXPECT_OK(cudaPointerGetAttributes(&Kind, Host));
+  EXPECT(cudaHostUnregister(Host) == cudaErrorHostMemoryNotRegistered);
+  cudaGetLastError();
 }
 
 int main(int Argc, char **Argv) {
@@ -194,6 +221,8 @@ int main(int Argc, char **Argv) {
                    {"pinned", pinnedCase},
                    {"registered", registeredCase},
                    {"symbol", symbolCase},
+                   {"address", addressCase},
+                   {"library", libraryCase},
                    {"repeated", repeatedCase},
                    {"forms", formsCase},
                    {"other-errors", otherErrorsCase}});
