@@ -53,6 +53,13 @@ template <class Parameters> Copies copyBox(const Parameters *P) {
 #undef cuMemcpy2D
 #undef cuMemcpy2DUnaligned
 #undef cuMemcpy3D
+#undef cuMemcpyHtoDAsync
+#undef cuMemcpyDtoHAsync
+#undef cuMemcpyDtoDAsync
+#undef cuMemcpyHtoAAsync
+#undef cuMemcpyAtoHAsync
+#undef cuMemcpy2DAsync
+#undef cuMemcpy3DAsync
 
 // clang-format off
 CUDASAN_CHECKED_FAMILY(cuMemcpy, , ,

@@ -1,11 +1,14 @@
 // With AddressSanitizer, the pageable side of a copy is known too.
 //
 // RUN: %clangxx_sanitized -fsanitize=address -O1 %s -o %t
-// RUN: export ASAN_OPTIONS=protect_shadow_gap=0:detect_leaks=0
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t copies 2>&1 | FileCheck %s
 
 #include "Inputs/Refused.h"
+
+extern "C" const char *__asan_default_options() {
+  return "protect_shadow_gap=0:detect_leaks=0";
+}
 
 constexpr cudaMemcpyKind Any = cudaMemcpyDefault;
 
