@@ -7,10 +7,12 @@
 
 using namespace cudasan;
 
+// NOLINTBEGIN(readability-identifier-naming)
 /// NVTX's headers define this in each executable or library that uses them. It
 /// is called unless NVTX_INJECTION64_PATH names another tool.
 extern "C" __attribute__((weak, visibility("hidden"))) int (
     *InitializeInjectionNvtxExtension_fnptr)(nvtx::Module *);
+// NOLINTEND(readability-identifier-naming)
 
 namespace {
 

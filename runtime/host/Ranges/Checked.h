@@ -48,7 +48,7 @@ uint64_t elementSize(cudaArray_t Array);
 template <class Parameters> Copies copy3D(const Parameters *P) {
   if (!P)
     return {};
-  const cudaArray_t Array = P->dstArray ? P->dstArray : P->srcArray;
+  cudaArray_t Array = P->dstArray ? P->dstArray : P->srcArray;
   const Triple Extent = {times(P->extent.width, Array ? elementSize(Array) : 1),
                          P->extent.height, P->extent.depth};
   auto Side = [&](cudaArray_t In, const cudaPitchedPtr &Rows, cudaPos At) {
@@ -106,6 +106,7 @@ auto checked(const CopyCall &Call, const Copies &Asked, RealCall Real) {
 // Copies that they stand for. The including file defines CUDASAN_COPY_RESULT,
 // and CUDASAN_COPY_REAL(Symbol), the function that is wrapped.
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDASAN_CHECKED(Symbol, Api, Stream, IsAsync, Parameters, Arguments,   \
                         Asked)                                                 \
   CUDASAN_WRAP(CUDASAN_COPY_RESULT, Symbol, CUDASAN_LIST Parameters) {         \
@@ -113,6 +114,7 @@ auto checked(const CopyCall &Call, const Copies &Asked, RealCall Real) {
         {#Api, __builtin_return_address(0), Stream, IsAsync}, Asked,           \
         [&] { return CUDASAN_COPY_REAL(Symbol) Arguments; });                  \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// \p Graph, one of the parameters, is executable.
 #define CUDASAN_CHECKED_UPDATE(Name, Parameters, Arguments, Asked)             \

@@ -16,7 +16,7 @@ namespace {
 /// version. One argument too many does no harm.
 cudaStream_t chooseStream(int Version, cudaStream_t Since13,
                           cudaStream_t Before13, cudaStream_t Default) {
-  const cudaStream_t Stream = Version >= 13000 ? Since13 : Before13;
+  cudaStream_t Stream = Version >= 13000 ? Since13 : Before13;
   return Stream ? Stream : Default;
 }
 

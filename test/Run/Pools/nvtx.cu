@@ -97,7 +97,7 @@ static void emptyCase(bool Bug) {
   // EMPTY: 20 bytes inside the 1024-byte pool 'arena'
   // EMPTY-NEXT: none of its blocks is there
   int *Slab = sequence(256);
-  const nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
+  nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
   if (!Bug)
     nvtxMemHeapUnregister(nullptr, Heap);
   fill<<<1, 1>>>(Slab, 5);
@@ -132,7 +132,7 @@ static void resetCase(bool Bug) {
   // RESET: use-after-free WRITE of size 4
   // RESET: freed by nvtxMemHeapReset at:
   int *Slab = sequence(256);
-  const nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
+  nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
   addRegions(Heap, {{40, Slab}});
   nvtxMemHeapReset(nullptr, Heap);
   removeRegion(Slab);
@@ -146,7 +146,7 @@ static void nestedCase(bool Bug) {
   // NESTED: 0 bytes after the 8-byte pool block
   int *Slab = sequence(256);
   addRegions(addHeap(Slab, 1024), {{400, Slab}});
-  const nvtxMemHeapHandle_t Inner = addHeap(Slab, 400);
+  nvtxMemHeapHandle_t Inner = addHeap(Slab, 400);
   addRegions(Inner, {{8, Slab}});
   fill<<<1, 2 + Bug>>>(Slab);
   waitForKernels();
@@ -160,7 +160,7 @@ static void twiceCase(bool Bug) {
   // TWICE: twiceCase(bool) {{.*}}nvtx.cu:[[@LINE+8]]
   // TWICE: freed by nvtxMemRegionsUnregister at:
   int *Slab = sequence(256);
-  const nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
+  nvtxMemHeapHandle_t Heap = addHeap(Slab, 1024);
   addRegions(Heap, {{40, Slab}});
   removeRegion(Slab);
   if (!Bug)

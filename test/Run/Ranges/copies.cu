@@ -84,7 +84,7 @@ static void registeredCase(bool Bug) {
 
 namespace tables {
 __constant__ char Small[12];
-}
+} // namespace tables
 __device__ char Large[64];
 __global__ void useSymbols() { Large[0] = tables::Small[0]; }
 
@@ -173,13 +173,13 @@ static void formsCase(bool Bug) {
   cudaGraphNode_t Node, Other;
   cudaGraphExec_t Ready;
   EXPECT_OK(cudaGraphCreate(&Graph, 0));
-  EXPECT_OK(cudaGraphAddMemcpyNode1D(&Node, Graph, 0, 0, Small, Big, 1, Any));
+  EXPECT_OK(cudaGraphAddMemcpyNode1D(&Node, Graph, {}, 0, Small, Big, 1, Any));
   EXPECT_OK(cudaGraphInstantiate(&Ready, Graph, 0));
   // FORMS-NEXT: by cudaGraphAddMemcpyNode
-  REFUSED_IF(Bug, cudaGraphAddMemcpyNode(&Other, Graph, 0, 0, &Box));
+  REFUSED_IF(Bug, cudaGraphAddMemcpyNode(&Other, Graph, {}, 0, &Box));
   const cudaMemsetParams Words = {Small, 0, 0, 4, 16U + Bug, 1};
   // FORMS-NEXT: by cudaGraphAddMemsetNode
-  REFUSED_IF(Bug, cudaGraphAddMemsetNode(&Other, Graph, 0, 0, &Words));
+  REFUSED_IF(Bug, cudaGraphAddMemsetNode(&Other, Graph, {}, 0, &Words));
   // FORMS-NEXT: by cudaGraphExecMemcpyNodeSetParams1D
   REFUSED_IF(Bug, cudaGraphExecMemcpyNodeSetParams1D(Ready, Node, Small, Big,
                                                      Size, Any));

@@ -27,6 +27,7 @@ constexpr cudaMemcpyKind Any = cudaMemcpyDefault;
 
 // In each case, every call ends at the last byte of Small, or just after it.
 
+// NOLINTBEGIN(bugprone-invalid-enum-default-initialization): as CUDA asks.
 static void driverCase(bool Bug) {
   const auto Small = reinterpret_cast<CUdeviceptr>(sequence<char>(64));
   const auto Big = reinterpret_cast<CUdeviceptr>(sequence<char>(256));
@@ -76,7 +77,8 @@ static void driverCase(bool Bug) {
   const CUDA_MEMSET_NODE_PARAMS Words = {Small, 0, 0, 4, 16U + Bug, 1};
   // DRIVER-NEXT: by cuGraphAddMemsetNode
   if (Bug)
-    DRIVER_REFUSES_IF(Bug, cuGraphAddMemsetNode(&Node, Graph, 0, 0, &Words, 0));
+    DRIVER_REFUSES_IF(Bug,
+                      cuGraphAddMemsetNode(&Node, Graph, {}, 0, &Words, {}));
 }
 
 static void arraysCase(bool Bug) {
@@ -127,6 +129,7 @@ static void batchesCase(bool Bug) {
   // BATCHES-NEXT: by cudaMemcpy3DBatchAsync
   REFUSED_IF(Bug, cudaMemcpy3DBatchAsync(1, &Op AND_FAILED_INDEX, 0, Stream));
 }
+// NOLINTEND(bugprone-invalid-enum-default-initialization)
 
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,

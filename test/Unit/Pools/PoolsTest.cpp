@@ -79,7 +79,7 @@ TEST_F(PoolsTest, ARunningKernelMayBeHandedANewBlock) {
 TEST_F(PoolsTest, RandomHistoriesGiveNoFalseAlarmAndSettleExactly) {
   makePool();
   constexpr uint64_t Used = 600;
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   std::vector<bool> IsLive(Used);
   for (int Step = 0; Step < 3000 && !HasFailure(); ++Step) {
     void *Queue = Random() % 4 ? &Stream : &Other;

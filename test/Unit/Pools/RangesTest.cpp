@@ -12,7 +12,7 @@ namespace {
 
 TEST(IntervalMapTest, AgreesWithAnArrayAndKeepsRunsWhole) {
   constexpr uint64_t Size = 40;
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   IntervalMap<unsigned> Map;
   std::vector<unsigned> Model(Size + 1);
   for (int Round = 0; Round < 2000; ++Round) {

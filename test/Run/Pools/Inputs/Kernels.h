@@ -4,6 +4,8 @@
 #include "../../Inputs/Cases.h"
 
 /// Stores 7 in Out[First] and the elements after it, one for each thread.
-__global__ void fill(int *Out, long First = 0) { Out[First + threadIdx.x] = 7; }
+static __global__ void fill(int *Out, long First = 0) {
+  Out[First + threadIdx.x] = 7;
+}
 
 #endif
