@@ -24,6 +24,9 @@ enum class FreeOutcome : uint8_t {
   Forward, ///< CUDA has to do it.
 };
 
+/// What a kernel's handle ends with.
+enum class HandleScope : uint8_t { Context, Module };
+
 struct LaunchRequest {
   const void *Stub;
   abi::Dim3 Grid, Block;
@@ -107,7 +110,7 @@ public:
                          FunctionFinder Find) = 0;
   /// The program took a handle, to launch the kernel by other means.
   virtual void kernelExposed(const void *Stub, const void *Handle,
-                             FunctionFinder Find) = 0;
+                             HandleScope Scope, FunctionFinder Find) = 0;
   virtual void launchingGraph(const HostCall &Call, const void *Executable,
                               void *Stream) = 0;
   virtual void transferred(const Transfer &Done) = 0;

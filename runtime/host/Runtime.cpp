@@ -78,6 +78,7 @@ void Runtime::dropDeadContexts() {
     Carved.contextDestroyed(Next->second);
     Memory.contextDestroyed(Next->second);
     Queues.contextDestroyed(Next->first);
+    forgetHandles([&](const Exposed &E) { return E.In == Next->first; });
     Next = Contexts.erase(Next);
   }
 }
@@ -87,6 +88,18 @@ void Runtime::noteLeaks(const Context &Of) {
     for (const auto &[Begin, A] : Memory.allocations())
       if (A.Owner == Of.Id && A.isProgramsToFree() && !A.FreedBy)
         Leaked.insert(A);
+}
+
+void Runtime::forgetUnseenFrees() {
+  const Lock Held(Mutex);
+  if (!Options.DetectLeaks || IsForkedChild)
+    return;
+  std::vector<uint64_t> Live;
+  for (const auto &[Begin, A] : Memory.allocations())
+    if (!A.FreedBy && Contexts.at(A.Owner).Gpu->isAlive())
+      Live.push_back(Begin);
+  for (const uint64_t Begin : Live)
+    Memory.forgetIfReplaced(Begin);
 }
 
 void Runtime::explainFault(const abi::FaultRecord &Fault, Report &R) {
@@ -129,6 +142,7 @@ void Runtime::awaitKernels(std::optional<int> Ordinal) {
 
 void Runtime::resetting(int Ordinal) {
   awaitKernels(Ordinal);
+  forgetUnseenFrees();
   // Stream-ordered memory would outlast the reset.
   Queues.poolInspected();
 }
@@ -140,6 +154,7 @@ void Runtime::wasReset() {
 
 void Runtime::cudaShuttingDown() {
   awaitKernels();
+  forgetUnseenFrees();
   IsShuttingDown = true;
 }
 
@@ -159,6 +174,7 @@ int Runtime::exiting(int Status) {
     if (!Output.hasReported())
       for (const Report &Leak : diagnoseLeaks(Leaked))
         Output.report(Leak);
+    Stats.UnjudgedOrders = Queues.Checker.unjudged();
     if (Options.PrintStats)
       Output.print(Stats.render());
   }

@@ -57,7 +57,7 @@ public:
   void peerAccessEnabled() override;
   void launching(const HostCall &Call, const LaunchRequest &Launch,
                  FunctionFinder Find) override;
-  void kernelExposed(const void *Stub, const void *Handle,
+  void kernelExposed(const void *Stub, const void *Handle, HandleScope Scope,
                      FunctionFinder Find) override;
   void launchingGraph(const HostCall &Call, const void *Executable,
                       void *Stream) override;
@@ -96,7 +96,15 @@ private:
     unsigned Registrations = 0;
   };
 
+  struct Exposed {
+    const void *Stub;
+    /// None if the handle outlasts contexts.
+    std::optional<ContextId> In;
+  };
+
   Context *currentContext() override;
+  /// CUDA may give the values of handles that have ended to other kernels.
+  void forgetHandles(const std::function<bool(const Exposed &)> &HasEnded);
   Context *attach(const void *Stub, FunctionFinder Find, Lock &Held);
   const void *stubOf(const void *StubOrHandle) const;
   LaunchRecord describe(const LaunchRequest &Launch, const CheckedKernel &Info);
@@ -120,6 +128,8 @@ private:
   FreeOutcome freeInStream(const HostCall &Call, Allocation &A, void *Stream,
                            Lock &Held);
   void reportBadFree(const HostCall &Call, uint64_t Address);
+  /// What unchecked code has freed is no leak. Only a live context can tell.
+  void forgetUnseenFrees();
   void noteLeaks(const Context &Of);
   [[noreturn]] void endProcess(const std::function<void()> &SayWhy, int Status);
   int exitStatus(int Status) const;
@@ -145,7 +155,7 @@ private:
   std::unordered_map<const void *, Kernel> Kernels;
   /// By the handles that the program has taken, with which it can launch a
   /// checked kernel without our knowing.
-  std::unordered_map<const void *, const void *> ExposedStubs;
+  std::unordered_map<const void *, Exposed> ExposedStubs;
   std::unordered_map<void *, std::vector<const void *>> StubsByModule;
   /// Launch records refer to these after their library is unloaded.
   std::set<std::string> KernelNames;

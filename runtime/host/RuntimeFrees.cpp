@@ -22,6 +22,8 @@ FreeOutcome Runtime::judgeFree(const HostCall &Call, uint64_t Address,
   if (!IsShuttingDown)
     dropDeadContexts();
   reportFaults();
+  // Stream-ordered memory outlasts a reset.
+  Leaked.erase(Address);
   Memory.forgetIfReplaced(Address);
   const Allocation *A = Memory.allocations().containing(Address);
   if (!A)

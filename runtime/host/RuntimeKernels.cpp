@@ -47,6 +47,13 @@ void Runtime::moduleUnregistered(void *Module) {
       Kernels.erase(Stub);
   }
   StubsByModule.erase(Module);
+  forgetHandles([&](const Exposed &E) { return !Kernels.count(E.Stub); });
+}
+
+void Runtime::forgetHandles(
+    const std::function<bool(const Exposed &)> &HasEnded) {
+  for (auto Next = ExposedStubs.begin(); Next != ExposedStubs.end();)
+    Next = HasEnded(Next->second) ? ExposedStubs.erase(Next) : std::next(Next);
 }
 
 /// Returns the current context, in which the kernel is then ready to run.
@@ -75,7 +82,7 @@ Context *Runtime::attach(const void *Stub, FunctionFinder Find, Lock &Held) {
 
 const void *Runtime::stubOf(const void *StubOrHandle) const {
   const auto Found = ExposedStubs.find(StubOrHandle);
-  return Found == ExposedStubs.end() ? StubOrHandle : Found->second;
+  return Found == ExposedStubs.end() ? StubOrHandle : Found->second.Stub;
 }
 
 LaunchRecord Runtime::describe(const LaunchRequest &Launch,
@@ -145,11 +152,14 @@ void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
 }
 
 void Runtime::kernelExposed(const void *Stub, const void *Handle,
-                            FunctionFinder Find) {
+                            HandleScope Scope, FunctionFinder Find) {
   Lock Held = lockWithPlatform();
-  if (!attach(Stub, Find, Held))
+  const Context *In = attach(Stub, Find, Held);
+  if (!In)
     return;
-  ExposedStubs[Handle] = Stub;
+  ExposedStubs[Handle] = {Stub, Scope == HandleScope::Context
+                                    ? std::optional(In->Id)
+                                    : std::nullopt};
   Carved.kernelsExposed();
   Memory.flushShadows();
 }

@@ -43,13 +43,15 @@ void Runtime::allocatedInOrder(const HostCall &Call, uint64_t Begin,
   dropDeadContexts();
   Context *In = Queues.contextOf(Stream);
   Stats.UnpaddedAllocations += !IsPadded;
-  if (!In || !IsPadded)
+  const void *Graph = In ? In->Gpu->capturedGraph(Stream) : nullptr;
+  if (!In || (Graph && !IsPadded))
     return Memory.forget(Begin, Begin + Size);
-  if (const void *Graph = In->Gpu->capturedGraph(Stream))
+  if (Graph)
     return Replays.addAllocation(Calls.intern(Call), Graph, Begin, Size);
 
   Allocation A = {Begin, Size, MemoryKind::Device, In->Id, Calls.intern(Call)};
   A.DriverId = In->Gpu->allocationId(Begin);
+  A.IsPadded = IsPadded;
   A.From = Source::Pool;
   Queues.allocated(A, *In, Stream, Held);
   flushForUnseenLaunches();

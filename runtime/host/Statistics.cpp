@@ -37,9 +37,12 @@ std::string Statistics::render() const {
     Unknown += Count;
   Text += fmt::format("  {} checks met memory of unknown bounds\n", Unknown);
   if (UnpaddedAllocations)
-    Text +=
-        fmt::format("  {} allocations had no room for padding, and no bounds\n",
-                    UnpaddedAllocations);
+    Text += fmt::format("  {} allocations had no room for padding\n",
+                        UnpaddedAllocations);
+  if (UnjudgedOrders)
+    Text += fmt::format("  {} uses looked unordered, but unchecked code may "
+                        "have ordered them\n",
+                        UnjudgedOrders);
   return Text;
 }
 

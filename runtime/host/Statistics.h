@@ -19,6 +19,7 @@ struct Statistics {
   std::map<uint64_t, uint64_t> UnknownChecks;
   /// Allocations that had no room for their padding.
   uint64_t UnpaddedAllocations = 0;
+  uint64_t UnjudgedOrders = 0;
 
   std::string render() const;
 };

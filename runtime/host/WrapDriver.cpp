@@ -106,6 +106,9 @@ CUDASAN_WRAP(cudaError_t, cuIpcOpenMemHandle_v2, CUdeviceptr *Out,
       });
 }
 
+CUDASAN_WRAP_ANY(cuMemCreate, givingWay(Real))
+CUDASAN_WRAP_ANY(cuArrayCreate_v2, givingWay(Real))
+CUDASAN_WRAP_ANY(cuArray3DCreate_v2, givingWay(Real))
 CUDASAN_WRAP_BEFORE(cuMemGetInfo_v2, events().memoryQueried())
 CUDASAN_WRAP_BEFORE(cuMemPoolGetAttribute, events().streams().poolInspected())
 CUDASAN_WRAP_BEFORE(cuMemPoolTrimTo, events().streams().poolInspected())

@@ -13,9 +13,9 @@ namespace {
 /// Where this fails, so does the launch, with the same error.
 void *findFunction(const void *Stub) {
   cudaFunction_t Function = nullptr;
-  return CUDASAN_REAL(cudaGetFuncBySymbol)(&Function, Stub) == cudaSuccess
-             ? Function
-             : nullptr;
+  const cudaError_t Result = givingWay(
+      [&] { return CUDASAN_REAL(cudaGetFuncBySymbol)(&Function, Stub); });
+  return Result == cudaSuccess ? Function : nullptr;
 }
 
 } // namespace
@@ -68,14 +68,16 @@ CUDASAN_FOR_EACH_DEFAULT(CUDASAN_WRAP_LAUNCHES)
 
 CUDASAN_WRAP(cudaError_t, cudaGetFuncBySymbol, cudaFunction_t *Function,
              const void *Stub) {
-  return ifDone(CUDASAN_REAL(cudaGetFuncBySymbol)(Function, Stub),
-                [&] { events().kernelExposed(Stub, *Function, findFunction); });
+  return ifDone(CUDASAN_REAL(cudaGetFuncBySymbol)(Function, Stub), [&] {
+    events().kernelExposed(Stub, *Function, HandleScope::Context, findFunction);
+  });
 }
 
 #if CUDART_VERSION >= 12010
 CUDASAN_WRAP(cudaError_t, cudaGetKernel, cudaKernel_t *Kernel,
              const void *Stub) {
-  return ifDone(CUDASAN_REAL(cudaGetKernel)(Kernel, Stub),
-                [&] { events().kernelExposed(Stub, *Kernel, findFunction); });
+  return ifDone(CUDASAN_REAL(cudaGetKernel)(Kernel, Stub), [&] {
+    events().kernelExposed(Stub, *Kernel, HandleScope::Module, findFunction);
+  });
 }
 #endif

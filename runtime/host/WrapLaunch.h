@@ -6,7 +6,7 @@
 
 #include "Pools/PoolLaunch.h"
 #include "Streams/Graphs.h"
-#include "Wrap.h"
+#include "WrapMemory.h"
 
 namespace cudasan {
 
@@ -20,7 +20,8 @@ cudaError_t launchKernel(const HostCall &By, const void *Kernel, dim3 Grid,
                          Call Launch) {
   announceLaunch(By, Kernel, Grid, Block, Arguments, Stream);
   const PoolLaunch Scope(Stream);
-  return observed(static_cast<cudaError_t>(Launch()));
+  // A launch may have to load its kernel, and to enlarge the threads' stacks.
+  return givingWay([&] { return static_cast<cudaError_t>(Launch()); });
 }
 
 /// A launch's attributes can make it record an event.
@@ -39,7 +40,7 @@ cudaError_t launchGraph(const HostCall &By, const void *Executable,
                         void *Stream, Call Launch) {
   events().launchingGraph(By, Executable, Stream);
   const PoolLaunch Scope(Stream);
-  return ifDone(Launch(),
+  return ifDone(givingWay(Launch),
                 [&] { events().graphs().launched(Executable, Stream); });
 }
 

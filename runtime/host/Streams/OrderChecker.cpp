@@ -47,6 +47,7 @@ bool OrderChecker::seesAllOrder() {
   if (State.Options.CheckStreamOrder != 1)
     return State.Options.CheckStreamOrder;
   IsOrderHidden = IsOrderHidden || hasUncheckedCudaLibrary();
+  Unjudged += IsOrderHidden;
   return !IsOrderHidden;
 }
 
@@ -56,21 +57,24 @@ void OrderChecker::checkUses(const StreamRef &Stream,
   Point Now;
   for (const Use &U : Uses) {
     const Allocation *A = State.Memory.allocations().containing(U.Address);
+    // A kernel's pointer into the middle may be biased from another block.
     if (!A && U.IsCertain)
       if (const Allocation *Gone = Ordered.handedBackAt(U.Address);
-          Gone && !Stream.Gpu.isMapped(U.Address))
+          Gone && (!U.By.Kernel || U.Address == Gone->Begin) &&
+          !Stream.Gpu.isMapped(U.Address))
         report(Misuse::AfterFree, U, *Gone);
     if (!A || !A->Life)
       continue;
 
     StreamLife &Life = *A->Life;
     if (A->FreedBy) {
-      if (!U.By.Kernel || !Life.Freed || Seen.isAfter(Life.Died))
+      if (!U.By.Kernel || !Life.Freed || Seen.isAfter(Life.Died) ||
+          !State.Options.CheckStreamOrder)
         continue;
       // Waiting for a gated free could be waiting for this very launch.
-      if (!Life.IsFreeGated)
+      if (!Life.IsFreeGated && (U.IsCertain || seesAllOrder()))
         Before.After.push_back(Life.Freed);
-      else if (U.IsCertain && State.Options.CheckStreamOrder)
+      else if (U.IsCertain)
         report(Misuse::AfterFree, U, *A);
     } else if (U.IsCertain) {
       if (!Seen.isAfter(Life.Born) && !Seen.isGated() && seesAllOrder())

@@ -36,6 +36,8 @@ public:
 
   /// From here on, the program may order its streams in ways that we miss.
   void orderIsHidden() { IsOrderHidden = true; }
+  /// How many uses looked unordered, and were let pass for that reason.
+  uint64_t unjudged() const { return Unjudged; }
 
 private:
   /// Whether an order that we have not seen does not exist.
@@ -45,6 +47,7 @@ private:
   StreamOrder &Order;
   const StreamHeap &Ordered;
   bool IsOrderHidden = false;
+  uint64_t Unjudged = 0;
   std::set<std::tuple<const HostCall *, const HostCall *, const HostCall *>>
       Reported;
 };

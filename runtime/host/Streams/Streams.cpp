@@ -105,18 +105,19 @@ void Streams::workQueued(void *Stream) {
 void Streams::transferred(const Transfer &Done) {
   inStream(Done.Stream, [&](const StreamRef &S) {
     std::vector<Use> Uses;
-    // Even an asynchronous copy waits if a side is pageable.
-    bool MayHaveWaited = Done.IsSynchronous;
+    // Any call may wait if a side is pageable, or if none is the device's.
+    bool MayHaveWaited = Done.IsSynchronous, HasDeviceSide = false;
     for (const uint64_t Address : {Done.To, Done.From}) {
       const Allocation *A = State.Memory.allocations().containing(Address);
       MayHaveWaited |= Address && !A;
+      HasDeviceSide |= A && A->Kind == MemoryKind::Device;
       if (A && A->Life)
         Uses.push_back(transferAt(Address, State.Calls.intern(HostCall::capture(
                                                Done.Api, Done.ReturnAddress))));
     }
     CellWrites None;
     Checker.checkUses(S, Uses, None);
-    if (MayHaveWaited)
+    if (MayHaveWaited || !HasDeviceSide)
       Order.enqueue(S).markKnown();
   });
 }

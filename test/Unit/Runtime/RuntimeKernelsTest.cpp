@@ -57,7 +57,7 @@ TEST_F(Kernels, RecursionRaisesEachStackLimitOnce) {
 }
 
 TEST_F(Kernels, OneLaunchedByItsHandleSeesLaterChanges) {
-  Tested->kernelExposed(&Stub, &Module, findAny);
+  Tested->kernelExposed(&Stub, &Module, HandleScope::Context, findAny);
   allocate(Base, 16);
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 16));
   deallocate(Base);
@@ -97,7 +97,7 @@ TEST_F(Kernels, ALibraryCanRegisterWhileTheDriverLoads) {
   };
   allocate(Base, 16);
   launch();
-  Tested->kernelExposed(&Stub, &Module, findAny);
+  Tested->kernelExposed(&Stub, &Module, HandleScope::Context, findAny);
   Tested->launchesCompleted(0, std::nullopt);
   EXPECT_EQ(Libraries.size(), 4U);
 }

@@ -17,12 +17,14 @@ TEST(Statistics, ListKernelsAndSumContexts) {
   Stats.Kernels["c"] = std::nullopt;
   Stats.UnknownChecks = {{1, 10}, {2, 5}};
   Stats.UnpaddedAllocations = 2;
+  Stats.UnjudgedOrders = 3;
   EXPECT_EQ(Stats.render(), R"(CudaSanitizer statistics:
   a(int*): 5 checked, 2 proven safe, 4 unchecked (1 inline PTX, 3 ignored)
   b: 1 checked, 0 proven safe, 0 unchecked
   c: not instrumented
   15 checks met memory of unknown bounds
-  2 allocations had no room for padding, and no bounds
+  2 allocations had no room for padding
+  3 uses looked unordered, but unchecked code may have ordered them
 )");
 }
 
