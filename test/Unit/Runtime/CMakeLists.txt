@@ -10,8 +10,10 @@ cudasan_add_unit_test(runtime-tests
     RuntimeExitTest.cpp
     RuntimeKernelsTest.cpp
     RuntimeMemoryTest.cpp
+    RuntimeStreamsTest.cpp
     ShadowTableTest.cpp
     StatisticsTest.cpp
+    StreamOrderTest.cpp
     TextReportTest.cpp
     WatchdogTest.cpp
   LIBRARIES cudasan-host-core)
