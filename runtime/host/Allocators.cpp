@@ -36,12 +36,21 @@ Allocated allocatePadded(size_t Size, size_t PaddedSize,
     std::tie(New.Result, New.Begin) = Allocate(Asked);
     return New.Result;
   };
-  untilItFits([&] { return Attempt(PaddedSize); },
-              [&] {
-                events().memoryRanShort(Stream);
-                return Attempt(PaddedSize);
-              },
-              [&] { return Attempt(Size); });
+  auto Padded = [&] { return Attempt(PaddedSize); };
+  auto Unpadded = [&] { return Attempt(Size); };
+  auto AfterRelease = [&](std::optional<void *> In) {
+    return [&, In] {
+      events().memoryRanShort(In);
+      return Padded();
+    };
+  };
+  // A stream-ordered call waits only as a last resort: its stream may be
+  // waiting for the caller.
+  if (Stream)
+    untilItFits(Padded, AfterRelease(Stream), Unpadded,
+                AfterRelease(std::nullopt), Unpadded);
+  else
+    untilItFits(Padded, AfterRelease(std::nullopt), Unpadded);
   return New;
 }
 

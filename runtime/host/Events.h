@@ -99,8 +99,8 @@ public:
                                      void *Stream) = 0;
   /// CUDA rejected a free that was forwarded.
   virtual void freeRejected(const HostCall &Call, uint64_t Address) = 0;
-  /// The runtime holds no freed memory when this returns, or none that an
-  /// allocation in \p Stream could not have.
+  /// The runtime gives back all freed memory, which waits for kernels. Given
+  /// a \p Stream, it waits for none, and gives back only what streams freed.
   virtual void memoryRanShort(std::optional<void *> Stream) = 0;
   /// It gives back what it can without waiting for a stream to reach a free.
   virtual void memoryQueried() = 0;

@@ -89,11 +89,12 @@ void Runtime::memoryRanShort(std::optional<void *> Stream) {
     return;
   if (!Stream) {
     Queues.Memory.awaitPending(Held);
-  } else if (Context *In = Queues.contextOf(*Stream);
-             In && !In->Gpu->isCapturing(*Stream)) {
-    Queues.Memory.releasePending(*In, *Stream, Held);
+    return giveMemoryBack(Held);
   }
-  giveMemoryBack(Held);
+  if (Context *In = Queues.contextOf(*Stream);
+      In && !In->Gpu->isCapturing(*Stream))
+    Queues.Memory.releasePending(*In, *Stream, Held);
+  Queues.Memory.releaseIdle(Held);
 }
 
 void Runtime::memoryQueried() {

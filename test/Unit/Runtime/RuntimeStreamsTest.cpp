@@ -71,6 +71,9 @@ TEST_F(Ordered, PendingFreesBeyondTheQuarantineGoToCuda) {
 }
 
 TEST_F(Ordered, AShortageReleasesAPendingBlockOnlyAfterItsFree) {
+  // Releasing this one would wait for every stream.
+  allocate(Base + MB, 16);
+  deallocate(Base + MB);
   allocateIn(&Stream, Base, 16);
   launch();
   freeIn(&Stream, Base);
