@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace cudasan::cpu {
 
@@ -17,6 +18,11 @@ public:
   void give(uint64_t Begin, uint64_t Size);
   /// Returns 0 if nothing fits. \p Alignment is a power of two.
   uint64_t take(uint64_t Size, uint64_t Alignment);
+  /// Returns the ends of all available ranges, by their starts.
+  std::map<uint64_t, uint64_t> takeAll() {
+    BySize.clear();
+    return std::exchange(EndByBegin, {});
+  }
 
 private:
   void insert(uint64_t Begin, uint64_t End);

@@ -21,6 +21,7 @@ add_library(cudasan-host-core OBJECT
   Options.cpp
   ProcessWide.cpp
   Reporter.cpp
+  ResetQuarantine.cpp
   Runtime.cpp
   RuntimeFaults.cpp
   RuntimeFrees.cpp

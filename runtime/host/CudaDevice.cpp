@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstdio>
 #include <set>
+#include <sys/mman.h>
 #include <unistd.h>
 
 namespace cudasan {
@@ -119,6 +120,16 @@ public:
   }
 
   bool reserve(uint64_t Address, size_t Size) override {
+    // The driver takes its addresses from the system, and may have given these
+    // back.
+    void *Wanted = reinterpret_cast<void *>(Address);
+    void *Taken = mmap(Wanted, Size, PROT_NONE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (Taken == Wanted)
+      return TakenFromSystem.insert(Address).second;
+    if (Taken != MAP_FAILED)
+      munmap(Taken, Size);
+
     CUdeviceptr Reserved = 0;
     if (driver().cuMemAddressReserve(&Reserved, Size, 0, Address, 0) !=
         CUDA_SUCCESS)
@@ -130,7 +141,10 @@ public:
   }
 
   void unreserve(uint64_t Address, size_t Size) override {
-    driver().cuMemAddressFree(Address, Size);
+    if (TakenFromSystem.erase(Address))
+      munmap(reinterpret_cast<void *>(Address), Size);
+    else
+      driver().cuMemAddressFree(Address, Size);
   }
 
   uint64_t mapHostMemory(void *Memory, size_t Size) override {
@@ -250,7 +264,7 @@ private:
     return Stream ? static_cast<CUstream>(Stream) : Copies;
   }
 
-  std::set<uint64_t> OwnIds;
+  std::set<uint64_t> OwnIds, TakenFromSystem;
   CUcontext Context = nullptr;
   std::optional<ContextId> Id;
   CUdevice Ordinal = 0;

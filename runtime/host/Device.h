@@ -94,6 +94,9 @@ public:
   virtual bool hasFaulted() = 0;
   /// Whether kernels could use \p Address. It answers after a fault too.
   virtual bool isMapped(uint64_t Address) = 0;
+  bool isOutOfReach(uint64_t Address) {
+    return !isMapped(Address) && !readsPageableMemory();
+  }
 };
 
 class Platform {

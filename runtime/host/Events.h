@@ -92,7 +92,7 @@ public:
   /// The memory at \p Address has been registered or imported.
   virtual void attached(const HostCall &Call, uint64_t Address,
                         Source From) = 0;
-  virtual void detached(uint64_t Address) = 0;
+  virtual void detached(const HostCall &Call, uint64_t Address) = 0;
   virtual FreeOutcome freeing(const HostCall &Call, uint64_t Address,
                               FreeFamily Family) = 0;
   virtual FreeOutcome freeingInOrder(const HostCall &Call, uint64_t Address,
@@ -129,7 +129,7 @@ public:
   /// Reports \p R, an error of host code at \p Where, and ends the process.
   [[noreturn]] virtual void hostErred(const HostCall &Where, Report R) = 0;
   virtual void resetting(int Ordinal) = 0;
-  virtual void wasReset() = 0;
+  virtual void wasReset(const HostCall &Call) = 0;
   /// For an exit that runs no handlers. Returns the status to end with.
   virtual int exitingAbruptly(int Status) = 0;
 

@@ -8,7 +8,7 @@
 namespace cudasan {
 namespace {
 
-constexpr uint64_t MostReservedBlocks = 64;
+constexpr uint64_t MostReservedBlocks = 64, MostRemembered = 64;
 
 /// The driver hands out addresses in pages.
 uint64_t reservedSize(const Allocation &A) {
@@ -65,13 +65,35 @@ void Heap::forget(uint64_t Begin, uint64_t End) {
   flushShadows();
 }
 
-void Heap::forgetIfReplaced(uint64_t Address) {
+void Heap::forgetIfReplaced(uint64_t Address, const HostCall *Free) {
   const Allocation *A = Table.containing(Address);
-  // The driver knows a graph's memory only while a launch has it allocated.
-  if (A && (A->IsHandedBack ||
-            (!A->FreedBy && A->From != Source::Graph &&
-             Contexts.at(A->Owner).Gpu->allocationId(A->Begin) != A->DriverId)))
-    forget(A->Begin, A->end());
+  if (!A)
+    return;
+  if (!A->IsHandedBack) {
+    // The driver knows a graph's memory only while a launch has it allocated.
+    if (A->FreedBy || A->From == Source::Graph ||
+        Contexts.at(A->Owner).Gpu->allocationId(A->Begin) == A->DriverId)
+      return;
+    static const auto *Unseen = new HostCall{"unchecked code", {}};
+    Allocation Freed = *A;
+    Freed.FreedBy = Free ? Free : Unseen;
+    remember(Freed);
+  }
+  forget(A->Begin, A->end());
+}
+
+void Heap::remember(Allocation Freed) {
+  if (Remembered.size() == MostRemembered)
+    Remembered.pop_back();
+  Freed.Life = nullptr;
+  Remembered.push_front(std::move(Freed));
+}
+
+const Allocation *Heap::rememberedAt(uint64_t Address) const {
+  for (const Allocation &A : Remembered)
+    if (Address - A.Begin < A.Size)
+      return &A;
+  return nullptr;
 }
 
 bool Heap::retire(uint64_t Begin, const HostCall *Free, Lock &Held) {

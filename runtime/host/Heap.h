@@ -32,8 +32,15 @@ public:
   void forgetEach(const std::vector<uint64_t> &Addresses);
 
   /// Code that was built without the sanitizer may have freed the allocation at
-  /// \p Address, and have got the address again for another.
-  void forgetIfReplaced(uint64_t Address);
+  /// \p Address, and have got the address again for another. \p Free is the
+  /// call that is to blame, if that is known.
+  void forgetIfReplaced(uint64_t Address, const HostCall *Free = nullptr);
+
+  /// Notes a freed block whose addresses are not held back, so that any other
+  /// may have them by now. Only the latest few are kept.
+  void remember(Allocation Freed);
+  const Allocation *rememberedAt(uint64_t Address) const;
+  bool remembersAny() const { return !Remembered.empty(); }
 
   /// Takes over the live allocation at \p Begin, as the program frees it. If it
   /// cannot, it returns false, and the allocation has to be forgotten.
@@ -71,6 +78,8 @@ private:
   std::map<ContextId, Quarantine> WithMemory;
   /// Blocks too large for that, of which only the addresses are held, by count.
   Quarantine Reserved;
+  /// The latest first.
+  std::deque<Allocation> Remembered;
   /// Threads whose blocks have left the table, but not yet reached the driver.
   unsigned Releasing = 0;
   std::condition_variable Released;

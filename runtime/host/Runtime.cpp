@@ -60,6 +60,7 @@ Context *Runtime::currentContext() {
                     New.Gpu->ordinal()));
   Memory.contextOpened(New);
   Carved.contextOpened(New);
+  Remains.contextOpened(New);
   if (Hooks.OnFirstContext)
     std::exchange(Hooks.OnFirstContext, nullptr)();
   return &New;
@@ -147,8 +148,12 @@ void Runtime::resetting(int Ordinal) {
   Queues.poolInspected();
 }
 
-void Runtime::wasReset() {
+void Runtime::wasReset(const HostCall &Call) {
   const Lock Held(Mutex);
+  if (Options.QuarantineSizeMB && !IsForkedChild)
+    for (const auto &[Id, C] : Contexts)
+      if (!C.Gpu->isAlive())
+        Remains.hold(C, Calls.intern(Call));
   dropDeadContexts();
 }
 

@@ -8,6 +8,7 @@
 #include "Events.h"
 #include "Heap.h"
 #include "Ranges/RangeChecker.h"
+#include "ResetQuarantine.h"
 #include "RuntimeState.h"
 #include "Statistics.h"
 #include "Streams/Graphs.h"
@@ -46,7 +47,7 @@ public:
   void allocatedInOrder(const HostCall &Call, uint64_t Begin, uint64_t Size,
                         bool IsPadded, void *Stream) override;
   void attached(const HostCall &Call, uint64_t Address, Source From) override;
-  void detached(uint64_t Address) override;
+  void detached(const HostCall &Call, uint64_t Address) override;
   FreeOutcome freeing(const HostCall &Call, uint64_t Address,
                       FreeFamily Family) override;
   FreeOutcome freeingInOrder(const HostCall &Call, uint64_t Address,
@@ -72,7 +73,7 @@ public:
                                 const std::string &Feature) override;
   [[noreturn]] void hostErred(const HostCall &Where, Report R) override;
   void resetting(int Ordinal) override;
-  void wasReset() override;
+  void wasReset(const HostCall &Call) override;
   int exitingAbruptly(int Status) override;
 
   /// Lets running kernels finish, within the option's time, and reports.
@@ -148,6 +149,7 @@ private:
                    return usesOfNode(Launch);
                  }};
   Adoption Foreign{*this};
+  ResetQuarantine Remains{Memory};
   std::set<const HostCall *> BadFrees;
   /// What was live at a reset, if the program has not used a device since.
   AllocationTable Leaked;

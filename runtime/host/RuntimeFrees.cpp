@@ -9,8 +9,8 @@ namespace cudasan {
 void Runtime::reportBadFree(const HostCall &Call, uint64_t Address) {
   const Allocation *Near = Memory.allocations().containing(Address);
   if (BadFrees.insert(Calls.intern(Call)).second)
-    reportOnce(diagnoseBadFree(
-        Call, Address, Near ? Near : Queues.Memory.handedBackAt(Address)));
+    reportOnce(diagnoseBadFree(Call, Address,
+                               Near ? Near : Memory.rememberedAt(Address)));
 }
 
 /// Done stands for a good free of an allocation that is ours to end.
@@ -36,11 +36,14 @@ FreeOutcome Runtime::judgeFree(const HostCall &Call, uint64_t Address,
   if (A->Begin != Address ||
       (A->Kind == MemoryKind::Pinned) != (Family == FreeFamily::Host))
     return FreeOutcome::Forward;
-  if (A->From == Source::Adopted)
+  if (A->From == Source::Adopted) {
+    Allocation Freed = *A;
+    Freed.FreedBy = Calls.intern(Call);
+    Memory.remember(Freed);
     Memory.forgetEach({Address});
-  else if (A->isProgramsToFree())
-    return FreeOutcome::Done;
-  return FreeOutcome::Forward;
+    return FreeOutcome::Forward;
+  }
+  return A->isProgramsToFree() ? FreeOutcome::Done : FreeOutcome::Forward;
 }
 
 FreeOutcome Runtime::freeing(const HostCall &Call, uint64_t Address,
@@ -96,7 +99,9 @@ FreeOutcome Runtime::freeingInOrder(const HostCall &Call, uint64_t Address,
 }
 
 void Runtime::freeRejected(const HostCall &Call, uint64_t Address) {
-  const Lock Held(Mutex);
+  const Lock Held = lockWithPlatform();
+  // A new context brings in what a reset has freed.
+  currentContext();
   reportBadFree(Call, Address);
 }
 

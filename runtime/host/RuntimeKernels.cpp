@@ -143,7 +143,7 @@ void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
   if (!Launch.Stream || Current->Gpu->isCapturing(*Launch.Stream))
     return Current->Launches.addToGraph(Record);
   Current->Launches.add(*Launch.Stream, Record);
-  if (Queues.Order.isInUse())
+  if (Queues.Order.isInUse() || Memory.remembersAny())
     Queues.launching(*Current, *Launch.Stream,
                      MayUseOrderedMemory ? usesOf(*Info, Launch.Arguments,
                                                   Record, Memory.allocations())

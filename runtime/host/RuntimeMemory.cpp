@@ -73,13 +73,13 @@ void Runtime::attached(const HostCall &Call, uint64_t Address, Source From) {
   }
 }
 
-void Runtime::detached(uint64_t Address) {
+void Runtime::detached(const HostCall &Call, uint64_t Address) {
   const Lock Held(Mutex);
   if (IsForkedChild)
     return;
   reportFaults();
   // Imported memory stays until it has been closed as often as it was opened.
-  Memory.forgetIfReplaced(Address);
+  Memory.forgetIfReplaced(Address, Calls.intern(Call));
   Queues.Order.allMayHaveFinished();
 }
 

@@ -94,8 +94,8 @@ CUDASAN_WRAP_ANY(cuMemHostRegister_v2,
                  ifDone(Real(), [A, Call = CUDASAN_CALL("cuMemHostRegister")] {
                    events().attached(Call, wordOf(A), Source::Registered);
                  }))
-CUDASAN_WRAP_AFTER(cuMemHostUnregister, events().detached(wordOf(A)))
-CUDASAN_WRAP_AFTER(cuIpcCloseMemHandle, events().detached(wordOf(A)))
+CUDASAN_WRAP_DETACH(cuMemHostUnregister)
+CUDASAN_WRAP_DETACH(cuIpcCloseMemHandle)
 
 CUDASAN_WRAP(cudaError_t, cuIpcOpenMemHandle_v2, CUdeviceptr *Out,
              CUipcMemHandle Handle, unsigned Flags) {

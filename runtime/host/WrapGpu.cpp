@@ -42,7 +42,7 @@ CUDASAN_WRAP(cudaError_t, cudaIpcOpenMemHandle, void **Pointer,
                   events().attached(Call, wordOf(*Pointer), Source::Imported);
                 });
 }
-CUDASAN_WRAP_AFTER(cudaIpcCloseMemHandle, events().detached(wordOf(A)))
+CUDASAN_WRAP_DETACH(cudaIpcCloseMemHandle)
 
 CUDASAN_WRAP(cudaError_t, cudaIpcOpenEventHandle, cudaEvent_t *Event,
              cudaIpcEventHandle_t Handle) {

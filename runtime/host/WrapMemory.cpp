@@ -100,10 +100,7 @@ CUDASAN_WRAP(cudaError_t, cudaHostRegister, void *Pointer, size_t Size,
                 });
 }
 
-CUDASAN_WRAP(cudaError_t, cudaHostUnregister, void *Pointer) {
-  return ifDone(CUDASAN_REAL(cudaHostUnregister)(Pointer),
-                [&] { events().detached(wordOf(Pointer)); });
-}
+CUDASAN_WRAP_DETACH(cudaHostUnregister)
 
 /// Whoever asks what is free may be about to take it by means that we cannot
 /// see, or to check that a free gave it back.

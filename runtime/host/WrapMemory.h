@@ -42,6 +42,14 @@ cudaError_t freeNow(const HostCall &Call, uint64_t Address, FreeFamily Family,
 cudaError_t freeInOrder(const HostCall &Call, uint64_t Address, void *Stream,
                         const Deallocator &Free);
 
+inline cudaError_t detaching(const HostCall &Call, const void *Pointer,
+                             cudaError_t Result) {
+  return ifDone(Result, [&] { events().detached(Call, wordOf(Pointer)); });
+}
+
 } // namespace cudasan
+
+#define CUDASAN_WRAP_DETACH(Name)                                              \
+  CUDASAN_WRAP_ANY(Name, detaching(CUDASAN_CALL(#Name), A, Real()))
 
 #endif

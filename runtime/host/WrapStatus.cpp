@@ -23,7 +23,7 @@ CUDASAN_WRAP(cudaError_t, cudaDeviceReset) {
   if (int Ordinal = 0; cudaGetDevice(&Ordinal) == cudaSuccess)
     events().resetting(Ordinal);
   const cudaError_t Result = CUDASAN_REAL(cudaDeviceReset)();
-  events().wasReset();
+  events().wasReset(CUDASAN_CALL("cudaDeviceReset"));
   return Result;
 }
 

@@ -5,6 +5,7 @@
 
 #include "cudasan/ABI.h"
 
+#include <algorithm>
 #include <sys/mman.h>
 
 namespace cudasan::cpu {
@@ -58,6 +59,16 @@ Arena::Storage Arena::take(uint64_t Size) {
             else
               unmap(Address, Size);
           }};
+}
+
+void Arena::trim() {
+  for (const auto &[Begin, End] : SmallBlocks.takeAll()) {
+    const uint64_t From = std::min(roundUp(Begin, PageSize), End);
+    const uint64_t To = std::max(End & -PageSize, From);
+    unmap(From, To - From);
+    SmallBlocks.give(Begin, From - Begin);
+    SmallBlocks.give(To, End - To);
+  }
 }
 
 void Arena::discard(void *Begin, uint64_t Size) {

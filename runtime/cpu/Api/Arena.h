@@ -20,6 +20,8 @@ public:
 
   /// Null if the system has no room.
   Storage take(uint64_t Size);
+  /// Gives the system the addresses of pages on which no block is left.
+  void trim();
   /// Lets the system have the pages of memory whose contents do not matter.
   static void discard(void *Begin, uint64_t Size);
 

@@ -47,6 +47,7 @@ void Memory::reset() {
     if (const Region &R = Next++->second;
         R.From == Origin::Device || !R.isDeviceOnly())
       remove(R);
+  Pages.trim();
 }
 
 Region *Memory::overlapping(const void *Begin, uint64_t Size) {

@@ -120,7 +120,8 @@ std::optional<Place> locate(const Layer &In, const abi::FaultRecord &Fault,
   // An overflow may land in a released block. Mappings were one until then.
   const bool IsStale =
       Hit->FreedBy && (!Origin || !In.HasSlab ||
-                       (Origin->FreedBy && Hit->holds(Root, Root + 1)));
+                       (Origin->FreedBy && Root != Origin->Begin &&
+                        Hit->holds(Root, Root + 1)));
   return Origin && !IsStale ? placeOf(In, *Origin)
                             : placeWithin(In, *Hit, Address);
 }

@@ -61,6 +61,9 @@ bool RangeChecker::check(const CopyCall &Call, const Copies &Asked,
   if (State.IsForkedChild)
     return true;
   const Lock Held = State.lockWithPlatform();
+  // A new context brings in what a reset has freed.
+  if (When == Phase::AfterRejection)
+    State.currentContext();
   for (const Copy &C : Asked)
     for (const Span *S : {&C.To, &C.From}) {
       const std::optional<Place> Near = judge(Call, *S, When);

@@ -29,8 +29,9 @@ std::vector<Use> Graphs::checkReferences(const Executable &E,
     else if (IsDead || !Block || !Block->FreedBy)
       Ordered.push_back(std::move(U));
     // A program may have seen that it got the same address again.
-    else if (U.IsCertain && (Now && !Now->FreedBy ? Now->Begin != Block->Begin
-                                                  : !Gpu.isMapped(U.Address)))
+    else if (U.IsCertain &&
+             (Now && !Now->FreedBy ? Now->Begin != Block->Begin
+                                   : Gpu.isOutOfReach(U.Address)))
       Queues.Checker.report(Misuse::StaleInGraph, U, *Block);
   }
   return Ordered;

@@ -59,9 +59,9 @@ void OrderChecker::checkUses(const StreamRef &Stream,
     const Allocation *A = State.Memory.allocations().containing(U.Address);
     // A kernel's pointer into the middle may be biased from another block.
     if (!A && U.IsCertain)
-      if (const Allocation *Gone = Ordered.handedBackAt(U.Address);
+      if (const Allocation *Gone = State.Memory.rememberedAt(U.Address);
           Gone && (!U.By.Kernel || U.Address == Gone->Begin) &&
-          !Stream.Gpu.isMapped(U.Address))
+          Stream.Gpu.isOutOfReach(U.Address))
         report(Misuse::AfterFree, U, *Gone);
     if (!A || !A->Life)
       continue;

@@ -18,9 +18,8 @@ enum class Misuse : uint8_t {
 
 class OrderChecker {
 public:
-  OrderChecker(RuntimeState &State, StreamOrder &Order,
-               const StreamHeap &Ordered)
-      : State(State), Order(Order), Ordered(Ordered) {}
+  OrderChecker(RuntimeState &State, StreamOrder &Order)
+      : State(State), Order(Order) {}
 
   /// Queues an operation with \p Uses. Adds to \p Before the frees that it has
   /// to follow, so that the device sees their memory dead.
@@ -45,7 +44,6 @@ private:
 
   RuntimeState &State;
   StreamOrder &Order;
-  const StreamHeap &Ordered;
   bool IsOrderHidden = false;
   uint64_t Unjudged = 0;
   std::set<std::tuple<const HostCall *, const HostCall *, const HostCall *>>

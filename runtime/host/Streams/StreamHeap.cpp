@@ -122,17 +122,7 @@ void StreamHeap::handBack(Allocation &A, void *Stream) {
   A.IsHandedBack = true;
   Stores[A.Owner].Pending[Stream].push_back(
       {A.Begin, 0, A.Life, A.Life->Freed});
-  constexpr size_t MostRemembered = 64;
-  if (HandedBack.size() == MostRemembered)
-    HandedBack.pop_back();
-  HandedBack.emplace_front(A).Life = nullptr;
-}
-
-const Allocation *StreamHeap::handedBackAt(uint64_t Address) const {
-  for (const Allocation &A : HandedBack)
-    if (Address - A.Begin < A.Size)
-      return &A;
-  return nullptr;
+  State.Memory.remember(A);
 }
 
 void StreamHeap::collect() {

@@ -39,8 +39,6 @@ public:
             Lock &Held);
   /// The driver may reuse the freed \p A from when its marker passes.
   void handBack(Allocation &A, void *Stream);
-  /// The same for a block that has been handed back lately.
-  const Allocation *handedBackAt(uint64_t Address) const;
 
   /// Takes note of the frees that streams have reached.
   void collect();
@@ -77,7 +75,6 @@ private:
 
   RuntimeState &State;
   std::map<ContextId, Store> Stores;
-  std::deque<Allocation> HandedBack;
 };
 
 } // namespace cudasan

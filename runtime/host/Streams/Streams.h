@@ -59,7 +59,7 @@ private:
 public:
   StreamOrder Order;
   StreamHeap Memory{State};
-  OrderChecker Checker{State, Order, Memory};
+  OrderChecker Checker{State, Order};
 };
 
 } // namespace cudasan

@@ -2,7 +2,7 @@
 //
 // RUN: rm -rf %t && mkdir %t
 // RUN: %clangxx_sanitized -O2 -fPIC -shared %s -o %t/libplugin.so -DPLUGIN
-// RUN: %clangxx_sanitized -O2 %s -o %t/main -ldl '-Wl,-rpath,$ORIGIN'
+// RUN: %clangxx_sanitized -O2 -DON_%device %s -o %t/main -ldl '-Wl,-rpath,$ORIGIN'
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t/main
 // RUN: %run --exit=1 %t/main threads 2>&1 | FileCheck %s --check-prefix=THREADS
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --exit=1 %t/main leaks 2>&1 | FileCheck %s --check-prefix=LEAKS
@@ -192,7 +192,9 @@ static void loadAndUnload(int Threads) {
   int *Block = reinterpret_cast<decltype(fillNew) *>(dlsym(Library, "fillNew"))(
       4, Threads);
   EXPECT(dlclose(Library) == 0);
+#ifdef ON_gpu // The CPU device keeps its libraries.
   EXPECT(!dlopen("libplugin.so", RTLD_NOW | RTLD_NOLOAD));
+#endif
   EXPECT(lastOf(Block, 4, nullptr) == -1);
   goOn(cudaFree(Block));
 }

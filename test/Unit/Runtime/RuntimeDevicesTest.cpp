@@ -76,10 +76,10 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
   EXPECT_EQ(Gpu->Synchronizations, 1);
   EXPECT_EQ(Second->Synchronizations, 0);
   Gpu->IsAlive = false;
-  Tested->wasReset();
+  Tested->wasReset({});
   for (const uint64_t Gone : {Base, Base + 512, Base + 2 * MB})
     EXPECT_EQ(Second->boundsAt(Gone), Unknown);
-  EXPECT_THAT(Gpu->Reserved, IsEmpty());
+  EXPECT_THAT(Gpu->Reserved, ElementsAre(Pair(Base, 2 * MB)));
 
   const auto Renewed = openContext(0);
   allocate(Base, 64);
@@ -88,6 +88,31 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
   EXPECT_EQ(Renewed->boundsAt(Base), live(Base, 64));
   EXPECT_EQ(Renewed->boundsAt(Base - 512), live(Base - 512, 16));
   EXPECT_EQ(Gpu->UsesWhileDead, 0);
+}
+
+TEST_F(Contexts, WhatAResetFreedIsDeadUntilTheNextOne) {
+  allocate(Base, 16);
+  allocate(Base + MB, 2 * MB);
+  Gpu->IsAlive = false;
+  Tested->wasReset({"cudaDeviceReset", {}});
+  EXPECT_THAT(Gpu->Reserved,
+              ElementsAre(Pair(Base, 2 * MB), Pair(Base + 2 * MB, 2 * MB)));
+
+  const auto Renewed = openContext(0);
+  launch();
+  EXPECT_EQ(Renewed->boundsAt(Base), freed(Base, 16));
+  EXPECT_EQ(deallocate(Base + MB), FreeOutcome::Refused);
+  EXPECT_THAT(takeOutput(), HasSubstr("freed by cudaDeviceReset"));
+
+  Renewed->CanReserve = false;
+  allocate(Base + 8 * MB, 16);
+  Renewed->IsAlive = false;
+  Tested->wasReset({});
+  EXPECT_THAT(Gpu->Reserved, IsEmpty());
+  const auto Third = openContext(0);
+  launch();
+  EXPECT_EQ(Third->boundsAt(Base), Unknown);
+  EXPECT_EQ(Third->boundsAt(Base + 8 * MB), Unknown);
 }
 
 TEST_F(Contexts, OneThatDiedUnseenIsReportedAndNeverUsed) {
@@ -108,7 +133,7 @@ TEST_F(Contexts, AResetMayOvertakeAFree) {
   allocate(Base, 16);
   Gpu->OnWait = [&] {
     Gpu->IsAlive = false;
-    Tested->wasReset();
+    Tested->wasReset({});
   };
   EXPECT_EQ(deallocate(Base), FreeOutcome::Done);
   EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);

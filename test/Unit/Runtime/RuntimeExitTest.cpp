@@ -94,7 +94,7 @@ TEST_F(Exit, AForkedChildLeavesItsParentsStateAlone) {
   Tested->afterForkInChild();
   Gpu->IsAlive = false;
   EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);
-  Tested->wasReset();
+  Tested->wasReset({});
   EXPECT_EQ(Gpu->Reserved.size(), 1U);
   EXPECT_EQ(Tested->exiting(0), 0);
 }

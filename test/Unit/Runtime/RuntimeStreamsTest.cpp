@@ -141,7 +141,7 @@ TEST_F(Ordered, WhatIsFreedAfterAResetIsNoLeak) {
   allocateIn(&Stream, Base + 512, 8);
   Tested->resetting(0);
   Gpu->IsAlive = false;
-  Tested->wasReset();
+  Tested->wasReset({});
   EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);
   Tested->exiting(0);
   EXPECT_THAT(takeOutput(), HasSubstr("leak of 8 bytes in 1 allocation"));
@@ -203,7 +203,7 @@ TEST_F(Foreign, AHandleEndsWithItsContextOrItsModule) {
   Tested->kernelExposed(&Stub, &OfModule, HandleScope::Module, findAny);
   EXPECT_TRUE(IsKnown(&OfContext));
   Gpu->IsAlive = false;
-  Tested->wasReset();
+  Tested->wasReset({});
   Gpu = openContext(0);
   EXPECT_FALSE(IsKnown(&OfContext));
   EXPECT_TRUE(IsKnown(&OfModule));
