@@ -9,7 +9,8 @@ namespace {
 
 /// Makes \p Attempts in turn while memory is short. Those that failed leave no
 /// trace in the last error.
-template <class... Attempt> cudaError_t untilItFits(Attempt... Attempts) {
+template <class... Attempt>
+cudaError_t untilItFits(const Attempt &...Attempts) {
   const LastError Before;
   cudaError_t Result = cudaSuccess;
   int Made = 0;

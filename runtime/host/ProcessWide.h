@@ -5,8 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_PROCESSWIDE_H
 
 #include <cstdint>
-
-struct dl_phdr_info;
+#include <link.h>
 
 namespace cudasan {
 

@@ -96,7 +96,8 @@ inline cudaError_t observed(cudaError_t Result) {
   return Result;
 }
 
-template <class Call> cudaError_t ifDone(cudaError_t Result, Call Announce) {
+template <class Call>
+cudaError_t ifDone(cudaError_t Result, const Call &Announce) {
   if (observed(Result) == cudaSuccess)
     Announce();
   return Result;

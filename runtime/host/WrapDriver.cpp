@@ -193,7 +193,7 @@ CUDASAN_WRAP(cudaError_t, cuIpcOpenEventHandle, CUevent *Out,
 CUDASAN_WRAP_CHANGE(cuGraphExecKernelNodeSetParams_v2)
 CUDASAN_WRAP_CHANGE(cuGraphExecChildGraphNodeSetParams)
 CUDASAN_WRAP_CHANGE(cuGraphExecNodeSetParams)
-CUDASAN_WRAP_CHANGE(cuGraphNodeSetEnabled)
+CUDASAN_WRAP_AFTER(cuGraphNodeSetEnabled, events().graphs().switched(A))
 CUDASAN_WRAP_AFTER(cuGraphExecUpdate_v2, events().graphs().destroyed(A))
 CUDASAN_WRAP_BEFORE(cuGraphExecDestroy, events().graphs().destroyed(A))
 CUDASAN_WRAP_BEFORE(cuGraphDestroy, events().graphs().graphDestroyed(A))

@@ -44,7 +44,8 @@ void Graphs::revive(GraphMemory::Extent &E, const StreamRef &In,
   Allocation *A = entryOf(E);
   if (!A) {
     E.Block.Owner = In.In;
-    if (!(A = Queues.Memory.enter(E.Block)))
+    A = Queues.Memory.enter(E.Block);
+    if (!A)
       return;
     E.Block.Life = A->Life;
   }

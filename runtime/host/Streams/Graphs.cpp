@@ -86,6 +86,8 @@ void Graphs::instantiated(const void *Handle, const GraphShape &Graph) {
                            State.Calls.intern({"a node of a graph", {}}));
   Executable &New = Executables[Handle] = {
       Graph.HasGate, Memory.extents(), Memory.foreignFrees(), {}, {}};
+  if (Switched.count(Handle))
+    return;
 
   std::vector<Use> All;
   for (size_t I = 0; I < Graph.Nodes.size(); ++I) {
@@ -112,6 +114,12 @@ void Graphs::changed(const void *Handle) {
   }
 }
 
+void Graphs::switched(const void *Handle) {
+  changed(Handle);
+  const Lock Held(State.Mutex);
+  Switched.insert(Handle);
+}
+
 void Graphs::discard(const void *Handle) {
   const auto Old = Executables.extract(Handle);
   if (!Old)
@@ -127,6 +135,7 @@ void Graphs::discard(const void *Handle) {
 void Graphs::destroyed(const void *Handle) {
   const Lock Held(State.Mutex);
   discard(Handle);
+  Switched.erase(Handle);
   Queues.Order.eventDestroyed(Handle);
 }
 

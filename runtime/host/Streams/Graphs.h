@@ -31,8 +31,10 @@ public:
 
   /// Also for an update of the whole.
   virtual void instantiated(const void *Executable, const GraphShape &Graph);
-  /// Some node has other parameters now, or has been switched.
+  /// Some node has other parameters now.
   virtual void changed(const void *Executable);
+  /// Some node may be disabled now, and stays so through updates.
+  virtual void switched(const void *Executable);
   virtual void destroyed(const void *Executable);
   virtual void launched(const void *Executable, void *Stream);
 
@@ -78,6 +80,7 @@ private:
   std::unordered_map<const void *, Executable> Executables;
   /// The blocks of references, by address, until they are freed.
   std::unordered_map<uint64_t, std::weak_ptr<Allocation>> Watched;
+  std::set<const void *> Switched;
   bool HasAllocationNodes = false;
 };
 

@@ -27,6 +27,12 @@ static const char *explanationOf(Misuse What) {
   __builtin_unreachable();
 }
 
+/// A kernel's pointer into the middle may be biased from another block. A copy
+/// may be of ordinary host memory, which never lies at a pool's addresses.
+static bool isMeantFor(const Use &U, const Allocation &Gone) {
+  return U.By.Kernel ? U.Address == Gone.Begin : Gone.IsHandedBack;
+}
+
 void OrderChecker::report(Misuse What, const Use &Bad, const Allocation &A) {
   const HostCall &Call = *Bad.By.LaunchedBy;
   if (!Reported.emplace(&Call, A.AllocatedBy, A.FreedBy).second)
@@ -57,11 +63,9 @@ void OrderChecker::checkUses(const StreamRef &Stream,
   Point Now;
   for (const Use &U : Uses) {
     const Allocation *A = State.Memory.allocations().containing(U.Address);
-    // A kernel's pointer into the middle may be biased from another block.
     if (!A && U.IsCertain)
       if (const Allocation *Gone = State.Memory.rememberedAt(U.Address);
-          Gone && (!U.By.Kernel || U.Address == Gone->Begin) &&
-          Stream.Gpu.isOutOfReach(U.Address))
+          Gone && isMeantFor(U, *Gone) && Stream.Gpu.isOutOfReach(U.Address))
         report(Misuse::AfterFree, U, *Gone);
     if (!A || !A->Life)
       continue;

@@ -91,7 +91,8 @@ bool StreamHeap::free(uint64_t Begin, const HostCall *Free, void *Stream,
     Gpu->finishWrites();
   Held.lock();
 
-  if (!(A = find(Block)))
+  A = find(Block);
+  if (!A)
     return false;
   if (!Block.Reached) {
     // The program's own call will fail likewise.

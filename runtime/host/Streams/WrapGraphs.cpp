@@ -62,7 +62,7 @@ CUDASAN_WRAP_BEFORE(cudaGraphExecDestroy, events().graphs().destroyed(A))
 CUDASAN_WRAP_BEFORE(cudaGraphDestroy, events().graphs().graphDestroyed(A))
 
 CUDASAN_WRAP_CHANGE(cudaGraphExecChildGraphNodeSetParams)
-CUDASAN_WRAP_CHANGE(cudaGraphNodeSetEnabled)
+CUDASAN_WRAP_AFTER(cudaGraphNodeSetEnabled, events().graphs().switched(A))
 
 CUDASAN_WRAP(cudaError_t, cudaGraphAddKernelNode, cudaGraphNode_t *Node,
              cudaGraph_t Graph, const cudaGraphNode_t *After, size_t Count,

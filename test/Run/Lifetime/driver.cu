@@ -99,7 +99,8 @@ static void launchedCase(bool Bug) {
   EXPECT_OK(cudaGetFuncBySymbol(&Function, reinterpret_cast<void *>(fill)));
   int *Block = sequence(4);
   void *Arguments[] = {&Block};
-  EXPECT_DONE(cuLaunchKernel(Function, 1, 1, 1, 4, 1, 1, 0, 0, Arguments, 0));
+  EXPECT_DONE(cuLaunchKernel(Function, 1, 1, 1, 4, 1, 1, 0, nullptr, Arguments,
+                             nullptr));
   const CUlaunchConfig Shape = {1, 1, 1, 4U + Bug, 1, 1};
   // LAUNCHED: is 0 bytes after the 16-byte allocation
   // LAUNCHED: kernel fill<<<(1,1,1), (5,1,1)>>> launched at:
@@ -113,7 +114,8 @@ static void launchedCase(bool Bug) {
 static struct Exporter {
   Exporter() {
     EXPECT(!pipe(Requests) && !pipe(Handles));
-    if ((Process = fork())) {
+    Process = fork();
+    if (Process) {
       close(Handles[1]);
       return;
     }

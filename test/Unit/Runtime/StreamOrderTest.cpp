@@ -84,7 +84,7 @@ TEST_F(Order, AGateMayTellOfWhatPrecedesItAndWaitForAnything) {
 }
 
 TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   using Set = std::set<size_t>;
   auto Join = [](Set &To, const Set &From) {
     To.insert(From.begin(), From.end());
