@@ -22,6 +22,15 @@ constexpr char KernelInfoPrefix[] = "__cudasan_kernel_";
 /// Defined by a separately compiled file that has a recursion, which kernels of
 /// other files may reach.
 constexpr char RecursionName[] = "__cudasan_recursion";
+/// Likewise for one whose checked code uses the device heap.
+constexpr char HeapName[] = "__cudasan_heap";
+/// Defined by any file whose other code does.
+constexpr char UncheckedHeapName[] = "__cudasan_unchecked_heap";
+/// Defined by a file whose checks recover.
+constexpr char RecoveryName[] = "__cudasan_recovery";
+/// Followed by a kernel's name: a 32-bit length, and fields that tell which
+/// pointers among its arguments it is all but sure to use, and where.
+constexpr char KernelUsesPrefix[] = "__cudasan_uses_";
 /// Host objects refer to this, so that they do not link without the runtime.
 constexpr char HostRuntimeName[] = "__cudasan_runtime_v1";
 /// The host section that holds FilterRecords.
@@ -83,30 +92,62 @@ constexpr int64_t paddedEnd(int64_t End) {
 /// Addresses below this are null pointers plus an offset.
 constexpr int64_t NullLimit = 1 << 20;
 
+/// Under recovery, a view's bad subscript sends its access here to be dropped.
+constexpr int64_t DroppedAddress = NullLimit - (1 << 16);
+
 /// A check's root is the pointer that its bounds were looked up for. For an
 /// object known at compile time it is this tag over the object's text chain.
 constexpr uint32_t StaticRootTag = 0xC0DA5A17;
 constexpr int64_t staticRoot(uint32_t Chain) {
   return static_cast<int64_t>(uint64_t{StaticRootTag} << 32 | Chain);
 }
+/// Other roots that are no pointer have one of these over an address: that of
+/// a TextNode, which other files can read, or that of a HeapBlock.
+constexpr uint64_t LinkedRootTag = 0xC0DBULL << 48,
+                   HeapRootTag = 0xC0DCULL << 48, RootTagMask = 0xFFFFULL << 48;
+constexpr unsigned StaticTagShift = 49;
 constexpr bool isStaticRoot(int64_t Root) {
-  return static_cast<uint64_t>(Root) >> 32 == StaticRootTag;
+  return static_cast<uint64_t>(Root) >> StaticTagShift ==
+         LinkedRootTag >> StaticTagShift;
+}
+constexpr bool isHeapRoot(int64_t Root) {
+  return (Root & RootTagMask) == HeapRootTag;
 }
 
-/// Starts a module's table of names and source locations. A failing thread
-/// copies its own text out, because device memory is lost with the fault.
-/// Offsets count bytes from the start of the table.
+/// A variable whose address has gone where its bounds cannot follow.
+struct Variable {
+  uint64_t Begin;
+  uint64_t SizeAndFlags;
+  int64_t Root;
+};
+constexpr uint64_t OutOfScopeFlag = 1ULL << 63;
+/// A pointer that was made from it may lie before it, in another variable.
+constexpr uint64_t BiasedFlag = 1ULL << 62;
+/// Only the host takes its address, and may bias that.
+constexpr uint64_t HostOnlyFlag = 1ULL << 61;
+
+/// Followed by its Variables. A running function's list is on its stack.
+struct VariableList {
+  /// The list of the nearest caller that has one. It ends in NoMoreLists, or
+  /// in 0 if a caller's variables are not known.
+  uint64_t Outer;
+  uint64_t Count;
+};
+constexpr uint64_t NoMoreLists = 1;
+
+/// Starts a module's table of names and source locations, and is followed by
+/// its nodes. A failing thread copies its own text out, because device memory
+/// is lost with the fault.
 struct SiteTableHeader {
-  uint32_t NodesOffset;
   uint32_t CallSitesOffset; ///< One chain for each digit of a call path.
-  uint32_t StringsOffset;
   uint32_t CallDigitBits;
 };
 
-/// One field of a chain. Chains share their tails; node 0 ends them all.
+/// One field of a chain. Both members count bytes from this node, and chains
+/// share their tails.
 struct TextNode {
-  uint32_t String;
-  uint32_t Next;
+  int32_t String;
+  int32_t Next; ///< 0 in the last.
 };
 
 /// The first character of a field, which ends in a null.
@@ -115,8 +156,13 @@ enum class Field : char {
   Argument = 'R',  ///< The argument that the pointer came from.
   Space = 'M',     ///< The memory that a static object lies in.
   Object = 'O',    ///< That object in words.
-  Function = 'F',  ///< Starts a frame; frames run from the inside out.
-  File = 'P',      ///< As the compiler was given it.
+  Subscript = 'I', ///< The check is of this subscript of the object.
+  Alignment = 'G', ///< The check is for this alignment.
+  Call = 'C',      ///< malloc or free; its frames follow.
+  Name = 'N',      ///< Of a view.
+  Use = 'U',      ///< argument:offset, of the pointer that the next frame uses.
+  Function = 'F', ///< Starts a frame; frames run from the inside out.
+  File = 'P',     ///< As the compiler was given it.
   Directory = 'D', ///< What File is relative to.
   Position = 'L',  ///< line:column.
   Library = 'S',   ///< The frame is in the compiler's or the toolkit's headers.
@@ -140,28 +186,78 @@ constexpr uint32_t hashName(const char *Name, size_t Length) {
   return Hash;
 }
 
-/// The first bad access of a context. It lies in mapped host memory.
+enum class Space : uint32_t { Global, Shared, Local };
+
+/// In the address of a view's name: the host cannot read it.
+constexpr uint64_t NameOnDevice = 1ULL << 55;
+
+/// A bad access. It lies in mapped host memory.
 struct FaultRecord {
-  uint32_t Complete; ///< Written last.
+  /// Written last. After recovery, one more than the index of its count.
+  uint32_t Complete;
   uint32_t TextLength;
-  int64_t Position; ///< An address, or an offset where Object.Begin is 0.
+  /// An address, an offset where Object.Begin is 0, or a subscript.
+  int64_t Position;
   uint64_t Size;
   int64_t Root;
   Bounds Object;
   uint32_t KernelHash; ///< 0 in a function that cannot know its kernel.
   uint32_t ArgumentHash;
   Dim3 Thread, Block, BlockSize, GridSize;
-  char Text[65536 - 104];
+  /// A subscripted array's address, or a misaligned address or offset.
+  int64_t Subject;
+  uint64_t Name; ///< The address of a view's.
+  Space Memory;
+  char Text[65536 - 124];
 };
-static_assert(offsetof(FaultRecord, Text) == 104 &&
+static_assert(offsetof(FaultRecord, Text) == 124 &&
               sizeof(FaultRecord) == 65536);
+
+/// The first access to a page that the shadow does not know is noted, and the
+/// note is withdrawn once the hardware has let a load through.
+constexpr uint32_t MostNotes = 8, MostProbedPages = 4096;
+
+struct FaultRecords {
+  FaultRecord Fatal;
+  FaultRecord Notes[MostNotes];
+};
+
+/// Follows a block of the device heap, which code without checks may free.
+struct HeapBlock {
+  int64_t Begin, End;
+  uint64_t AllocatedAt, FreedAt; ///< Addresses of TextNodes.
+};
+/// No two blocks share a cell, since a HeapBlock is as large.
+constexpr unsigned HeapCellShift = 5;
+
+struct HeapState {
+  /// The address of each cell's HeapBlock. The table wraps round.
+  uint64_t Cells;
+  uint32_t CellCount;
+  uint32_t Frees;
+  /// What is left of the bytes that were added to the heap's limit.
+  int64_t RoomForBlocks, RoomForQuarantine;
+  uint64_t Quarantine[1024];
+};
+
+constexpr uint32_t MostRecoveredSites = 256;
+
+struct RecoveryState {
+  uint64_t Records; ///< One for each site, in the order of their faults.
+  uint64_t Unrecorded;
+  uint64_t Counts[MostRecoveredSites];
+  uint64_t Sites[MostRecoveredSites];
+  uint32_t SiteCount;
+};
 
 /// What device code may write in device memory.
 struct DeviceState {
-  /// Several counters, to be summed: ptxas wraps an atomic on one address in
-  /// code that every check would carry.
-  uint64_t UnknownChecks[16];
+  uint64_t UnknownChecks;
   uint32_t FaultClaimed; ///< The warp that writes the record, or 0.
+  uint32_t NoteLocks[MostNotes];
+  uint64_t ProbedPages[MostProbedPages];
+  HeapState Heap;
+  RecoveryState Recovery;
 };
 
 /// In a module that the host runtime has not seen, Shadow points at one zeroed
@@ -172,7 +268,7 @@ struct Context {
   uint32_t RegionMask;
   uint32_t PageMask;
   uint64_t State;
-  uint64_t Fault;
+  uint64_t Faults;
   /// All ones under strict_origins.
   uint64_t StrictMask;
   uint64_t CountUnknown;
@@ -196,7 +292,8 @@ constexpr size_t UncheckedReasons = sizeof UncheckedNames / sizeof(char *);
 /// A checked kernel. Counts are of the accesses in its source and its callees'.
 struct KernelInfo {
   uint32_t Version;
-  uint32_t IsRecursive;
+  enum : uint32_t { Recurses = 1, UsesHeap = 2 };
+  uint32_t Flags;
   uint32_t Checked;
   uint32_t ProvenSafe;
   uint32_t Unchecked[UncheckedReasons];

@@ -23,7 +23,8 @@
 #define CUDASAN_DETAIL_ANYWHERE CUDASAN_DETAIL_TRANSPARENT
 #endif
 
-#if defined(__CUDASAN__) && defined(__clang__) && !defined(__NVCC__)
+#if defined(__CUDASAN__) && defined(__clang__) && !defined(__NVCC__) &&        \
+    !defined(__CUDASAN_NO_SUBSCRIPTS__)
 #define CUDASAN_DETAIL_CHECKED
 extern "C" {
 #if defined(__CUDA_ARCH__)

@@ -5,6 +5,7 @@
 
 #include "PTXEvaluator.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
@@ -21,7 +22,7 @@ Value *onlyValueOf(Value *Variable) {
     return nullptr;
   Value *Stored = nullptr;
   for (User *Use : Variable->users()) {
-    if (isa<LoadInst>(Use))
+    if (isa<LoadInst, LifetimeIntrinsic>(Use))
       continue;
     auto *Store = dyn_cast<StoreInst>(Use);
     if (!Store || Store->getValueOperand() == Variable ||

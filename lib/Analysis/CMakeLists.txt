@@ -10,5 +10,7 @@ add_library(cudasan-analysis STATIC
   PTXParser.cpp
   PTXScanner.cpp
   Reachability.cpp
-  StaticObject.cpp)
+  Scopes.cpp
+  StaticObject.cpp
+  Subscripts.cpp)
 target_link_libraries(cudasan-analysis PUBLIC cudasan-llvm-headers)

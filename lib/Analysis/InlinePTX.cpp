@@ -76,10 +76,10 @@ private:
     else if (S.Name == "cp")
       S.has("bulk") ? describeBulkCopy() : describeCopy();
     else if (S.Name == "st" && S.has("bulk"))
-      add(0, AccessKind::Write, size(1));
+      add(0, AccessKind::Write, size(1), 1);
     else if (S.Name == "ldmatrix" || S.Name == "stmatrix")
       add(0, S.Name == "ldmatrix" ? AccessKind::Read : AccessKind::Write,
-          emitRowSize(Builder, S.Modifiers));
+          emitRowSize(Builder, S.Modifiers), RowAlignment);
     else if (S.Name == "wmma")
       describeTile();
     else if (is_contained({"ld", "ldu", "st", "atom", "red"}, S.Name))
@@ -94,7 +94,7 @@ private:
     const bool IsAtomic =
         Loads ? S.has("relaxed") || S.has("acquire") : S.Name != "st";
     add(0, Loads ? AccessKind::Read : AccessKind::Write,
-        Builder.getInt64(Bytes), IsAtomic && canEncloseAtomic(Bytes));
+        Builder.getInt64(Bytes), Bytes, IsAtomic && canEncloseAtomic(Bytes));
     addBarrier(1); // Of `st.async` and `red.async`.
   }
 
@@ -108,8 +108,10 @@ private:
                        ? Builder.CreateSelect(Given, Builder.getInt64(0), Size)
                        : size(3);
     }
-    add(1, AccessKind::Read, SourceSize);
-    add(0, AccessKind::Write, Size);
+    auto *Bytes = dyn_cast_or_null<ConstantInt>(Size);
+    const uint64_t Unit = Bytes ? Bytes->getZExtValue() : 1;
+    add(1, AccessKind::Read, SourceSize, Unit);
+    add(0, AccessKind::Write, Size, Unit);
   }
 
   /// `[to], [from], size {, [barrier]}`
@@ -117,8 +119,8 @@ private:
     if (S.has("tensor") || S.has("cp_mask") || S.has("ignore_oob"))
       return;
     Value *Size = size(2);
-    add(1, AccessKind::Read, Size);
-    add(0, AccessKind::Write, Size);
+    add(1, AccessKind::Read, Size, BulkAlignment);
+    add(0, AccessKind::Write, Size, BulkAlignment);
     addBarrier(2);
   }
 
@@ -127,7 +129,7 @@ private:
     Value *Stride = HasStride ? size(2) : nullptr;
     if (Stride || !HasStride)
       add(0, S.has("load") ? AccessKind::Read : AccessKind::Write,
-          emitTileSize(Builder, S.Modifiers, Stride));
+          emitTileSize(Builder, S.Modifiers, Stride), 1);
   }
 
   Value *size(size_t Index) {
@@ -141,10 +143,10 @@ private:
     add(Index,
         S.has("test_wait") || S.has("try_wait") ? AccessKind::Read
                                                 : AccessKind::Write,
-        Builder.getInt64(BarrierSize));
+        Builder.getInt64(BarrierSize), BarrierSize);
   }
 
-  void add(size_t Index, AccessKind Kind, Value *Size,
+  void add(size_t Index, AccessKind Kind, Value *Size, uint64_t Unit,
            bool MayEnclose = false) {
     if (!Size || Index >= Addresses.size())
       return;
@@ -157,7 +159,8 @@ private:
       return;
     if (Runs != Builder.getTrue())
       Size = Builder.CreateSelect(Runs, Size, Builder.getInt64(0));
-    Found.push_back({&Call, Kind, Pointer, Size, MayEnclose});
+    Found.push_back(
+        {&Call, Kind, Pointer, Size, MayEnclose, alignmentFor(Unit)});
     ++Described;
   }
 

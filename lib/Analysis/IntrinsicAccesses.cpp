@@ -29,21 +29,23 @@ public:
       const uint64_t Size =
           Call.getDataLayout().getTypeStoreSize(Call.getType());
       const bool IsAtomic = Words[0] == "atomic";
-      return add(0, IsAtomic, Builder.getInt64(Size),
+      return add(0, IsAtomic, Builder.getInt64(Size), Size,
                  IsAtomic && canEncloseAtomic(Size));
     }
     if (has("mbarrier"))
-      return add(0, !has("wait"), Builder.getInt64(BarrierSize));
+      return add(0, !has("wait"), Builder.getInt64(BarrierSize), BarrierSize);
     if (Name.starts_with("cp.async."))
       return has("bulk") ? describeBulkCopy() : describeCopy();
     if (Name.starts_with("st.bulk"))
-      return add(0, true, Call.getArgOperand(1));
+      return add(0, true, Call.getArgOperand(1), 1);
     if (Words[0] == "ldmatrix" || Words[0] == "stmatrix")
-      return add(0, Words[0] == "stmatrix", emitRowSize(Builder, Words));
+      return add(0, Words[0] == "stmatrix", emitRowSize(Builder, Words),
+                 RowAlignment);
     return Words[0] == "wmma" &&
            add(0, has("store"),
                emitTileSize(Builder, Words,
-                            has("stride") ? lastArgument() : nullptr));
+                            has("stride") ? lastArgument() : nullptr),
+               1);
   }
 
 private:
@@ -58,8 +60,8 @@ private:
     if (Words.size() < 6 || Words[5].getAsInteger(10, Bytes))
       return false;
     Value *Size = Builder.getInt64(Bytes);
-    return add(1, false, has("s") ? lastArgument() : Size) &&
-           add(0, true, Size);
+    return add(1, false, has("s") ? lastArgument() : Size, Bytes) &&
+           add(0, true, Size, Bytes);
   }
 
   /// `to, {barrier,} from, size`
@@ -69,14 +71,18 @@ private:
     const unsigned From =
         Call.getArgOperand(2)->getType()->isPointerTy() ? 2 : 1;
     Value *Size = Call.getArgOperand(From + 1);
-    return add(From, false, Size) && add(0, true, Size) &&
-           (From == 1 || add(1, true, Builder.getInt64(BarrierSize)));
+    return add(From, false, Size, BulkAlignment) &&
+           add(0, true, Size, BulkAlignment) &&
+           (From == 1 ||
+            add(1, true, Builder.getInt64(BarrierSize), BarrierSize));
   }
 
-  bool add(unsigned Index, bool Writes, Value *Size, bool MayEnclose = false) {
+  bool add(unsigned Index, bool Writes, Value *Size, uint64_t Unit,
+           bool MayEnclose = false) {
     if (Size)
       Found.push_back({&Call, Writes ? AccessKind::Write : AccessKind::Read,
-                       Call.getArgOperand(Index), Size, MayEnclose});
+                       Call.getArgOperand(Index), Size, MayEnclose,
+                       alignmentFor(Unit)});
     return Size != nullptr;
   }
 

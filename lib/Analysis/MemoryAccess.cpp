@@ -25,7 +25,8 @@ bool takesPointer(const CallBase &Call) {
 /// Whether a function of the CUDA driver reads memory that the program chose.
 bool driverCallIsOpaque(const CallBase &Call, StringRef Name) {
   if (Name != "vprintf")
-    return Name != "free" && Name != "__assertfail" && Name != "__nvvm_reflect";
+    return Name != "free" && Name != "__assertfail" &&
+           Name != "__nvvm_reflect" && !Name.starts_with("__cudasan_");
   StringRef Format;
   return !getConstantStringInfo(Call.getArgOperand(0), Format) ||
          Regex("%[-+ #0-9.*l]*s").match(Format);
@@ -61,28 +62,35 @@ public:
   FunctionAccesses Found;
 
   void visitLoadInst(LoadInst &I) {
-    add(I, AccessKind::Read, I.getPointerOperand(), I.getType(),
+    add(I, AccessKind::Read, I.getPointerOperand(), I.getType(), I.getAlign(),
         I.isAtomic() ||
             Swapped.contains(variableBehind(I.getPointerOperand())));
   }
   void visitStoreInst(StoreInst &I) {
-    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType());
+    add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType(),
+        I.getAlign());
   }
   void visitAtomicRMWInst(AtomicRMWInst &I) {
     add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType(),
-        /*IsAtomic=*/true);
+        I.getAlign(), /*IsAtomic=*/true);
   }
   void visitAtomicCmpXchgInst(AtomicCmpXchgInst &I) {
     add(I, AccessKind::Write, I.getPointerOperand(), I.getAccessType(),
-        /*IsAtomic=*/true);
+        I.getAlign(), /*IsAtomic=*/true);
   }
 
   void visitMemIntrinsic(MemIntrinsic &I) {
-    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    // One of unknown length is made byte by byte.
+    auto *Length = dyn_cast<ConstantInt>(I.getLength());
+    auto Add = [&](AccessKind Kind, Value *Pointer, MaybeAlign Declared) {
       Found.Described.push_back(
-          {&I, AccessKind::Read, Copy->getRawSource(), I.getLength()});
-    Found.Described.push_back(
-        {&I, AccessKind::Write, I.getRawDest(), I.getLength()});
+          {&I, Kind, Pointer, I.getLength(), false,
+           alignmentFor(Length ? Length->getZExtValue() : 1,
+                        Declared.valueOrOne())});
+    };
+    if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+      Add(AccessKind::Read, Copy->getRawSource(), Copy->getSourceAlign());
+    Add(AccessKind::Write, I.getRawDest(), I.getDestAlign());
   }
 
   void visitIntrinsicInst(IntrinsicInst &I) {
@@ -102,7 +110,7 @@ public:
     }
     for (const Use &Arg : Call.args())
       if (Type *Copied = Call.getParamByValType(Arg.getOperandNo()))
-        add(Call, AccessKind::Read, Arg, Copied);
+        add(Call, AccessKind::Read, Arg, Copied, Align(1));
     const Function *Callee = Call.getCalledFunction();
     if (Callee && Callee->isDeclaration() && takesPointer(Call) &&
         driverCallIsOpaque(Call, Callee->getName()))
@@ -111,12 +119,12 @@ public:
 
 private:
   void add(Instruction &I, AccessKind Kind, Value *Pointer, Type *Accessed,
-           bool IsAtomic = false) {
+           Align Declared, bool IsAtomic = false) {
     const uint64_t Size = I.getDataLayout().getTypeStoreSize(Accessed);
     Found.Described.push_back(
         {&I, Kind, Pointer,
          ConstantInt::get(Type::getInt64Ty(I.getContext()), Size),
-         IsAtomic && canEncloseAtomic(Size)});
+         IsAtomic && canEncloseAtomic(Size), alignmentFor(Size, Declared)});
   }
 
   SmallPtrSet<Value *, 4> Swapped;

@@ -43,7 +43,7 @@ FunctionSet Reachability::directlyFrom(ArrayRef<Function *> Roots) const {
   return Reached;
 }
 
-bool Reachability::mayRecurse(Function &Root) const {
+bool Reachability::mayRecurse(ArrayRef<Function *> Roots) const {
   DenseMap<Function *, bool> IsOnStack;
   auto FindsCycle = [&](auto &Self, Function *F) -> bool {
     if (auto [Entry, IsNew] = IsOnStack.try_emplace(F, true); !IsNew)
@@ -54,7 +54,8 @@ bool Reachability::mayRecurse(Function &Root) const {
     IsOnStack[F] = false;
     return false;
   };
-  return FindsCycle(FindsCycle, &Root);
+  return any_of(Roots,
+                [&](Function *Root) { return FindsCycle(FindsCycle, Root); });
 }
 
 } // namespace cudasan

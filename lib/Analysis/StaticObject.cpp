@@ -8,6 +8,7 @@
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 
@@ -84,13 +85,30 @@ std::optional<StaticObject> StaticObject::behind(Value *Pointer,
                       Layout);
 }
 
+Align StaticObject::alignment() const {
+  // Dynamic shared memory suits any vector, however it is declared.
+  return std::max(Base->getPointerAlignment(*Layout),
+                  Align(isShared(Base) && !FixedSize ? 16 : 1));
+}
+
+bool StaticObject::alignTo(Align Needed) const {
+  return alignment() >= Needed ||
+         tryEnforceAlignment(Base, Needed, *Layout) >= Needed;
+}
+
+std::optional<int64_t> StaticObject::constantOffsetOf(Value *Pointer) const {
+  APInt Offset(Layout->getIndexTypeSizeInBits(Pointer->getType()), 0);
+  if (Pointer->stripAndAccumulateConstantOffsets(
+          *Layout, Offset, /*AllowNonInbounds=*/true) != Base)
+    return std::nullopt;
+  return Offset.getSExtValue();
+}
+
 bool StaticObject::contains(Value *Pointer, Value *Size) const {
   auto *Bytes = dyn_cast<ConstantInt>(Size);
-  APInt Offset(Layout->getIndexTypeSizeInBits(Pointer->getType()), 0);
-  return FixedSize && Bytes && Bytes->getValue().ule(*FixedSize) &&
-         Pointer->stripAndAccumulateConstantOffsets(
-             *Layout, Offset, /*AllowNonInbounds=*/true) == Base &&
-         Offset.ule(*FixedSize - Bytes->getZExtValue());
+  const std::optional<int64_t> Offset = constantOffsetOf(Pointer);
+  return FixedSize && Bytes && Bytes->getValue().ule(*FixedSize) && Offset &&
+         static_cast<uint64_t>(*Offset) <= *FixedSize - Bytes->getZExtValue();
 }
 
 bool StaticObject::diesWithKernel() const {
@@ -130,6 +148,8 @@ Value *StaticObject::emitOffset(IRBuilderBase &Builder, Value *Pointer) const {
   }
   return Offset ? Offset : Builder.getInt64(0);
 }
+
+std::string StaticObject::name() const { return sourceName(Base); }
 
 StringRef StaticObject::space() const {
   if (isa<AllocaInst>(Base) || isLocalInitializer(Base))

@@ -18,7 +18,8 @@ namespace cudasan::cpu {
 namespace {
 
 constexpr StringLiteral DriverFunctions[] = {
-    "vprintf", "__assertfail", "malloc", "__nv_aligned_device_malloc", "free"};
+    "vprintf", "__assertfail",   "malloc", "__nv_aligned_device_malloc",
+    "free",    "__cudasan_touch"};
 
 void emitRefusal(IRBuilderBase &Builder, const Twine &Feature) {
   emitService(Builder, "refuse", Builder.getVoidTy(),
@@ -115,8 +116,10 @@ void defineDriverFunctions(Module &M, bool Relocatable) {
     F->setCallingConv(CallingConv::C);
     IRBuilder<> Builder(BasicBlock::Create(M.getContext(), "", F));
     if (IsSupplied) {
+      StringRef Service = F->getName();
+      Service.consume_front("__cudasan_");
       Value *Result =
-          emitService(Builder, F->getName(), F->getReturnType(),
+          emitService(Builder, Service, F->getReturnType(),
                       map_to_vector(F->args(), [](Argument &Arg) -> Value * {
                         return &Arg;
                       }));
@@ -127,12 +130,6 @@ void defineDriverFunctions(Module &M, bool Relocatable) {
     }
     inlineAndErase(*F);
   }
-}
-
-/// The device runtime stops a kernel through a null pointer. Without a signal,
-/// that disturbs neither a debugger nor the program's own handlers.
-bool accessesNull(const Instruction &I) {
-  return isa_and_nonnull<ConstantPointerNull>(getLoadStorePointerOperand(&I));
 }
 
 bool isTrap(const Instruction &I) {
@@ -162,9 +159,7 @@ void lowerDeviceOperations(Module &M, bool Relocatable) {
   lowerInlinePTX(M);
   for (Function &F : M)
     for (Instruction &I : make_early_inc_range(instructions(F))) {
-      if (accessesNull(I)) {
-        fail(I, abi::cpu::Failure::IllegalAddress);
-      } else if (isTrap(I)) {
+      if (isTrap(I)) {
         fail(I, abi::cpu::Failure::Trap);
       } else if (readsClock(I)) {
         IRBuilder<> Builder(&I);

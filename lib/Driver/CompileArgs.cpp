@@ -58,6 +58,10 @@ Words checkOptions(const SanitizerArgs &Sanitize) {
   addEach(Options, "-cudasan-kernel=", Sanitize.IncludedKernels);
   addEach(Options, "-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
   addEach(Options, "-cudasan-ignorelist=", Sanitize.IgnoreLists);
+  if (Sanitize.Recovers)
+    Options.emplace_back("-cudasan-recover");
+  if (!Sanitize.ChecksSubscripts)
+    Options.emplace_back("-cudasan-subscripts=false");
   return Options;
 }
 
@@ -84,8 +88,12 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
 
 } // namespace
 
-Words commonCompileArgs(const CommandLine &Command, const Installation &Self) {
+Words commonCompileArgs(const CommandLine &Command,
+                        const SanitizerArgs &Sanitize,
+                        const Installation &Self) {
   Words Args = {"-D__CUDASAN__=1", "-isystem", Self.includeDir()};
+  if (!Sanitize.ChecksSubscripts)
+    Args.emplace_back("-D__CUDASAN_NO_SUBSCRIPTS__=1");
   if (!hasLineTables(Command, Side::Host))
     append_values(Args, "-Xarch_host", "-gline-tables-only");
   // A tail call of cudaFree would drop its caller from the report's stack.
@@ -115,6 +123,10 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
     addCPUArgs(Command, Self, Args);
   else
     addGPUArgs(Command, Cuda, Args);
+  // Unoptimised code would not say where its locals' scopes end.
+  if (Sanitize.ChecksMemory &&
+      !Command.args().hasArg(OPT_fno_sanitize_address_use_after_scope))
+    append_values(Args, "-Xclang", "-fsanitize-address-use-after-scope");
   append_values(Args, "-Xarch_device", "-gcolumn-info", "-Xarch_device",
                 "-ginline-line-tables");
   return Args;

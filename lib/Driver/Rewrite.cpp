@@ -68,7 +68,7 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
 
   Words Before;
   Words Given = Sanitize.ForClang;
-  Words After = commonCompileArgs(Command, Self);
+  Words After = commonCompileArgs(Command, Sanitize, Self);
   if (Command.compilesCuda() || Command.linksProgram()) {
     const opt::Arg *Named = Command.args().getLastArg(OPT_cuda_path_EQ);
     Expected<Toolkit> Cuda = Toolkit::find(

@@ -100,10 +100,14 @@ Error Parser::readOwnFlag(StringRef Flag) {
     Result.ExcludedKernels.push_back(Flag.str());
   else if (Flag.consume_front("-fsanitize-cuda-device="))
     Device = Flag.str();
+  else if (Flag == "-fsanitize-cuda-subscripts" ||
+           Flag == "-fno-sanitize-cuda-subscripts")
+    Result.ChecksSubscripts = !Flag.starts_with("-fno-");
   else
     return createStringError("unknown argument '" + Flag +
                              "'; expected -fsanitize-cuda-kernel=SPEC, "
-                             "-fsanitize-cuda-kernel-exclude=SPEC or "
+                             "-fsanitize-cuda-kernel-exclude=SPEC, "
+                             "-f[no-]sanitize-cuda-subscripts or "
                              "-fsanitize-cuda-device=gpu|cpu");
   return Error::success();
 }
@@ -152,7 +156,9 @@ Error Parser::read(const opt::Arg &A, ArrayRef<std::string> Spelling) {
           (File.starts_with("-") && File != "-" ? "./" : "") + File.str());
     return Error::success();
   case OPT_UNKNOWN:
-    if (StringRef(Spelling.front()).starts_with("-fsanitize-cuda-"))
+    if (const StringRef Flag = Spelling.front();
+        Flag.starts_with("-fsanitize-cuda-") ||
+        Flag.starts_with("-fno-sanitize-cuda-"))
       return readOwnFlag(Spelling.front());
     break;
   default:
@@ -178,9 +184,7 @@ Error Parser::validate() const {
   for (const auto &[Checker, Name] : Enabled.Ours)
     if (Checker != Memory)
       return notSupported("-fsanitize=" + Name, "use -fsanitize=" + Memory);
-  if (const auto It = Recovering.Ours.find(Memory); It != Recovering.Ours.end())
-    return notSupported("-fsanitize-recover=" + It->second,
-                        "a kernel stops at its first bad access");
+
   if (Error E =
           KernelFilter::parse(Result.IncludedKernels, Result.ExcludedKernels)
               .takeError())
@@ -199,6 +203,7 @@ Expected<SanitizerArgs> Parser::parse(const CommandLine &Command) {
         "argument to '" + Command.unfinishedOption().front() + "' is missing");
 
   Result.ChecksMemory = Enabled.Ours.count(Memory) != 0;
+  Result.Recovers = Recovering.Ours.count(Memory) != 0;
   Result.Device = Device == "cpu" ? DeviceKind::CPU : DeviceKind::GPU;
   if (!Enabled.Clangs.empty())
     for (const std::string &Path : Result.IgnoreLists)

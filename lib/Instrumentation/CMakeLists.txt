@@ -1,16 +1,21 @@
 add_library(cudasan-instrumentation STATIC
   DeviceRuntime.cpp
+  DirectCalls.cpp
   HiddenArguments.cpp
   HostModule.cpp
   KernelInfo.cpp
   KernelSelection.cpp
   LibraryCalls.cpp
   Memory/AddressTracer.cpp
+  Memory/Annotations.cpp
+  Memory/ArgumentUses.cpp
   Memory/BindMarkers.cpp
   Memory/CheckGroup.cpp
+  Memory/Conditions.cpp
   Memory/EmitChecks.cpp
   Memory/Escapes.cpp
   Memory/FoldMarkers.cpp
+  Memory/HeapCalls.cpp
   Memory/HoistInvariantLoads.cpp
   Memory/IntegerAddresses.cpp
   Memory/LookUpPlacement.cpp
@@ -18,8 +23,10 @@ add_library(cudasan-instrumentation STATIC
   Memory/Marker.cpp
   Memory/MarkerParking.cpp
   Memory/OriginTracer.cpp
+  Memory/Recovery.cpp
   Memory/ReportBlock.cpp
   Memory/Span.cpp
+  Memory/VariableLists.cpp
   Memory/VersionLoops.cpp
   ModuleState.cpp
   Pipeline.cpp

@@ -35,8 +35,16 @@ namespace {
 constexpr StringLiteral LookUpName = "__cudasan_look_up";
 constexpr StringLiteral ResolveName = "__cudasan_resolve";
 constexpr StringLiteral ReportName = "__cudasan_report";
+constexpr StringLiteral RecoverName = "__cudasan_recover";
+constexpr StringLiteral AllocateName = "__cudasan_allocate";
+constexpr StringLiteral FreeName = "__cudasan_free";
+constexpr StringLiteral TouchName = "__cudasan_touch";
+constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
+/// These stay calls, which are on cold paths.
+constexpr StringLiteral Called[] = {ResolveName, ReportName, RecoverName,
+                                    AllocateName, FreeName};
 
 CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
@@ -44,9 +52,12 @@ CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
       Builder.GetInsertBlock()->getModule()->getFunction(Name), Arguments);
 }
 
-Origin unpack(IRBuilderBase &Builder, Value *Bounds, Value *Root) {
-  return {Builder.CreateExtractValue(Bounds, 0, "begin"),
-          Builder.CreateExtractValue(Bounds, 1, "end"), Root};
+void emitFault(IRBuilderBase &Builder, StringRef Name, const Trace &Path,
+               const Fault &Bad) {
+  emitCall(Builder, Name,
+           {Bad.Site, Path.CallPath, Path.Launch, Bad.Position, Bad.Size,
+            Bad.Object.Begin, Bad.Object.End, Bad.Object.Root,
+            Bad.ForReport.Subject, Bad.ForReport.Name});
 }
 
 bool constantBankHasRoom(const Module &M) {
@@ -97,41 +108,52 @@ void defineContext(Module &M, bool Relocatable) {
   Declared->eraseFromParent();
 }
 
-GlobalVariable *siteTable(Module &M) {
-  return M.getOrInsertGlobal(TableName, Type::getInt8Ty(M.getContext()), [&] {
-    return new GlobalVariable(
-        M, Type::getInt8Ty(M.getContext()),
-        /*isConstant=*/true, GlobalValue::ExternalLinkage, nullptr, TableName,
-        nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
-  });
-}
-
-void defineSiteTable(Module &M, const SiteTable &Sites) {
-  GlobalVariable *Table = M.getGlobalVariable(TableName);
-  if (!Table)
-    return;
-  // Words make shorter PTX than bytes.
-  std::string Bytes = Sites.serialize();
-  Bytes.resize(alignTo(Bytes.size(), sizeof(uint64_t)));
-  Table->replaceInitializer(
-      ConstantDataArray::getRaw(Bytes, Bytes.size() / sizeof(uint64_t),
-                                Type::getInt64Ty(M.getContext())));
-  Table->setLinkage(GlobalValue::InternalLinkage);
-  Table->setAlignment(Align::Of<uint64_t>());
-}
-
-/// A call costs its caller registers. Unoptimised code has calls already, and
-/// far more functions, so there the report is shared.
-void inlineCalls(Function &Callee) {
-  for (User *Use : make_early_inc_range(Callee.users())) {
-    auto &Call = cast<CallInst>(*Use);
-    InlineFunctionInfo Info;
-    if (Callee.getName() != ReportName || !Call.getFunction()->hasOptNone())
-      InlineFunction(Call, Info);
+void defineTable(Module &M, StringRef Name, Constant *Contents) {
+  GlobalVariable *Declared = M.getGlobalVariable(Name);
+  Declared->removeDeadConstantUsers();
+  if (!Declared->use_empty()) {
+    auto *Table = new GlobalVariable(
+        M, Contents->getType(), /*isConstant=*/true,
+        GlobalValue::InternalLinkage, Contents, "", nullptr,
+        GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+    Table->takeName(Declared);
+    Table->setAlignment(Align::Of<uint64_t>());
+    Declared->replaceAllUsesWith(
+        ConstantExpr::getPointerCast(Table, Declared->getType()));
   }
+  Declared->eraseFromParent();
+}
+
+/// Words make shorter PTX than bytes.
+Constant *asWords(std::string Bytes, LLVMContext &Context) {
+  Bytes.resize(alignTo(Bytes.size(), sizeof(uint64_t)));
+  return ConstantDataArray::getRaw(Bytes, Bytes.size() / sizeof(uint64_t),
+                                   Type::getInt64Ty(Context));
+}
+
+void inlineAndErase(Function &Callee) {
+  for (User *Use : make_early_inc_range(Callee.users())) {
+    InlineFunctionInfo Info;
+    InlineFunction(cast<CallInst>(*Use), Info);
+  }
+  Callee.eraseFromParent();
+}
+
+void keepIfCalled(Function &Callee) {
+  Callee.removeFnAttr(Attribute::OptimizeNone);
   Callee.setLinkage(GlobalValue::InternalLinkage);
   if (Callee.use_empty())
     Callee.eraseFromParent();
+}
+
+void defineTouch(Function &Touch) {
+  IRBuilder<> Builder(BasicBlock::Create(Touch.getContext(), "", &Touch));
+  Builder.CreateLoad(
+      Builder.getInt32Ty(),
+      Builder.CreateIntToPtr(Touch.getArg(0),
+                             Builder.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL)),
+      /*isVolatile=*/true);
+  Builder.CreateRetVoid();
 }
 
 } // namespace
@@ -172,23 +194,38 @@ void link(Module &M) {
   Linker::linkModules(M, std::move(Runtime));
 }
 
-void finish(Module &M, const SiteTable &Sites, const Options &Opts) {
-  Function *LookUp = M.getFunction(LookUpName);
-  if (Opts.RunsOnCpu && !LookUp->use_empty()) {
+void finish(Module &M, const SiteTable &Sites, Constant *Globals,
+            const Options &Opts) {
+  for (const StringRef Name : Called)
+    keepIfCalled(*M.getFunction(Name));
+  if (Opts.RunsOnCpu) {
     // As a call, it can still move out of the loop over a block's threads.
-    LookUp->removeFnAttr(Attribute::OptimizeNone);
-    LookUp->setLinkage(GlobalValue::InternalLinkage);
+    keepIfCalled(*M.getFunction(LookUpName));
   } else {
-    inlineCalls(*LookUp);
+    inlineAndErase(*M.getFunction(LookUpName));
+    defineTouch(*M.getFunction(TouchName));
+    inlineAndErase(*M.getFunction(TouchName));
   }
-  for (const StringRef Name : {ResolveName, ReportName})
-    inlineCalls(*M.getFunction(Name));
   defineContext(M, Opts.RelocatableDeviceCode);
-  defineSiteTable(M, Sites);
+  defineTable(M, TableName, asWords(Sites.serialize(), M.getContext()));
+  defineTable(M, GlobalsName, Globals);
+}
+
+bool isOwn(const Function &F) { return is_contained(Called, F.getName()); }
+
+Value *emitLinkedRoot(IRBuilderBase &Builder, SiteTable::Chain Text) {
+  return Builder.CreateAdd(
+      Builder.CreatePtrToInt(
+          Builder.GetInsertBlock()->getModule()->getGlobalVariable(TableName),
+          Builder.getInt64Ty()),
+      Builder.getInt64(abi::LinkedRootTag + sizeof(abi::SiteTableHeader) +
+                       Text * sizeof(abi::TextNode)));
 }
 
 Origin emitLookUp(IRBuilderBase &Builder, Value *Root) {
-  return unpack(Builder, emitCall(Builder, LookUpName, Root), Root);
+  Value *Bounds = emitCall(Builder, LookUpName, Root);
+  return {Builder.CreateExtractValue(Bounds, 0, "begin"),
+          Builder.CreateExtractValue(Bounds, 1, "end"), Root};
 }
 
 bool isLookUp(const Instruction &I) {
@@ -196,25 +233,42 @@ bool isLookUp(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName() == LookUpName;
 }
 
-Origin emitResolve(IRBuilderBase &Builder, Value *Address,
-                   const Origin &OfRoot) {
-  auto *Member = dyn_cast<ExtractValueInst>(OfRoot.Begin);
-  auto *From =
-      Member ? dyn_cast<Instruction>(Member->getAggregateOperand()) : nullptr;
-  const bool MayBeStatic = !From || !isLookUp(*From);
-  return unpack(Builder,
-                emitCall(Builder, ResolveName,
-                         {Address, OfRoot.Begin, OfRoot.End, OfRoot.Root,
-                          Builder.getInt1(MayBeStatic)}),
-                OfRoot.Root);
+Origin emitResolve(IRBuilderBase &Builder, const Trace &Path, Value *Variables,
+                   const Fault &Failed, uint32_t Before, uint32_t After) {
+  Value *Found = emitCall(
+      Builder, ResolveName,
+      {Failed.Position, Builder.getInt32(Before), Builder.getInt32(After),
+       Builder.CreateTrunc(Failed.Size, Builder.getInt32Ty()),
+       Failed.Object.Begin, Failed.Object.End, Failed.Object.Root, Variables,
+       Failed.Site, Path.CallPath, Path.Launch});
+  return {Builder.CreateExtractValue(Found, 0, "begin"),
+          Builder.CreateExtractValue(Found, 1, "end"),
+          Builder.CreateExtractValue(Found, 2, "root")};
 }
 
 void emitReport(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
-  emitCall(Builder, ReportName,
-           {siteTable(*Builder.GetInsertBlock()->getModule()), Path.CallPath,
-            Path.Launch, Bad.Site, Bad.Position, Bad.Size, Bad.Object.Begin,
-            Bad.Object.End, Bad.Object.Root});
+  emitFault(Builder, ReportName, Path, Bad);
   Builder.CreateUnreachable();
+}
+
+void emitRecover(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
+  emitFault(Builder, RecoverName, Path, Bad);
+}
+
+Value *emitAllocate(IRBuilderBase &Builder, Value *Site, Value *Size,
+                    Value *Alignment) {
+  return emitCall(Builder, AllocateName, {Site, Size, Alignment});
+}
+
+void emitFree(IRBuilderBase &Builder, Value *Site, const Trace &Path,
+              Value *Pointer, bool Recovers) {
+  emitCall(
+      Builder, FreeName,
+      {Site, Path.CallPath, Path.Launch, Pointer, Builder.getInt32(Recovers)});
+}
+
+bool managesHeap(const Function *F) {
+  return F->getName() == AllocateName || F->getName() == FreeName;
 }
 
 } // namespace runtime

@@ -6,6 +6,7 @@
 #include "cudasan/Analysis/Reachability.h"
 #include "cudasan/Instrumentation/Forwarding.h"
 #include "cudasan/Instrumentation/KernelInfo.h"
+
 #include "cudasan/Instrumentation/SourceFrames.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
@@ -19,6 +20,25 @@ constexpr StringLiteral TracedAttribute = "cudasan-traced";
 constexpr StringLiteral ReturnsOriginAttribute = "cudasan-returns-origin";
 constexpr StringLiteral OriginAttribute = "cudasan-origin";
 
+/// The last arguments.
+enum TracePart : uint8_t {
+  CallPathPart,
+  LaunchPart,
+  VariablesPart,
+  TraceParts
+};
+
+Argument *argumentFor(TracePart Part, Function &F) {
+  return F.getArg(F.arg_size() - TraceParts + Part);
+}
+
+/// Whether files that are linked on the device share the longer form of \p F.
+/// Of a template they would share one copy, and each has its own site table.
+bool isShared(const Function &F, const Options &Opts) {
+  return Opts.RelocatableDeviceCode && F.hasExternalLinkage() &&
+         !isProvidedByCuda(F);
+}
+
 SmallVector<CallInst *> checkedCallsOf(Function &F) {
   SmallVector<CallInst *> Calls;
   for (Use &U : F.uses())
@@ -29,9 +49,9 @@ SmallVector<CallInst *> checkedCallsOf(Function &F) {
   return Calls;
 }
 
-bool carriesOrigin(const Argument &Arg) {
+bool carriesOrigin(const Argument &Arg, bool IsShared) {
   return Arg.getType()->isPointerTy() && !Arg.hasByValAttr() &&
-         !Arg.use_empty();
+         (IsShared || !Arg.use_empty());
 }
 
 Type *extendResult(Type *Result) {
@@ -62,26 +82,34 @@ void wrapResults(Function &F) {
 }
 
 /// Moves the body of \p F into a function with the longer signature.
-Function *extendSignature(Function &F) {
+Function *extendSignature(Function &F, bool IsShared) {
+  auto CarriesOrigin = [&](const Argument &Arg) {
+    return carriesOrigin(Arg, IsShared);
+  };
   SmallVector<Type *> Types(F.getFunctionType()->params());
-  Types.append(3 * count_if(F.args(), carriesOrigin) + 2,
+  Types.append(3 * count_if(F.args(), CarriesOrigin) + TraceParts,
                Type::getInt64Ty(F.getContext()));
   Function *Extended = Function::Create(
       FunctionType::get(extendResult(F.getReturnType()), Types,
                         /*isVarArg=*/false),
-      GlobalValue::ExternalLinkage, F.getName() + ".checked", F.getParent());
+      GlobalValue::ExternalLinkage,
+      F.getName() + (IsShared ? "$cudasan" + utostr(abi::Version) : ".checked"),
+      F.getParent());
   Extended->copyAttributesFrom(&F);
-  Extended->setLinkage(GlobalValue::InternalLinkage);
+  if (!IsShared)
+    Extended->setLinkage(GlobalValue::InternalLinkage);
   Extended->addFnAttr(TracedAttribute);
-  Extended->setSubprogram(F.getSubprogram());
-  F.setSubprogram(nullptr);
+  if (!F.isDeclaration()) {
+    Extended->setSubprogram(F.getSubprogram());
+    F.setSubprogram(nullptr);
+  }
   Extended->splice(Extended->begin(), &F);
   if (F.getReturnType()->isPointerTy())
     wrapResults(*Extended);
 
   unsigned Hidden = F.arg_size();
   for (auto [Old, New] : zip(F.args(), Extended->args())) {
-    if (carriesOrigin(Old)) {
+    if (CarriesOrigin(Old)) {
       New.addAttr(
           Attribute::get(F.getContext(), OriginAttribute, utostr(Hidden)));
       for (const StringRef Part : {".begin", ".end", ".root"})
@@ -90,9 +118,17 @@ Function *extendSignature(Function &F) {
     New.takeName(&Old);
     Old.replaceAllUsesWith(&New);
   }
-  Extended->getArg(Hidden)->setName("call.path");
-  Extended->getArg(Hidden + 1)->setName("launch");
+  argumentFor(CallPathPart, *Extended)->setName("call.path");
+  argumentFor(LaunchPart, *Extended)->setName("launch");
+  argumentFor(VariablesPart, *Extended)->setName("variables");
   return Extended;
+}
+
+/// Stands in, in case the file that defines \p Plain has no checks.
+void defineFallback(Function &Extended, Function &Plain) {
+  Extended.setLinkage(GlobalValue::WeakAnyLinkage);
+  markExcluded(Extended);
+  emitForwardingBody(Extended, Plain);
 }
 
 void redirect(CallInst &Call, Function &Extended) {
@@ -117,10 +153,12 @@ void redirect(CallInst &Call, Function &Extended) {
 
 } // namespace
 
-void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks) {
+void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks,
+                        const Options &Opts) {
   FunctionSet Callers(from_range, WithChecks);
-  for (Function &F : make_filter_range(M, isChecked))
-    if (F.getReturnType()->isPointerTy())
+  for (Function &F : M)
+    if (isChecked(F) ? F.getReturnType()->isPointerTy()
+                     : F.isDeclaration() && isShared(F, Opts))
       Callers.insert(&F);
   for (size_t I = 0; I < Callers.size(); ++I)
     for (CallInst *Call : checkedCallsOf(*Callers[I]))
@@ -128,13 +166,18 @@ void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks) {
 
   for (Function &F : make_early_inc_range(M)) {
     if (!Callers.contains(&F) || F.hasKernelCallingConv() || F.isVarArg() ||
-        F.isInterposable() || checkedCallsOf(F).empty())
+        F.isInterposable())
+      continue;
+    const bool IsShared = isShared(F, Opts), IsElsewhere = F.isDeclaration();
+    if (checkedCallsOf(F).empty() && (IsElsewhere || !IsShared))
       continue;
     Callers.remove(&F);
-    Function *Extended = extendSignature(F);
+    Function *Extended = extendSignature(F, IsShared);
     for (CallInst *Call : checkedCallsOf(F))
       redirect(*Call, *Extended);
-    if (F.use_empty() && F.isDiscardableIfUnused())
+    if (IsElsewhere)
+      defineFallback(*Extended, F);
+    else if (F.use_empty() && F.isDiscardableIfUnused())
       F.eraseFromParent();
     else
       emitForwardingBody(F, *Extended);
@@ -155,22 +198,41 @@ bool returnsOrigin(const Function *F) {
   return F && F->hasFnAttribute(ReturnsOriginAttribute);
 }
 
+bool takesTrace(const Function &F) { return F.hasFnAttribute(TracedAttribute); }
+
+Trace roughTraceOf(Function &F) {
+  if (takesTrace(F))
+    return {argumentFor(CallPathPart, F), argumentFor(LaunchPart, F)};
+  IRBuilder<> Builder(F.getContext());
+  return {Builder.getInt64(0),
+          Builder.getInt64(F.hasKernelCallingConv() ? kernelKey(F) : 0)};
+}
+
 Trace emitTrace(IRBuilderBase &Builder) {
   Function &F = *Builder.GetInsertBlock()->getParent();
-  if (F.hasFnAttribute(TracedAttribute))
-    return {F.getArg(F.arg_size() - 2), F.getArg(F.arg_size() - 1)};
-  return {Builder.getInt64(0), F.hasKernelCallingConv()
-                                   ? emitLaunchKey(Builder, F)
-                                   : Builder.getInt64(0)};
+  return F.hasKernelCallingConv()
+             ? Trace{Builder.getInt64(0), emitLaunchKey(Builder, F)}
+             : roughTraceOf(F);
+}
+
+Value *variablesOf(Function &F, const ModuleState &State) {
+  if (Value *Own = State.VariableLists.lookup(&F))
+    return Own;
+  if (takesTrace(F))
+    return argumentFor(VariablesPart, F);
+  return ConstantInt::get(Type::getInt64Ty(F.getContext()),
+                          F.hasKernelCallingConv() ? abi::NoMoreLists : 0);
 }
 
 void passTraces(Module &M, ModuleState &State) {
   SmallVector<std::pair<CallInst *, unsigned>> Digits;
   for (Function &F : M)
-    if (F.hasFnAttribute(TracedAttribute))
+    if (takesTrace(F))
       for (CallInst *Call : checkedCallsOf(F)) {
         const StringRef Caller = Call->getFunction()->getName();
-        const bool Forwards = F.getName() == (Caller + ".checked").str();
+        const bool Forwards = Call->getFunction() != &F &&
+                              (F.getName() == (Caller + ".checked").str() ||
+                               sourceSymbolOf(F) == Caller);
         if (!Forwards)
           Digits.emplace_back(Call, State.Sites.addCallSite(
                                         describeFrames(*Call, Caller, State)));
@@ -184,8 +246,14 @@ void passTraces(Module &M, ModuleState &State) {
     const Trace Own = emitTrace(Builder);
     Value *Shifted =
         Builder.CreateAnd(Builder.CreateShl(Own.CallPath, Bits), WholeDigits);
-    Call->setArgOperand(Call->arg_size() - 2, Builder.CreateOr(Shifted, Digit));
-    Call->setArgOperand(Call->arg_size() - 1, Own.Launch);
+    const unsigned First = Call->arg_size() - TraceParts;
+    // Another file could not read the digits.
+    if (isChecked(*Call->getCalledFunction()))
+      Call->setArgOperand(First + CallPathPart,
+                          Builder.CreateOr(Shifted, Digit));
+    Call->setArgOperand(First + LaunchPart, Own.Launch);
+    Call->setArgOperand(First + VariablesPart,
+                        variablesOf(*Call->getFunction(), State));
   }
 }
 

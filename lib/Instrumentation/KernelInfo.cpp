@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/KernelInfo.h"
 
 #include "cudasan/Analysis/Reachability.h"
+#include "cudasan/Instrumentation/DeviceRuntime.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -50,15 +51,29 @@ Value *emitWord(IRBuilderBase &Builder, Argument &Arg, unsigned Offset) {
       Offset ? Builder.CreateLShr(Bits, Offset * CHAR_BIT) : Bits, Word);
 }
 
-template <class T>
-void defineForHost(Module &M, const Twine &Name, const T &Value) {
-  Constant *Words = ConstantDataArray::getRaw(
-      {reinterpret_cast<const char *>(&Value), sizeof Value},
-      sizeof Value / WordSize, Type::getInt32Ty(M.getContext()));
+template <class T> std::string bytesOf(const T &Value) {
+  return {reinterpret_cast<const char *>(&Value), sizeof Value};
+}
+
+void defineForHost(Module &M, const Twine &Name,
+                   std::string Bytes = bytesOf(1)) {
+  Bytes.resize(alignTo(Bytes.size(), WordSize));
+  Constant *Words = ConstantDataArray::getRaw(Bytes, Bytes.size() / WordSize,
+                                              Type::getInt32Ty(M.getContext()));
   new GlobalVariable(M, Words->getType(), /*isConstant=*/false,
                      GlobalValue::WeakAnyLinkage, Words, Name, nullptr,
                      GlobalValue::NotThreadLocal,
                      NVPTXAS::ADDRESS_SPACE_GLOBAL);
+}
+
+bool hasUncheckedHeapCalls(Module &M) {
+  return any_of(HeapFunctions, [&](StringRef Name) {
+    const Function *F = M.getFunction(Name);
+    return F && F->isDeclaration() && any_of(F->users(), [](const User *By) {
+             auto *I = dyn_cast<Instruction>(By);
+             return !I || !runtime::managesHeap(I->getFunction());
+           });
+  });
 }
 
 void countAccesses(StringRef Kernel, const ModuleState &State,
@@ -78,21 +93,44 @@ void countAccesses(StringRef Kernel, const ModuleState &State,
 void emitKernelInfo(Module &M, const ModuleState &State) {
   const Reachability Calls(M);
   for (Function &Kernel : M) {
-    if (!Kernel.hasKernelCallingConv() || !isChecked(Kernel))
+    if (!isCheckedKernel(Kernel))
       continue;
     abi::KernelInfo Info = {};
     Info.Version = abi::Version;
-    Info.IsRecursive = Calls.mayRecurse(Kernel);
+    if (Calls.mayRecurse(&Kernel))
+      Info.Flags |= abi::KernelInfo::Recurses;
+    if (any_of(Calls.from(&Kernel), runtime::managesHeap))
+      Info.Flags |= abi::KernelInfo::UsesHeap;
     countAccesses(Kernel.getName(), State, Info);
     for (const Argument &Arg : hashedArguments(Kernel))
       Info.HashedBytes[Arg.getArgNo()] = hashedBytes(Arg);
 
-    defineForHost(M, abi::KernelInfoPrefix + Kernel.getName(), Info);
+    defineForHost(M, abi::KernelInfoPrefix + Kernel.getName(), bytesOf(Info));
   }
-  if (State.Opts.RelocatableDeviceCode && any_of(M, [&](Function &F) {
-        return isChecked(F) && !F.hasKernelCallingConv() && Calls.mayRecurse(F);
-      }))
-    defineForHost(M, abi::RecursionName, uint32_t{1});
+  if (hasUncheckedHeapCalls(M))
+    defineForHost(M, abi::UncheckedHeapName);
+  if (State.Opts.Recover)
+    defineForHost(M, abi::RecoveryName);
+  if (!State.Opts.RelocatableDeviceCode)
+    return;
+  SmallVector<Function *> Callable;
+  for (Function &F : make_filter_range(M, isChecked))
+    if (!F.hasKernelCallingConv())
+      Callable.push_back(&F);
+  if (Calls.mayRecurse(Callable))
+    defineForHost(M, abi::RecursionName);
+  if (any_of(Calls.from(Callable), runtime::managesHeap))
+    defineForHost(M, abi::HeapName);
+}
+
+void emitKernelUses(Function &Kernel, StringRef Fields) {
+  defineForHost(*Kernel.getParent(), abi::KernelUsesPrefix + Kernel.getName(),
+                bytesOf<uint32_t>(Fields.size()) + Fields.str());
+}
+
+uint64_t kernelKey(const Function &Kernel) {
+  const StringRef Name = Kernel.getName();
+  return uint64_t{abi::hashName(Name.data(), Name.size())} << 32;
 }
 
 Value *emitLaunchKey(IRBuilderBase &Builder, Function &Kernel) {
@@ -104,10 +142,8 @@ Value *emitLaunchKey(IRBuilderBase &Builder, Function &Kernel) {
           Builder.CreateAdd(Builder.CreateAdd(Hash, Builder.getInt32(1)),
                             emitWord(Builder, Arg, Offset)),
           Builder.getInt32(abi::HashFactor));
-  const StringRef Name = Kernel.getName();
   return Builder.CreateOr(Builder.CreateZExt(Hash, Builder.getInt64Ty()),
-                          uint64_t{abi::hashName(Name.data(), Name.size())}
-                              << 32);
+                          kernelKey(Kernel));
 }
 
 } // namespace cudasan

@@ -35,13 +35,6 @@ Function *copyDeclaration(Function &F) {
   return Fallback;
 }
 
-bool isProvidedByCuda(const Function &F) {
-  const StringRef Name = F.getName();
-  return F.isIntrinsic() || Name.starts_with("__") ||
-         Name.starts_with("cuda") ||
-         is_contained({"vprintf", "malloc", "free"}, Name);
-}
-
 void redirectCalls(Function &F,
                    const DenseMap<Function *, Function *> &Copies) {
   for (Instruction &I : instructions(F))

@@ -18,8 +18,12 @@ namespace cudasan {
 namespace {
 
 bool isLibraryFunction(const Function *F, ModuleState &State) {
-  return F && isChecked(*F) && F->getSubprogram() &&
-         isLibraryHeader(F->getSubprogram()->getFile(), State);
+  if (!F || !isChecked(*F))
+    return false;
+  // The members of a view have no source lines.
+  return F->getSubprogram()
+             ? isLibraryHeader(F->getSubprogram()->getFile(), State)
+             : F->getName().starts_with("_ZNK7cudasan4view");
 }
 
 } // namespace

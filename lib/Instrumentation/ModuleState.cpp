@@ -33,9 +33,9 @@ StringRef explain(abi::Unchecked Reason) {
     return "access not checked: the pointer is not to global memory, and its "
            "object is unknown";
   case abi::Unchecked::EscapedPointer:
-    return "later accesses through this pointer not checked: a variable's "
-           "bounds do not follow a pointer that is stored, turned "
-           "into an integer or passed indirectly";
+    return "later accesses through this pointer not checked: bounds do not "
+           "follow a variable into a weak or variadic function, nor through "
+           "memory if its size is not a constant";
   }
   llvm_unreachable("every reason has a case");
 }
@@ -46,7 +46,22 @@ bool isChecked(const Function &F) {
   return !F.isDeclaration() && !F.hasFnAttribute(ExcludedAttribute);
 }
 
+bool isCheckedKernel(const Function &F) {
+  return F.hasKernelCallingConv() && isChecked(F);
+}
+
 void markExcluded(Function &F) { F.addFnAttr(ExcludedAttribute); }
+
+bool isProvidedByCuda(const Function &F) {
+  const StringRef Name = F.getName();
+  return F.isIntrinsic() || Name.starts_with("__") ||
+         Name.starts_with("cuda") ||
+         is_contained({"vprintf", "malloc", "free"}, Name);
+}
+
+StringRef sourceSymbolOf(const Function &F) {
+  return F.getName().substr(0, F.getName().find_first_of(".$"));
+}
 
 bool isIgnored(const Function &F, const IgnoreList &List) {
   if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation) ||
@@ -82,9 +97,10 @@ void ModuleState::recordFunctions(Module &M) {
               FunctionByName.at(F->getName()));
 }
 
-unsigned ModuleState::addAccess(unsigned Function, AccessKind Kind) {
+unsigned ModuleState::addAccess(unsigned Function, AccessKind Kind,
+                                uint64_t Size) {
   Functions[Function].Accesses.push_back(Accesses.size());
-  Accesses.push_back({Function, Kind});
+  Accesses.push_back({Function, Kind, Size});
   return Accesses.size() - 1;
 }
 
@@ -94,9 +110,9 @@ void ModuleState::addUnchecked(Instruction &At, abi::Unchecked Reason) {
   const StringRef Name = At.getFunction()->getName();
   auto Found = FunctionByName.find(Name);
   if (Found == FunctionByName.end())
-    Found = FunctionByName.find(Name.split('.').first);
+    Found = FunctionByName.find(sourceSymbolOf(*At.getFunction()));
   if (Found != FunctionByName.end())
-    Accesses[addAccess(Found->second, AccessKind::Read)].Unchecked = Reason;
+    Accesses[addAccess(Found->second, AccessKind::Read, 0)].Unchecked = Reason;
 }
 
 } // namespace cudasan

@@ -3,16 +3,21 @@
 
 #include "cudasan/Instrumentation/Pipeline.h"
 
+#include "cudasan/Instrumentation/DirectCalls.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
 #include "cudasan/Instrumentation/HostModule.h"
 #include "cudasan/Instrumentation/KernelInfo.h"
 #include "cudasan/Instrumentation/KernelSelection.h"
 #include "cudasan/Instrumentation/LibraryCalls.h"
+#include "cudasan/Instrumentation/Memory/Annotations.h"
+#include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/MarkerParking.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
+#include "cudasan/Instrumentation/Memory/VariableLists.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
 #include "llvm/Transforms/Scalar/SROA.h"
@@ -70,7 +75,13 @@ struct MarkPass : Stage<MarkPass> {
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
     for (Function &F : make_filter_range(M, isChecked))
-      markAccesses(F, *State);
+      markPassedSubscripts(F, *State);
+    for (Function &F : M) {
+      if (isChecked(F))
+        markAccesses(F, *State);
+      prepareAnnotations(F, *State);
+    }
+    markHeapCalls(M, *State);
     remarkOnLibraryCalls(M, *State);
     return PreservedAnalyses::none();
   }
@@ -106,7 +117,7 @@ struct HoistPass : Stage<HoistPass> {
   using Stage::Stage;
 
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
-    if (!State->Active || F.hasOptNone() || Marker::allIn(F).empty())
+    if (!State->Active || F.hasOptNone() || !Marker::existsIn(F))
       return PreservedAnalyses::all();
     const PreservedAnalyses Preserved = LoopSimplifyPass().run(F, Analyses);
     Analyses.invalidate(F, Preserved);
@@ -117,7 +128,7 @@ struct HoistPass : Stage<HoistPass> {
 
 /// Unoptimised code keeps its pointers in memory, which hides their origins.
 /// Its other variables stay there, or arithmetic would be fused differently.
-void promotePointerVariables(Function &F) {
+bool promotePointerVariables(Function &F) {
   SmallVector<AllocaInst *> Variables;
   for (Instruction &I : F.getEntryBlock())
     if (auto *Local = dyn_cast<AllocaInst>(&I);
@@ -126,6 +137,7 @@ void promotePointerVariables(Function &F) {
       Variables.push_back(Local);
   DominatorTree Dominators(F);
   PromoteMemToReg(Variables, Dominators);
+  return !Variables.empty();
 }
 
 /// Runs after inlining and before loops are unrolled.
@@ -136,27 +148,43 @@ struct BindPass : Stage<BindPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
-    SmallVector<Function *> WithMarkers;
+    promoteIndirectCalls(M);
+    SmallVector<Function *> WithChecks;
     for (Function &F : M) {
       if (isChecked(F)) {
         removeUnreachableBlocks(F);
-        promotePointerVariables(F);
+        // One variable may have held the address of another.
+        while (promotePointerVariables(F)) {
+          Analyses.invalidate(F, PreservedAnalyses::none());
+          FoldPass(State).run(F, Analyses);
+        }
         traceIntegerAddresses(F);
         Analyses.invalidate(F, PreservedAnalyses::none());
       }
       FoldPass(State).run(F, Analyses);
-      if (!Marker::allIn(F).empty())
-        WithMarkers.push_back(&F);
+      if (Marker::existsIn(F) || any_of(instructions(F), isHeapCall))
+        WithChecks.push_back(&F);
     }
+    tagEscapingVariables(M, *State);
+    for (Function &Kernel : make_filter_range(M, isCheckedKernel))
+      recordArgumentUses(Kernel, Analyses, *State);
 
     Analyses.clear();
     runtime::link(M);
-    addHiddenArguments(M, WithMarkers);
-    for (Function &F : make_filter_range(M, isChecked)) {
-      noteEscapes(F, *State);
-      bindMarkers(F, *State);
-      if (!F.hasOptNone() && !Marker::allIn(F).empty())
-        versionLoops(F, Analyses);
+    addHiddenArguments(M, WithChecks, State->Opts);
+    for (Function &F : M) {
+      if (isChecked(F)) {
+        completeConditions(F, Analyses, *State);
+        bindMarkers(F, *State);
+      }
+      stripAnnotations(F);
+      Analyses.invalidate(F, PreservedAnalyses::none());
+      if (F.hasOptNone() || !Marker::existsIn(F))
+        continue;
+      // The accesses through one pointer ask the same of its alignment.
+      Analyses.invalidate(F, EarlyCSEPass().run(F, Analyses));
+      FoldPass(State).run(F, Analyses);
+      versionLoops(F, Analyses);
     }
     return PreservedAnalyses::none();
   }
@@ -170,15 +198,19 @@ struct EmitPass : Stage<EmitPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
-    for (Function &F : make_filter_range(M, isChecked)) {
+    for (Function &F : make_filter_range(M, isChecked))
       if (foldMarkers(F, Analyses, *State) != Folded::Nothing)
         Analyses.invalidate(F, PreservedAnalyses::none());
+    emitVariableLists(M, *State);
+    for (Function &F : make_filter_range(M, isChecked)) {
+      emitHeapCalls(F, *State);
       emitChecks(F, Analyses, *State);
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }
     passTraces(M, *State);
-    runtime::finish(M, State->Sites, State->Opts);
+    Constant *Globals = listOfGlobals(M, *State);
+    runtime::finish(M, State->Sites, Globals, State->Opts);
 
     Analyses.clear();
     for (Function &F : make_filter_range(M, isChecked))

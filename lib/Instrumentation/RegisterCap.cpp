@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/RegisterCap.h"
 
 #include "cudasan/Analysis/Reachability.h"
+#include "cudasan/Instrumentation/DeviceRuntime.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"
@@ -46,10 +47,6 @@ bool needsManyRegisters(const Function *F) {
     return Text.contains("wgmma") || Text.contains("setmaxnreg") ||
            Text.contains("tcgen05");
   });
-}
-
-bool isCheckedKernel(const Function &F) {
-  return F.hasKernelCallingConv() && isChecked(F);
 }
 
 /// Unlike .maxnreg, this applies to device functions too, and does not make the
@@ -104,8 +101,10 @@ void capRegisters(Module &M, ModuleState &State) {
   // that its launch bounds do not allow.
   if (!Relocatable)
     return;
-  for (Function &F : make_filter_range(M, isChecked)) {
-    const unsigned Measured = Plain.lookup(F.getName().split('.').first);
+  for (Function &F : M) {
+    if (!isChecked(F) && !runtime::isOwn(F))
+      continue;
+    const unsigned Measured = Plain.lookup(sourceSymbolOf(F));
     if (!F.hasKernelCallingConv() && (Measured || !needsManyRegisters(&F)))
       capOwnCode(F, mostRegistersLike(Measured));
   }

@@ -26,11 +26,18 @@ SiteTable::Chain SiteTable::prepend(abi::Field Kind, const Twine &Text,
   if (IsNewString)
     Strings.append(Field).push_back('\0');
 
-  const auto [Node, IsNewNode] =
+  const auto [Index, IsNewNode] =
       NodeIndices.try_emplace({String->second, Rest}, Nodes.size());
   if (IsNewNode)
     Nodes.push_back({String->second, Rest});
-  return Node->second;
+  return Index->second;
+}
+
+std::string SiteTable::spell(Chain Text) const {
+  std::string Fields;
+  for (; Text; Text = Nodes[Text].Next)
+    Fields.append(&Strings[Nodes[Text].String]).push_back('\0');
+  return Fields;
 }
 
 unsigned SiteTable::addCallSite(Chain Frames) {
@@ -43,17 +50,22 @@ unsigned SiteTable::callDigitBits() const {
 }
 
 std::string SiteTable::serialize() const {
-  abi::SiteTableHeader Header;
-  Header.NodesOffset = sizeof Header;
-  Header.CallSitesOffset =
-      Header.NodesOffset + Nodes.size() * sizeof(abi::TextNode);
-  Header.StringsOffset =
-      Header.CallSitesOffset + CallSites.size() * sizeof(Chain);
-  Header.CallDigitBits = callDigitBits();
-
+  const size_t NodeBytes = Nodes.size() * sizeof(abi::TextNode);
+  const abi::SiteTableHeader Header = {
+      static_cast<uint32_t>(sizeof Header + NodeBytes), callDigitBits()};
   std::string Bytes;
   append(Bytes, &Header, 1);
-  append(Bytes, Nodes.data(), Nodes.size());
+
+  const size_t StringsOffset = NodeBytes + CallSites.size() * sizeof(Chain);
+  for (size_t I = 0; I < Nodes.size(); ++I) {
+    auto From = [&](size_t Offset) {
+      return static_cast<int32_t>(Offset - I * sizeof(abi::TextNode));
+    };
+    const abi::TextNode Node = {
+        From(StringsOffset + Nodes[I].String),
+        Nodes[I].Next ? From(Nodes[I].Next * sizeof(abi::TextNode)) : 0};
+    append(Bytes, &Node, 1);
+  }
   append(Bytes, CallSites.data(), CallSites.size());
   return Bytes + Strings;
 }

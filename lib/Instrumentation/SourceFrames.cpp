@@ -20,7 +20,8 @@ constexpr size_t LongestName = 1000;
 
 SiteTable::Chain prependFunction(StringRef MangledName, SiteTable::Chain Rest,
                                  SiteTable &Sites) {
-  std::string Name = demangle(MangledName.split('.').first);
+  std::string Name =
+      demangle(MangledName.substr(0, MangledName.find_first_of(".$")));
   if (Name.size() > LongestName)
     Name.replace(LongestName, std::string::npos, "...");
   return Sites.prepend(abi::Field::Function, Name, Rest);
@@ -41,15 +42,9 @@ bool hasLibraryPath(const DIFile &File, const Options &Opts) {
          Real.starts_with((Toolkit + "/").str());
 }
 
-SiteTable::Chain describe(const DILocation *Location, ModuleState &State) {
-  if (!Location)
-    return 0;
-  if (auto Known = State.FramesByLocation.find(Location);
-      Known != State.FramesByLocation.end())
-    return Known->second;
-
+SiteTable::Chain prependFrame(const DILocation *Location,
+                              SiteTable::Chain Chain, ModuleState &State) {
   SiteTable &Sites = State.Sites;
-  SiteTable::Chain Chain = describe(Location->getInlinedAt(), State);
   if (isLibraryHeader(Location->getFile(), State))
     Chain = Sites.prepend(abi::Field::Library, "", Chain);
   Chain = Sites.prepend(
@@ -61,10 +56,20 @@ SiteTable::Chain describe(const DILocation *Location, ModuleState &State) {
   // Line tables have no linkage names, and so no scopes or parameters.
   const DISubprogram *Subprogram = Location->getScope()->getSubprogram();
   const auto Source = State.FunctionBySubprogram.find(Subprogram);
-  Chain = prependFunction(Source != State.FunctionBySubprogram.end()
-                              ? State.Functions[Source->second].MangledName
-                              : Subprogram->getName(),
-                          Chain, Sites);
+  return prependFunction(Source != State.FunctionBySubprogram.end()
+                             ? State.Functions[Source->second].MangledName
+                             : Subprogram->getName(),
+                         Chain, Sites);
+}
+
+SiteTable::Chain describe(const DILocation *Location, ModuleState &State) {
+  if (!Location)
+    return 0;
+  if (auto Known = State.FramesByLocation.find(Location);
+      Known != State.FramesByLocation.end())
+    return Known->second;
+  const SiteTable::Chain Chain =
+      prependFrame(Location, describe(Location->getInlinedAt(), State), State);
   return State.FramesByLocation[Location] = Chain;
 }
 
@@ -82,6 +87,16 @@ SiteTable::Chain describeFrames(const Instruction &At, StringRef MangledName,
   if (const DILocation *Location = At.getDebugLoc())
     return describe(Location, State);
   return prependFunction(MangledName, 0, State.Sites);
+}
+
+SiteTable::Chain describeOwnFrame(const Instruction &At, ModuleState &State) {
+  const DILocation *Location = At.getDebugLoc();
+  if (!Location)
+    return prependFunction(At.getFunction()->getName(), 0, State.Sites);
+  while (Location->getInlinedAt() &&
+         isLibraryHeader(Location->getFile(), State))
+    Location = Location->getInlinedAt();
+  return prependFrame(Location, 0, State);
 }
 
 } // namespace cudasan

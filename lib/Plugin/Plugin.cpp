@@ -22,6 +22,9 @@ cl::opt<bool> Relocatable("cudasan-rdc",
                           cl::desc("Device code is linked across files"));
 cl::opt<bool> RunsOnCpu("cudasan-cpu",
                         cl::desc("Kernels run on the CPU device"));
+cl::opt<bool> Recover("cudasan-recover", cl::desc("Go on after a bad access"));
+cl::opt<bool> Subscripts("cudasan-subscripts", cl::init(true),
+                         cl::desc("Check each subscript of an array"));
 cl::opt<bool> RequireRuntime(
     "cudasan-require-runtime",
     cl::desc("Make host objects fail to link without the host runtime"));
@@ -43,6 +46,8 @@ Expected<cudasan::Options> readOptions() {
   Opts.RelocatableDeviceCode = Relocatable;
   Opts.RequireHostRuntime = RequireRuntime;
   Opts.RunsOnCpu = RunsOnCpu;
+  Opts.Recover = Recover;
+  Opts.ChecksSubscripts = Subscripts;
   return Opts;
 }
 

@@ -1,168 +1,131 @@
-// The functions that checks are built from. The pass links and inlines them.
+// The functions that checks are built from, which the pass links in.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+// Files that are linked on the device would share any other function, and each
+// has its own tables.
+#pragma clang attribute push(__attribute__((always_inline)),                   \
+                             apply_to = function)
+
+#include "Faults.h"
+#include "Heap.h"
 #include "Shadow.h"
+#include "Variables.h"
 
 using namespace cudasan;
-
-// The pass defines this, in constant memory where there is room.
-extern "C" abi::Context __cudasan_context;
+using namespace cudasan::device;
 
 namespace {
 
-template <class T> using Global = __attribute__((address_space(1))) T;
+/// Where the shadow knows nothing. The result has no root if nothing does.
+Origin searchBeyondShadow(int64_t Address, int64_t Root, uint64_t Variables) {
+  const abi::Space Memory = spaceOf(Address);
+  VariableSearch Search(Address, Root);
+  const uint64_t Ending = Search.walk(Variables);
+  if (!Search.hasFound())
+    Search.walk(reinterpret_cast<uint64_t>(&__cudasan_variables));
+  if (Search.hasFound())
+    return Search.verdict(__cudasan_context.StrictMask);
+  // Every local whose address could have come here is listed while it lives.
+  if (Memory == abi::Space::Local && Ending == abi::NoMoreLists)
+    return {Address + 1, Address, abi::staticRoot(0)};
 
-template <class T> Global<T> *globalPointer(uint64_t Address) {
-  return reinterpret_cast<Global<T> *>(Address);
+  const Heap Blocks(deviceState());
+  Heap::Block *Found = Blocks.find(Root);
+  if (!Found ||
+      (Root != current(Found->Begin) && !__cudasan_context.StrictMask))
+    Found = Blocks.find(Address);
+  return Found ? Heap::originOf(Found)
+               : Origin{Unbounded.Begin, Unbounded.End, 0};
 }
 
-/// An entry does not change while a kernel may rightly use its object, so the
-/// read-only cache serves.
-struct ShadowMemory {
-  template <class T> static T load(uint64_t Table, uint64_t Index) {
-    using Pair = long long __attribute__((ext_vector_type(2)));
-    if constexpr (sizeof(T) == sizeof(Pair)) {
-      const Pair Entry =
-          __nvvm_ldg_ll2(reinterpret_cast<const Pair *>(Table) + Index);
-      return {Entry.x, Entry.y};
-    } else {
-      return __nvvm_ldg_ull(reinterpret_cast<const T *>(Table) + Index);
-    }
-  }
-};
-
-template <class T>
-Global<const T> *tablePart(Global<const abi::SiteTableHeader> *Table,
-                           uint32_t Offset) {
-  return globalPointer<const T>(reinterpret_cast<uint64_t>(Table) + Offset);
-}
-
-/// Copies out the text of the object, the access and each call on the path.
-/// It is one loop nest, never unrolled, because every kernel holds a copy.
-uint32_t writeText(Global<abi::FaultRecord> *Record,
-                   Global<const abi::SiteTableHeader> *Table, uint32_t Object,
-                   uint32_t Site, uint64_t CallPath) {
-  auto *Nodes = tablePart<abi::TextNode>(Table, Table->NodesOffset);
-  auto *CallSites = tablePart<uint32_t>(Table, Table->CallSitesOffset);
-  auto *Strings = tablePart<char>(Table, Table->StringsOffset);
-  uint32_t Length = 0;
-#pragma nounroll
-  for (uint32_t Node = Object; Node || Site || CallPath;) {
-    if (Node) {
-      uint32_t From = Nodes[Node].String;
-#pragma nounroll
-      for (char Last = 1; Last && Length < sizeof Record->Text;)
-        Record->Text[Length++] = Last = Strings[From++];
-      Node = Nodes[Node].Next;
-    } else if (Site) {
-      Node = Site;
-      Site = 0;
-    } else {
-      Node = CallSites[CallPath & ((1U << Table->CallDigitBits) - 1)];
-      CallPath >>= Table->CallDigitBits;
-    }
-  }
-  return Length;
-}
-
-#define CUDASAN_READ_DIM3(To, Register)                                        \
-  (To).X = __nvvm_read_ptx_sreg_##Register##_x();                              \
-  (To).Y = __nvvm_read_ptx_sreg_##Register##_y();                              \
-  (To).Z = __nvvm_read_ptx_sreg_##Register##_z()
-
-/// A real illegal access makes every CUDA call in the process return
-/// cudaErrorIllegalAddress, which a trap would not. It takes effect later.
-void raiseIllegalAddress() {
-  auto *Illegal = globalPointer<volatile uint32_t>(0);
-  *Illegal = *Illegal;
-}
-
-/// Whether this thread is the first to fail. Its fellow lanes exit instead of
-/// returning: if they waited, the warp might never run the one with work to do.
-bool claimFault(Global<abi::DeviceState> *State) {
-  const uint32_t Warp =
-      1 + (__nvvm_read_ptx_sreg_smid() << 8 | __nvvm_read_ptx_sreg_warpid());
-  uint32_t Claimant = 0;
-  if (__atomic_compare_exchange_n(&State->FaultClaimed, &Claimant, Warp, false,
-                                  __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-    return true;
-  if (Claimant == Warp)
-    __nvvm_exit();
-  return false;
-}
-
-/// Waits to be stopped by the first thread's illegal access. Trapping sooner
-/// could cut the record short, or change the error. The trap bounds the wait.
-[[noreturn]] void awaitStop() {
-  constexpr uint64_t PatienceInCycles = 1ULL << 32;
-  const uint64_t Start = __nvvm_read_ptx_sreg_clock64();
-#pragma nounroll
-  while (__nvvm_read_ptx_sreg_clock64() - Start < PatienceInCycles)
-    ;
-  __builtin_trap();
+/// Only what the driver never allocated is certain to be no block.
+bool isNoHeapPointer(int64_t Address) {
+  return spaceOf(Address) != abi::Space::Global ||
+         boundsAt<ShadowMemory>(__cudasan_context, Address).End !=
+             Unbounded.End;
 }
 
 } // namespace
 
+#pragma clang attribute pop
+
 extern "C" {
 
-// Flattened, because the pass inlines only these.
-
-[[gnu::flatten]] abi::Bounds __cudasan_look_up(int64_t Root) {
-  return device::lookUp<ShadowMemory>(__cudasan_context, Root);
+abi::Bounds __cudasan_look_up(int64_t Root) {
+  return lookUp<ShadowMemory>(__cudasan_context, Root);
 }
 
-/// The bounds that decide an access which has failed those of its root.
-[[gnu::flatten]] abi::Bounds __cudasan_resolve(int64_t Address, int64_t Begin,
-                                               int64_t End, int64_t Root,
-                                               bool MayBeStatic) {
+/// What decides accesses that have failed the bounds of their root: one of
+/// \p Size bytes at \p Address, and others that start up to \p Before bytes
+/// earlier and \p After bytes later.
+Origin __cudasan_resolve(int64_t Address, uint32_t Before, uint32_t After,
+                         uint32_t Size, int64_t Begin, int64_t End,
+                         int64_t Root, uint64_t Variables, uint32_t Site,
+                         uint64_t CallPath, uint64_t Launch) {
   const abi::Context &Context = __cudasan_context;
-  if ((MayBeStatic && abi::isStaticRoot(Root)) ||
-      device::isFinal(Context, {Begin, End}, Root))
-    return {Begin, End};
-
-  const abi::Bounds Found = device::boundsAt<ShadowMemory>(Context, Address);
-  if (Context.CountUnknown && Found.End == device::Unbounded.End) {
-    auto &Counters =
-        globalPointer<abi::DeviceState>(Context.State)->UnknownChecks;
-    __atomic_fetch_add(&Counters[abi::granuleIndex(Address) %
-                                 (sizeof Counters / sizeof *Counters)],
-                       1, __ATOMIC_RELAXED);
+  if (abi::isStaticRoot(Root) ||
+      isFinal<ShadowMemory>(Context, {Begin, End}, Root))
+    return {Begin, End, Root};
+  abi::Bounds Found = boundsAt<ShadowMemory>(Context, Address);
+  if (Found.End != Unbounded.End) {
+#pragma nounroll
+    for (int Side = 0; Side < 2; ++Side)
+      Found = reachingTo<ShadowMemory>(
+          Context, Found, Side ? Address + After : Address - Before);
+    return {Found.Begin, Found.End, Root};
   }
-  return Found;
+  // The end of the object before an unpadded one is only used backwards.
+  if (Root == Begin && Begin < End && Address >= End)
+    return {Begin, End, Root};
+
+  const Origin Beyond = searchBeyondShadow(Address, Root, Variables);
+  if (Beyond.Root || !deviceState())
+    return Beyond;
+  if (Context.CountUnknown)
+    add(deviceState()->UnknownChecks, 1);
+  // A negative address fails even unbounded bounds.
+  if (Size && Address > 0 &&
+      __nvvm_isspacep_global(reinterpret_cast<void *>(Address)))
+    probe({Site, CallPath, Launch}, Address, Size, Root);
+  return {Unbounded.Begin, Unbounded.End, Root};
 }
 
-[[gnu::flatten, noreturn]] void
-__cudasan_report(Global<const abi::SiteTableHeader> *Table, uint64_t CallPath,
-                 uint64_t Launch, uint32_t Site, int64_t Position,
-                 uint64_t Size, int64_t Begin, int64_t End, int64_t Root) {
-  const abi::Context &Context = __cudasan_context;
+[[noreturn]] void __cudasan_report(uint32_t Site, uint64_t CallPath,
+                                   uint64_t Launch, int64_t Position,
+                                   uint64_t Size, int64_t Begin, int64_t End,
+                                   int64_t Root, int64_t Subject,
+                                   uint64_t Name) {
+  stop({Site, CallPath, Launch},
+       {Position, Size, {Begin, End, Root}, Subject, Name});
+}
 
-  auto *State = globalPointer<abi::DeviceState>(Context.State);
-  if (!State) {
-    raiseIllegalAddress();
-  } else if (claimFault(State)) {
-    auto *Record = globalPointer<abi::FaultRecord>(Context.Fault);
-    Record->Position = Position;
-    Record->Size = Size;
-    Record->Root = Root;
-    Record->Object.Begin = Begin;
-    Record->Object.End = End;
-    Record->KernelHash = Launch >> 32;
-    Record->ArgumentHash = static_cast<uint32_t>(Launch);
-    CUDASAN_READ_DIM3(Record->Thread, tid);
-    CUDASAN_READ_DIM3(Record->Block, ctaid);
-    CUDASAN_READ_DIM3(Record->BlockSize, ntid);
-    CUDASAN_READ_DIM3(Record->GridSize, nctaid);
-    const auto Object =
-        static_cast<uint32_t>(abi::isStaticRoot(Root) ? Root : 0);
-    Record->TextLength = writeText(Record, Table, Object, Site, CallPath);
-    __nvvm_membar_sys();
-    Record->Complete = 1;
-    __nvvm_membar_sys();
-    raiseIllegalAddress();
+void __cudasan_recover(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                       int64_t Position, uint64_t Size, int64_t Begin,
+                       int64_t End, int64_t Root, int64_t Subject,
+                       uint64_t Name) {
+  goOn({Site, CallPath, Launch},
+       {Position, Size, {Begin, End, Root}, Subject, Name});
+}
+
+void *__cudasan_allocate(uint32_t Site, uint64_t Size, uint64_t Alignment) {
+  return Heap(deviceState()).allocate(Size, Alignment, nodeOf(Site));
+}
+
+void __cudasan_free(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                    void *Pointer, uint32_t Recovers) {
+  const auto Address = reinterpret_cast<int64_t>(Pointer);
+  Heap Blocks(deviceState());
+  Heap::Block *Found = Blocks.find(Address);
+  if (!Found && (!Address || !isNoHeapPointer(Address))) {
+    free(Pointer);
+  } else if (Found && Address == current(Found->Begin) &&
+             !claim(Found->FreedAt, nodeOf(Site))) {
+    Blocks.quarantine(Found);
+  } else {
+    const Place Where = {Site, CallPath, Launch};
+    const Fault Bad = {Address, 0, Found ? Heap::originOf(Found) : Origin{}};
+    Recovers ? goOn(Where, Bad) : stop(Where, Bad);
   }
-  awaitStop();
 }
 
 } // extern "C"

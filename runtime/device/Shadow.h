@@ -34,12 +34,15 @@ abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
 }
 
 /// Real code passes pointers that are biased into a neighbour, so a root's
-/// bounds convict only when the root is the base of a live object.
-inline bool isFinal(const abi::Context &Context, abi::Bounds OfRoot,
-                    int64_t Root) {
+/// bounds convict only when the root is the base of a live object with padding.
+template <class Memory>
+bool isFinal(const abi::Context &Context, abi::Bounds OfRoot, int64_t Root) {
   const int64_t Size = OfRoot.End - OfRoot.Begin;
-  return Size > 0 && static_cast<uint64_t>(Root - OfRoot.Begin) <=
-                         (Size & Context.StrictMask);
+  if (Size <= 0 ||
+      static_cast<uint64_t>(Root - OfRoot.Begin) > (Size & Context.StrictMask))
+    return false;
+  return Context.StrictMask ||
+         !(entryAt<Memory>(Context, Root).End & abi::UnpaddedFlag);
 }
 
 /// The bounds of whatever lies at \p Address, padding and freed objects too.
@@ -52,6 +55,21 @@ abi::Bounds boundsAt(const abi::Context &Context, int64_t Address) {
   const int64_t Unpadded = Granule - abi::MinPadding;
   const bool IsBeforePaddedEnd = Unpadded < Found.Begin || Unpadded < Found.End;
   return IsPastBegin && IsBeforePaddedEnd ? Found : Unbounded;
+}
+
+/// Widens \p Live to the live object at \p Address, where constant offsets
+/// from one pointer may well reach: the blocks of a pool have no padding.
+template <class Memory>
+abi::Bounds reachingTo(const abi::Context &Context, abi::Bounds Live,
+                       int64_t Address) {
+  if (Live.Begin >= Live.End || (Address >= Live.Begin && Address < Live.End) ||
+      !(entryAt<Memory>(Context, Live.Begin).End & abi::UnpaddedFlag))
+    return Live;
+  const abi::Bounds Other = boundsAt<Memory>(Context, Address);
+  if (Address < Other.Begin || Address >= Other.End)
+    return Live;
+  return Address < Live.Begin ? abi::Bounds{Other.Begin, Live.End}
+                              : abi::Bounds{Live.Begin, Other.End};
 }
 
 } // namespace cudasan::device

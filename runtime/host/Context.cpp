@@ -3,18 +3,20 @@
 
 #include "Context.h"
 
+#include "Faults/HeapTracking.h"
+
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 namespace cudasan {
 
 Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
                  const RuntimeOptions &Options)
-    : Id(Id), Gpu(std::move(OwnDevice)), Shadow(*Gpu) {
+    : Id(Id), Gpu(std::move(OwnDevice)), Shadow(*Gpu), Faults(*Gpu) {
   Shadow.describe(ForModules);
-  ForModules.Fault = Gpu->mapHostMemory(Fault.get(), sizeof *Fault);
+  ForModules.Faults = Faults.address();
   ForModules.State =
-      ForModules.Fault ? Gpu->allocate(sizeof(abi::DeviceState)) : 0;
+      ForModules.Faults ? Gpu->allocate(sizeof(abi::DeviceState)) : 0;
   ForModules.StrictMask = Options.StrictOrigins ? ~uint64_t{0} : 0;
   ForModules.CountUnknown = Options.PrintStats && ForModules.State;
   static constexpr abi::DeviceState Initial = {};
@@ -32,6 +34,14 @@ std::optional<CheckedKernel> Context::attach(void *Function,
       Gpu->write(Address + Kept, reinterpret_cast<char *>(&ForModules) + Kept,
                  sizeof ForModules - Kept);
     }
+  if (ForModules.State && Gpu->findVariable(Function, abi::RecoveryName))
+    Faults.enableRecovery(ForModules.State +
+                          offsetof(abi::DeviceState, Recovery));
+  // Such code would free a block, and hand its bytes out again, unseen.
+  if (ForModules.State && Gpu->findVariable(Function, abi::UncheckedHeapName)) {
+    stopHeapTracking(*Gpu, heapState());
+    IsHeapSettled = true;
+  }
   Gpu->finishWrites();
 
   abi::KernelInfo Info;
@@ -40,13 +50,31 @@ std::optional<CheckedKernel> Context::attach(void *Function,
   if (!Address || !Gpu->read(&Info, Address, sizeof Info) ||
       Info.Version != abi::Version)
     return std::nullopt;
-  Info.IsRecursive |= Gpu->findVariable(Function, abi::RecursionName) != 0;
-  return CheckedKernel{Info, {}};
+  if (Gpu->findVariable(Function, abi::RecursionName))
+    Info.Flags |= abi::KernelInfo::Recurses;
+  if (Gpu->findVariable(Function, abi::HeapName))
+    Info.Flags |= abi::KernelInfo::UsesHeap;
+  return CheckedKernel{Info, readUses(Function, Name)};
+}
+
+std::vector<ArgumentUse> Context::readUses(void *Function,
+                                           const std::string &Name) {
+  const uint64_t Address =
+      Gpu->findVariable(Function, (abi::KernelUsesPrefix + Name).c_str());
+  uint32_t Length = 0;
+  if (!Address || !Gpu->read(&Length, Address, sizeof Length))
+    return {};
+  std::string Fields(Length, '\0');
+  Gpu->read(Fields.data(), Address + sizeof Length, Length);
+  return cudasan::readUses(Fields);
 }
 
 void Context::prepareFor(const abi::KernelInfo &Kernel) {
-  if (Kernel.IsRecursive)
+  if (Kernel.Flags & abi::KernelInfo::Recurses)
     makeRoomForRecursion();
+  if (Kernel.Flags & abi::KernelInfo::UsesHeap && ForModules.State &&
+      !std::exchange(IsHeapSettled, true))
+    startHeapTracking(*Gpu, heapState());
 }
 
 void Context::makeRoomForRecursion() {
@@ -60,19 +88,13 @@ void Context::makeRoomForRecursion() {
   RaisedStackLimit = Gpu->limit(DeviceLimit::Stack);
 }
 
-const abi::FaultRecord *Context::takeFault() {
-  if (FaultTaken || !__atomic_load_n(&Fault->Complete, __ATOMIC_ACQUIRE))
-    return nullptr;
-  FaultTaken = true;
-  return Fault.get();
-}
-
 std::optional<uint64_t> Context::readUnknownChecks() {
-  abi::DeviceState State;
+  uint64_t Count = 0;
   if (ForModules.CountUnknown && Gpu->isAlive() &&
-      Gpu->read(&State, ForModules.State, sizeof State))
-    return std::accumulate(std::begin(State.UnknownChecks),
-                           std::end(State.UnknownChecks), uint64_t{0});
+      Gpu->read(&Count,
+                ForModules.State + offsetof(abi::DeviceState, UnknownChecks),
+                sizeof Count))
+    return Count;
   return std::nullopt;
 }
 

@@ -4,26 +4,14 @@
 #ifndef CUDASAN_RUNTIME_HOST_CONTEXT_H
 #define CUDASAN_RUNTIME_HOST_CONTEXT_H
 
+#include "Faults/FaultChannel.h"
+#include "Faults/FaultText.h"
 #include "LaunchLog.h"
 #include "Options.h"
 #include "Report.h"
 #include "ShadowTable.h"
 
 namespace cudasan {
-
-/// When the runtime looks for what kernels have recorded.
-enum class Moment : uint8_t {
-  Running,   ///< Kernels may be running.
-  AfterWait, ///< The program has just waited for some.
-  Ending,    ///< The context is about to end.
-};
-
-/// An access that a kernel makes through a pointer among its arguments, under
-/// no condition but comparisons of indices and sizes.
-struct ArgumentUse {
-  unsigned Argument, Offset; ///< Of the pointer's bytes.
-  Frame Where;
-};
 
 struct CheckedKernel : abi::KernelInfo {
   std::vector<ArgumentUse> Uses;
@@ -45,13 +33,12 @@ public:
   /// Before each launch: makes room for what the kernel's checks need.
   void prepareFor(const abi::KernelInfo &Kernel);
 
-  /// The fault, the first time that there is one to take.
-  const abi::FaultRecord *takeFault();
   std::optional<uint64_t> readUnknownChecks();
 
   const ContextId Id;
   const std::shared_ptr<Device> Gpu;
   ShadowTable Shadow;
+  FaultChannel Faults;
   LaunchLog Launches;
   /// The result of attach(), by the kernel's host stub.
   std::unordered_map<const void *, std::optional<CheckedKernel>> Kernels;
@@ -60,11 +47,13 @@ private:
   /// Checks make frames larger, and a recursion gets only the stack limit.
   void makeRoomForRecursion();
 
-  /// Whole pages of our own, which stay readable whatever the driver does.
-  struct alignas(4096) MappedRecord : abi::FaultRecord {};
+  std::vector<ArgumentUse> readUses(void *Function, const std::string &Name);
+  uint64_t heapState() const {
+    return ForModules.State + offsetof(abi::DeviceState, Heap);
+  }
 
-  std::unique_ptr<MappedRecord> Fault = std::make_unique<MappedRecord>();
-  bool FaultTaken = false;
+  /// Tracking starts at most once.
+  bool IsHeapSettled = false;
   abi::Context ForModules = {};
   size_t RaisedStackLimit = 0;
 };

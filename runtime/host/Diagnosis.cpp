@@ -1,4 +1,4 @@
-// Turns what the device recorded, or a bad host call, into a report.
+// Turns a bad free, a leak or a stuck block into a report.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Diagnosis.h"
@@ -6,7 +6,7 @@
 #include "Symbolizer.h"
 
 #include <algorithm>
-#include <charconv>
+
 #include <cstring>
 
 namespace cudasan {
@@ -14,57 +14,11 @@ namespace {
 
 constexpr size_t MostLaunchesShown = 4, MostWaitsShown = 4;
 
-void readPosition(std::string_view Text, Frame &Into) {
-  const char *Colon = std::from_chars(Text.begin(), Text.end(), Into.Line).ptr;
-  if (Colon != Text.end())
-    std::from_chars(Colon + 1, Text.end(), Into.Column);
-}
-
-void readField(abi::Field Kind, std::string_view Text, Report &R) {
-  switch (Kind) {
-  case abi::Field::Access:
-    R.BadAccess->Operation = Text;
-    return;
-  case abi::Field::Space:
-    R.BadAccess->Space = Text;
-    return;
-  case abi::Field::Argument:
-    R.Near->Argument = Text;
-    return;
-  case abi::Field::Object:
-    R.Near->Description = Text;
-    return;
-  case abi::Field::Function:
-    R.Where.emplace_back().Function = Text;
-    return;
-  default:
-    break;
-  }
-  if (R.Where.empty())
-    return;
-  Frame &Last = R.Where.back();
-  if (Kind == abi::Field::File)
-    Last.File = Text;
-  else if (Kind == abi::Field::Directory)
-    Last.Directory = Text;
-  else if (Kind == abi::Field::Position)
-    readPosition(Text, Last);
-  else if (Kind == abi::Field::Library)
-    Last.InLibrary = true;
-}
-
-/// A field that did not fit the record has no null, and is dropped.
-void readText(const abi::FaultRecord &Fault, Report &R) {
-  std::string_view Text(Fault.Text,
-                        std::min<size_t>(Fault.TextLength, sizeof Fault.Text));
-  for (size_t End = 0; (End = Text.find('\0', 1)) != std::string_view::npos;
-       Text.remove_prefix(End + 1))
-    readField(static_cast<abi::Field>(Text[0]), Text.substr(1, End - 1), R);
-}
-
 Report::Call describe(const HostCall &Call) {
   return {Call.Api, symbolize(Call)};
 }
+
+} // namespace
 
 void addHistory(const Allocation &A, Report &R) {
   R.Allocated = describe(*A.AllocatedBy);
@@ -86,8 +40,6 @@ void addLaunches(const abi::FaultRecord &Fault, const LaunchLog &Launches,
           {Fault.GridSize, Fault.BlockSize, launchStack(Launch)});
 }
 
-} // namespace
-
 /// Line tables give an inlined stub the bare name of its kernel.
 Stack launchStack(const LaunchRecord &Launch) {
   Stack Frames = symbolize(*Launch.LaunchedBy);
@@ -100,43 +52,6 @@ Stack launchStack(const LaunchRecord &Launch) {
           std::string::npos)
     Frames.erase(Frames.begin());
   return Frames;
-}
-
-Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
-                     const AllocationTable &Allocations,
-                     const LaunchLog &Launches) {
-  const auto [Begin, End] = std::minmax(Fault.Object.Begin, Fault.Object.End);
-  Report R;
-  R.BadAccess = {"", "global", Fault.Size, Fault.Thread, Fault.Block, Device};
-  R.Near = {"allocation", static_cast<uint64_t>(End - Begin),
-            static_cast<int64_t>(static_cast<uint64_t>(Fault.Position) - Begin),
-            ""};
-  readText(Fault, R);
-  addLaunches(Fault, Launches, R);
-  if (abi::isStaticRoot(Fault.Root)) {
-    R.Near->Argument.clear();
-    return R;
-  }
-
-  R.Address = Fault.Position;
-  if (Fault.Root < Begin || Fault.Root > End)
-    R.Near->Argument.clear();
-  if (Begin == 0) {
-    R.Kind = ErrorKind::WildPointer;
-    R.Near.reset();
-  } else if (Fault.Object.End < Fault.Object.Begin) {
-    R.Kind = ErrorKind::UseAfterFree;
-  }
-  // Another allocation may have taken the addresses since.
-  if (const Allocation *A = Allocations.containing(Begin);
-      A && A->Begin == static_cast<uint64_t>(Begin) &&
-      A->end() == static_cast<uint64_t>(End)) {
-    addHistory(*A, R);
-    // It may have been freed since, by a program that ignored the error.
-    if (R.Kind != ErrorKind::UseAfterFree)
-      R.Freed.reset();
-  }
-  return R;
 }
 
 Report diagnoseBadFree(const HostCall &Free, uint64_t Address,

@@ -1,4 +1,4 @@
-// Turns what the device recorded, or a bad host call, into a report.
+// Turns a bad free, a leak or a stuck block into a report.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_HOST_DIAGNOSIS_H
@@ -11,9 +11,10 @@
 
 namespace cudasan {
 
-Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
-                     const AllocationTable &Allocations,
-                     const LaunchLog &Launches);
+void addHistory(const Allocation &A, Report &R);
+/// Adds the kernel, and the launches that \p Fault may have happened in.
+void addLaunches(const abi::FaultRecord &Fault, const LaunchLog &Launches,
+                 Report &R);
 
 /// \p Near is the allocation that holds \p Address, if there is one.
 Report diagnoseBadFree(const HostCall &Free, uint64_t Address,

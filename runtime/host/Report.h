@@ -38,7 +38,7 @@ using Stack = std::vector<Frame>;
 
 struct Report {
   struct Access {
-    std::string Operation; ///< READ or WRITE.
+    std::string Operation; ///< READ or WRITE; empty for a free.
     std::string Space;
     uint64_t Size = 0;
     abi::Dim3 Thread = {}, Block = {};
@@ -79,6 +79,9 @@ struct Report {
   Stack Where;
   std::string Kernel; ///< Demangled.
 
+  /// How often the site has failed, if the kernel went on.
+  uint64_t Count = 0;
+
   std::optional<uint64_t> Address;
   std::optional<Object> Near;
   std::optional<Leaked> Leak;
@@ -94,6 +97,8 @@ struct Report {
 
 /// \p Prefix starts the headline.
 std::string renderText(const Report &R, const std::string &Prefix);
+/// One line for a site that has failed again since its report.
+std::string renderTotal(const Report &R);
 std::string renderRefusal(const std::string &Feature, const Stack &Where);
 
 } // namespace cudasan

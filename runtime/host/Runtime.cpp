@@ -112,6 +112,11 @@ void Runtime::errorSeen() {
   reportFaults();
 }
 
+void Runtime::interrupted() {
+  const Lock Held(Mutex);
+  reportFaults(Moment::Ending);
+}
+
 void Runtime::awaitKernels(std::optional<int> Ordinal) {
   if (IsForkedChild)
     return;
@@ -196,7 +201,7 @@ int Runtime::exitingAbruptly(int Status) {
 void Runtime::endProcess(const std::function<void()> &SayWhy, int Status) {
   // Never released, so that no other thread adds to the last words.
   Mutex.lock();
-  reportFaults();
+  reportFaults(Moment::Ending);
   fflush(stdout);
   SayWhy();
   // Past the wrapper of _exit, which would wait for a kernel that calls this.

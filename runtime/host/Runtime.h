@@ -78,6 +78,9 @@ public:
 
   /// Lets running kernels finish, within the option's time, and reports.
   void awaitKernels(std::optional<int> Ordinal = std::nullopt);
+  /// Reports what kernels have recorded so far, for a process that may be
+  /// killed.
+  void interrupted();
   /// Awaits the kernels. Contexts that die from here on have not been reset.
   void cudaShuttingDown();
   /// The last words of a normal exit. Returns the status to end with.

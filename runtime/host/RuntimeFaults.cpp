@@ -3,20 +3,39 @@
 
 #include "Runtime.h"
 
-#include "Diagnosis.h"
+#include "Faults/DiagnoseFault.h"
+
+#include <fmt/format.h>
 
 namespace cudasan {
 
-void Runtime::reportFaults(Moment) {
+void Runtime::reportFaults(Moment When) {
   if (IsForkedChild)
     return;
-  for (auto &[Id, C] : Contexts)
-    if (const abi::FaultRecord *Fault = C.takeFault()) {
-      Report R = diagnoseFault(*Fault, C.Gpu->ordinal(), Memory.allocations(),
+  for (auto &Entry : Contexts) {
+    Context &C = Entry.second;
+    auto Diagnose = [&](const abi::FaultRecord &Fault, uint64_t Count) {
+      Report R = diagnoseFault(Fault, C.Gpu->ordinal(), Memory.allocations(),
                                C.Launches);
-      explainFault(*Fault, R);
-      Output.report(R);
-    }
+      explainFault(Fault, R);
+      R.Count = Count;
+      return R;
+    };
+    for (const auto &[Fault, Count] : C.Faults.takeRecovered(When))
+      Output.report(Diagnose(*Fault, Count));
+    if (const abi::FaultRecord *Fault = C.Faults.takeFatal())
+      Output.report(Diagnose(*Fault, 0));
+    if (When != Moment::Ending)
+      continue;
+
+    const FaultChannel::Totals Last = C.Faults.takeTotals();
+    for (const auto &[Fault, Count] : Last.Again)
+      Output.print(renderTotal(Diagnose(*Fault, Count)));
+    if (Last.Unrecorded)
+      Output.warn(fmt::format(
+          "only the first {} sites are reported; others failed {} times",
+          abi::MostRecoveredSites, Last.Unrecorded));
+  }
 }
 
 } // namespace cudasan

@@ -133,6 +133,7 @@ void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
   }
 
   Current->prepareFor(*Info);
+
   const bool MayUseOrderedMemory =
       refresh(pointersAmong(*Info, Launch.Arguments), *Current, Call);
   Current->Shadow.flush();

@@ -99,18 +99,24 @@ std::string waiters(const Report::Waiters &W) {
                                     W.Count, triple(W.FirstThread), W.For);
 }
 
+std::string thread(const Report::Access &A) {
+  return fmt::format("  by thread {} of block {}, device {}\n",
+                     triple(A.Thread), triple(A.Block), A.Device);
+}
+
 std::string headline(const Report &R) {
   if (!R.Waiting.empty())
     return fmt::format("can never complete in block {}\n  {}\n",
                        triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
+  if (const auto &A = R.BadAccess; A && A->Operation.empty())
+    return fmt::format("of {:#x} by {}\n{}", R.Address.value_or(0), R.Api,
+                       thread(*A));
   if (const auto &A = R.BadAccess; A && !R.Api.empty())
     return fmt::format("{} of size {} in {} memory\n  by {}\n", A->Operation,
                        A->Size, A->Space, R.Api);
   if (const auto &A = R.BadAccess)
-    return fmt::format("{} of size {} in {} memory\n"
-                       "  by thread {} of block {}, device {}\n",
-                       A->Operation, A->Size, A->Space, triple(A->Thread),
-                       triple(A->Block), A->Device);
+    return fmt::format("{} of size {} in {} memory\n{}", A->Operation, A->Size,
+                       A->Space, thread(*A));
   if (R.Leak)
     return fmt::format("of {} in {} by {}\n", counted(R.Leak->Bytes, "byte"),
                        counted(R.Leak->Allocations, "allocation"), R.Api);
@@ -139,15 +145,26 @@ std::string relation(const Report &R, const Report::Object &Near) {
   return Text + "\n";
 }
 
+std::string wildAddress(uint64_t Address) {
+  if (Address < abi::NullLimit)
+    return fmt::format("{0:#x} is {0} bytes after a null pointer\n", Address);
+  if (-Address < abi::NullLimit)
+    return fmt::format("{:#x} is {} bytes before a null pointer\n", Address,
+                       -Address);
+  return fmt::format("{:#x} is not in memory that the device can reach: it may "
+                     "be the host's, or long freed\n",
+                     Address);
+}
+
 std::string object(const Report &R) {
   if (R.Near)
     return relation(R, *R.Near);
   if (!R.Address || !R.Notes.empty())
     return "";
-  return fmt::format(R.Kind == ErrorKind::WildPointer
-                         ? "{0:#x} is {0} bytes after a null pointer\n"
-                         : "{0:#x} is not the start of a live allocation\n",
-                     *R.Address);
+  return R.Kind == ErrorKind::WildPointer
+             ? wildAddress(*R.Address)
+             : fmt::format("{:#x} is not the start of a live allocation\n",
+                           *R.Address);
 }
 
 /// `scale<float>`, from `void scale<float>(float*)`.
@@ -186,6 +203,10 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   for (const Report::Note &N : R.Notes)
     Text += fmt::format("{}{}\n{}", N.Text, N.Frames.empty() ? "" : ":",
                         stack(N.Frames));
+  if (R.Count)
+    Text +=
+        fmt::format("this site has failed {}; the kernel went on without it\n",
+                    counted(R.Count, "time"));
   if (R.Freed)
     Text += fmt::format("freed by {} at:\n{}", R.Freed->Api,
                         stack(R.Freed->Frames));
@@ -196,6 +217,12 @@ std::string renderText(const Report &R, const std::string &Prefix) {
          fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n", nameOf(R.Kind),
                      location(Culprit),
                      R.Kernel.empty() ? Culprit.Function : R.Kernel);
+}
+
+std::string renderTotal(const Report &R) {
+  return fmt::format("CudaSanitizer: the {} at {} happened {} in all\n",
+                     nameOf(R.Kind), location(culprit(R.Where)),
+                     counted(R.Count, "time"));
 }
 
 std::string renderRefusal(const std::string &Feature, const Stack &Where) {

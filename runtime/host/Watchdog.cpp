@@ -19,7 +19,7 @@ constexpr auto ReportTime = 5s;
 struct {
   std::atomic<pid_t> Process = 0;
   std::chrono::seconds KernelWait{};
-  std::atomic<bool> WaitRequested = false;
+  std::atomic<bool> WaitRequested = false, IsInterrupted = false;
   std::atomic<uint64_t> Rounds = 0;
 } Dog;
 
@@ -27,6 +27,8 @@ void watch(Runtime &Watched) {
   for (;; ++Dog.Rounds) {
     if (Dog.WaitRequested.exchange(false))
       Watched.awaitKernels();
+    if (Dog.IsInterrupted.exchange(false))
+      Watched.interrupted();
     Watched.errorSeen();
     std::this_thread::sleep_for(PollInterval);
   }
@@ -49,10 +51,12 @@ bool isCrash(int Signal) {
 
 void onFatalSignal(int Signal) {
   // Whoever asks a program to stop does not want to wait for its kernels.
-  if (isCrash(Signal))
+  if (isCrash(Signal)) {
     awaitKernelsThroughWatchdog();
-  else
+  } else {
+    Dog.IsInterrupted = true;
     awaitFullRound(ReportTime);
+  }
   // A later handler that chains to this one decides for itself what follows,
   // except after a crash, where returning would only crash again, for ever.
   struct sigaction Current = {};

@@ -6,5 +6,5 @@
 // RUN: %ptxas --gpu-name %arch %t.ptx -o /dev/null
 
 // CHECK-DAG: __cudasan_kernel_fill[
-// CHECK-DAG: trap;
+// CHECK-DAG: call{{.*}} __cudasan_report
 extern "C" __global__ void fill(int *Out) { Out[threadIdx.x] = 1; }

@@ -1,12 +1,14 @@
-// Optimised code makes no call to report, since a call costs registers.
+// A function has one call that reports, and the device runtime needs no stack.
 //
-// RUN: %device_sanitized -O2 %s -o - | FileCheck %s --implicit-check-not='{{^[[:space:]]*call}}' --implicit-check-not=.func
-// RUN: %device_sanitized -O0 %s -o - | FileCheck %s --check-prefix=SHARED
+// RUN: %device_sanitized -O2 %s -o - | FileCheck %s --implicit-check-not='.local .align'
+// RUN: %device_sanitized -O2 -fsanitize-recover=cuda-memory %s -o - | FileCheck %s --check-prefix=RECOVER --implicit-check-not='.local .align'
 
 // CHECK-LABEL: .entry gather(
-// CHECK: trap;
-// SHARED-LABEL: .entry gather(
-// SHARED: call{{.*}} __cudasan_report
+// CHECK: call{{.*}} __cudasan_report
+// CHECK-NOT: call{{.*}} __cudasan_report
+// RECOVER-LABEL: .entry gather(
+// RECOVER-COUNT-3: call{{.*}} __cudasan_recover
+// RECOVER-NOT: __cudasan_report
 extern "C" __global__ void gather(int *Out, const int *In, const int *Index) {
   Out[threadIdx.x] = In[Index[threadIdx.x]];
 }

@@ -12,8 +12,8 @@
 #include <cudasan/cudasan.h>
 
 // CHECK-LABEL: .entry listed(
-// CHECKED: trap;
-// IGNORED-NOT: trap;
+// CHECKED: call{{.*}} __cudasan_report
+// IGNORED-NOT: call{{.*}} __cudasan_report
 extern "C" __global__ void listed(int *Out) { *Out = 1; }
 
 CUDASAN_NO_SANITIZE static __device__ void trusted(int *Out) {
@@ -22,12 +22,12 @@ CUDASAN_NO_SANITIZE static __device__ void trusted(int *Out) {
 static __device__ void ordinary(int *Out) { *Out = 1; }
 
 // CHECK-LABEL: .entry callsTrusted(
-// CHECK-NOT: trap;
+// CHECK-NOT: call{{.*}} __cudasan_report
 extern "C" __global__ void callsTrusted(int *Out) { trusted(Out); }
 
 // CHECK-LABEL: .entry callsOrdinary(
-// REST: trap;
-// NONE-NOT: trap;
+// REST: call{{.*}} __cudasan_report
+// NONE-NOT: call{{.*}} __cudasan_report
 extern "C" CUDASAN_NO_SANITIZE __global__ void callsOrdinary(int *Out) {
   ordinary(Out);
 }

@@ -19,6 +19,6 @@ __noinline__ __device__ void store(int *Out, int I) { Out[I] = 1; }
 __global__ void skipped(int *Out, int I) { store(Out, Out[I]); }
 
 // CHECKED-DAG: call{{.*}} store{{.*}}checked
-// CHECKED-DAG: trap;
+// CHECKED-DAG: call{{.*}} __cudasan_report
 __global__ void checked(int *Out, int I) { store(Out, I); }
 }

@@ -64,7 +64,7 @@ loop:
   %i = phi i64 [ 0, %entry ], [ %next, %latch ]
   %j = mul i64 %i, %i
   %at = getelementptr i32, ptr %p, i64 %j
-  store i32 0, ptr %at
+  store i32 0, ptr %at, align 1
   br label %latch
 latch:
   %next = add nuw nsw i64 %i, 1

@@ -11,7 +11,7 @@
 ; CHECK: @__cudasan_kernel_fill =
 ; CHECK-LABEL: void @fill(
 ; CHECK-DAG: store i32 7, ptr %p
-; CHECK-DAG: call void @llvm.trap
+; CHECK-DAG: call void @__cudasan_report
 define ptx_kernel void @fill(ptr %p) {
   store i32 7, ptr %p
   ret void

@@ -73,13 +73,12 @@ define ptx_kernel void @rounded(ptr %p) {
 
 ; A variable term could lead to another object, so the sum is a root.
 ; CHECK-LABEL: void @displaced(
-; CHECK: [[MOVED:%.+]] = ptrtoint ptr %moved to
-; CHECK: call {{.*}}@__cudasan_look_up(i64 [[MOVED]])
-; CHECK: "//cudasan"{{.*}}, i64 [[MOVED]])
+; CHECK: call {{.*}}@__cudasan_look_up(i64 %sum)
+; CHECK: "//cudasan"{{.*}}, i64 %sum)
 define ptx_kernel void @displaced(ptr %p, i64 %distance) {
   %bits = ptrtoint ptr %p to i64
   %sum = add i64 %bits, %distance
   %moved = inttoptr i64 %sum to ptr
-  store i32 0, ptr %moved
+  store i32 0, ptr %moved, align 1
   ret void
 }

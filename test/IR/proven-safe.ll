@@ -31,7 +31,7 @@ define void @before_the_start() {
 ; CHECK: "//cudasan"
 define void @straddles_the_end() {
   %at = getelementptr i32, ptr addrspace(1) @a, i64 7
-  store i64 0, ptr addrspace(1) %at
+  store i64 0, ptr addrspace(1) %at, align 4
   ret void
 }
 

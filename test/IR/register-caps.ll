@@ -54,3 +54,9 @@ define ptx_kernel void @plain_58(ptr %p) "nvvm.maxnreg"="60" {
   store i32 0, ptr %p
   ret void
 }
+
+; The linker would give a kernel the count of the device runtime's functions.
+; Those two, and the form of `exported` that takes bounds:
+; RDC: local_maxnreg 32
+; RDC: local_maxnreg 32
+; RDC: local_maxnreg 32

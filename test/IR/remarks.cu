@@ -37,10 +37,10 @@ __global__ void unknownObject(unsigned long Address) {
   *(int *)Address = 1;
 }
 
-__global__ void escapes(int **Table, int *Allocation) {
+__global__ void escapes(void **Table, int Size) {
   __shared__ int Tile[4];
-  Table[0] = Tile; // expected-remark {{bounds do not follow}}
-  Table[2] = Allocation;
+  Table[0] = Tile;
+  Table[1] = __builtin_alloca(Size); // expected-remark {{bounds do not follow}}
 }
 
 __attribute__((weak)) __device__ void replaceable(int *To) { *To = 1; }
@@ -48,7 +48,7 @@ __attribute__((noinline)) __device__ int *second(int *Of) { return Of + 1; }
 
 __global__ void otherEscapes(int **Table, int Which) {
   __shared__ int Left[4], Right[4];
-  *Table = Which ? Left : Right; // expected-remark {{bounds do not follow}}
-  replaceable(Left);             // expected-remark {{bounds do not follow}}
+  *Table = Which ? Left : Right;
+  replaceable(Left); // expected-remark {{bounds do not follow}}
   second(Right)[Which] = 1;
 }

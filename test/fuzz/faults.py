@@ -43,17 +43,29 @@ def route_kinds(step: Step) -> set[Kind]:
     return {route.kind for route in step.routes or []}
 
 
-def has_known_array(step: Step) -> bool:
-    """Nothing ties a pointer that was stored while outside its array to that array."""
-    kinds = route_kinds(step)
-    return Kind.BIAS not in kinds or not kinds & {Kind.OPAQUE, Kind.INTEGER}
+def is_looked_up_variable(step: Step) -> bool:
+    return step.arrays[0].space not in ALLOCATED and bool(
+        route_kinds(step) & {Kind.OPAQUE, Kind.INTEGER}
+    )
+
+
+def may_adjoin_another(step: Step) -> bool:
+    """Its start may then be another variable's end, which is used backwards."""
+    return is_looked_up_variable(step) and step.arrays[0].space is not Space.LOCAL
+
+
+def may_excuse(other: Step, faulty: Step) -> bool:
+    """A pointer into the faulty step's variable could be the other's, biased."""
+    return is_looked_up_variable(faulty) and bool(
+        route_kinds(other) & {Kind.BIAS, Kind.INTEGER}
+    )
 
 
 def is_held_to_array(step: Step) -> bool:
-    """Of an allocation's pointers that are looked up, only its start is."""
+    """Of an object's pointers that are looked up, only its start is."""
     array, kinds = step.arrays[0], route_kinds(step)
-    if array.space not in ALLOCATED:
-        return has_known_array(step)
+    if array.space not in ALLOCATED and not is_looked_up_variable(step):
+        return True
     if array.passing is Passing.BIASED or Kind.INTEGER in kinds:
         return False
     return Kind.OPAQUE not in kinds or (step.from_start and Kind.BIAS not in kinds)
@@ -76,7 +88,7 @@ def slip_to(random: Random, step: Step, thread: int, column: int) -> Sabotage | 
 def past_end(random: Random, step: Step, thread: int) -> Sabotage | None:
     array = step.arrays[0]
     # An allocation's padding shows this one whatever the pointer.
-    if array.space not in ALLOCATED and not has_known_array(step):
+    if array.space not in ALLOCATED and not is_held_to_array(step):
         return None
     if thread % array.rows != array.rows - 1:
         return None
@@ -85,7 +97,7 @@ def past_end(random: Random, step: Step, thread: int) -> Sabotage | None:
 
 def before_start(random: Random, step: Step, thread: int) -> Sabotage | None:
     array = step.arrays[0]
-    if not is_held_to_array(step) or thread % array.rows != 0:
+    if not is_held_to_array(step) or may_adjoin_another(step) or thread % array.rows:
         return None
     return slip_to(random, step, thread, -1 - array.row_start(thread))
 
@@ -95,8 +107,11 @@ def into_neighbour(random: Random, step: Step, thread: int) -> Sabotage | None:
     if not is_held_to_array(step):
         return None
     space = Space.SHARED if array.space is Space.DYNAMIC_SHARED else array.space
+    far = "distance<$T>($A, $N)"
+    if may_adjoin_another(step):
+        far = f"max({far}, {array.length}L)"
     return Sabotage(
-        "const Index Far = $hit ? distance<$T>($A, $N) : 0;\nLo += Far, Hi += Far;",
+        f"const Index Far = $hit ? {far} : 0;\nLo += Far, Hi += Far;",
         neighbours=[replace(array, space=space)],
     )
 
@@ -145,7 +160,9 @@ def after_free(random: Random, step: Step, thread: int) -> Sabotage | None:
 def can_point_to_local(step: Step) -> bool:
     if step.routes is None or step.from_start:
         return False
-    return step.arrays[0].space is Space.LOCAL and has_known_array(step)
+    """Nothing ties a pointer that was stored while outside its array to that array."""
+    is_lost = is_looked_up_variable(step) and Kind.BIAS in route_kinds(step)
+    return step.arrays[0].space is Space.LOCAL and not is_lost
 
 
 INNER = "  $T Inner[$K];\n  fill(Inner, $K, 0);\n"

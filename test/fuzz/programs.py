@@ -7,7 +7,7 @@ from random import Random
 
 from .declarations import declare, is_digested_by_host
 from .elements import UNSIGNED
-from .faults import FAULTS, Fault, Sabotage
+from .faults import FAULTS, Fault, Sabotage, may_excuse
 from .objects import Array, Launch
 from .source import PLANTED, Lines, Source, expand
 from .steps import Step, draw_step
@@ -109,7 +109,10 @@ def generate(seed: int) -> Program:
     steps, arrays = [faulty], faulty.arrays + sabotage.neighbours
     for _ in range(random.randint(1, 2)):
         reusable = [array for array in arrays if not array.is_freed_early]
-        steps.append(draw_step(random, launch, arrays, reusable))
+        step = draw_step(random, launch, arrays, reusable)
+        while may_excuse(step, faulty):
+            step = draw_step(random, launch, arrays, reusable)
+        steps.append(step)
         arrays += [array for array in steps[-1].arrays if array not in arrays]
     random.shuffle(steps)
     random.shuffle(arrays)

@@ -27,7 +27,7 @@ public:
   /// The same through direct calls alone.
   FunctionSet directlyFrom(llvm::ArrayRef<llvm::Function *> Roots) const;
 
-  bool mayRecurse(llvm::Function &Root) const;
+  bool mayRecurse(llvm::ArrayRef<llvm::Function *> Roots) const;
 
 private:
   /// The null function stands for an indirect call.

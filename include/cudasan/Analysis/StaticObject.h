@@ -21,6 +21,11 @@ public:
                                             const llvm::DataLayout &Layout);
 
   llvm::Value *base() const { return Base; }
+  std::optional<uint64_t> fixedSize() const { return FixedSize; }
+  llvm::Align alignment() const;
+  /// Whether it is aligned so, or can be and now is.
+  bool alignTo(llvm::Align Needed) const;
+  std::optional<int64_t> constantOffsetOf(llvm::Value *Pointer) const;
   /// Whether \p Size bytes at \p Pointer are a constant part of the object.
   bool contains(llvm::Value *Pointer, llvm::Value *Size) const;
   /// Whether the object is gone when the kernel stops.
@@ -30,6 +35,8 @@ public:
   llvm::Value *emitOffset(llvm::IRBuilderBase &Builder,
                           llvm::Value *Pointer) const;
 
+  /// As the source has it; empty for a temporary.
+  std::string name() const;
   /// "shared", "local" and so on.
   llvm::StringRef space() const;
   /// "shared variable 'tile'" and so on.

@@ -55,6 +55,10 @@ CUDASAN_CPU_SERVICE(void, yield);
 /// Nanoseconds, which are also the device's cycles.
 CUDASAN_CPU_SERVICE(uint64_t, clock);
 
+/// Fails as a GPU's load of this word would. Without a signal, that disturbs
+/// neither a debugger nor the program's own handlers.
+CUDASAN_CPU_SERVICE(void, touch, uint64_t Address);
+
 // None of these returns.
 
 CUDASAN_CPU_SERVICE(void, exit);

@@ -12,7 +12,9 @@
 namespace cudasan {
 
 /// For sources in any language: the macro, the header and host line tables.
-Words commonCompileArgs(const CommandLine &Command, const Installation &Self);
+Words commonCompileArgs(const CommandLine &Command,
+                        const SanitizerArgs &Sanitize,
+                        const Installation &Self);
 
 /// For CUDA sources, to go before the user's options.
 Words leadingCompileArgs(DeviceKind Device, const Installation &Self);

@@ -18,6 +18,8 @@ struct SanitizerArgs {
   /// Whether any flag of ours appears, even one that a later flag undoes.
   bool Mentioned = false;
   bool ChecksMemory = false;
+  bool ChecksSubscripts = true;
+  bool Recovers = false;
   DeviceKind Device = DeviceKind::GPU;
   Words IncludedKernels;
   Words ExcludedKernels;

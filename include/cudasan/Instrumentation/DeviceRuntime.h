@@ -30,12 +30,19 @@ struct Trace {
   llvm::Value *Launch;
 };
 
+/// What a report needs besides: see abi::FaultRecord.
+struct Details {
+  llvm::Value *Subject = nullptr;
+  llvm::Value *Name = nullptr;
+};
+
 /// A bad access, as the report is told of it.
 struct Fault {
   llvm::Value *Site;
   llvm::Value *Position;
   llvm::Value *Size;
   Origin Object;
+  Details ForReport;
 };
 
 namespace runtime {
@@ -45,18 +52,36 @@ namespace runtime {
 void defineAbstractMethods(llvm::Module &M);
 
 void link(llvm::Module &M);
-/// Inlines the calls, adds the table and drops what the module does not use.
-void finish(llvm::Module &M, const SiteTable &Sites, const Options &Opts);
+/// Adds the tables and drops what the module does not use. \p Globals is the
+/// abi::VariableList of the module.
+void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,
+            const Options &Opts);
+bool isOwn(const llvm::Function &F);
+
+/// The root of a static object, in a form that other files can read.
+llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
+                            SiteTable::Chain Text);
 
 /// The bounds that the shadow has for the address \p Root.
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
 bool isLookUp(const llvm::Instruction &I);
-/// The bounds that decide an access at \p Address which failed \p OfRoot.
-Origin emitResolve(llvm::IRBuilderBase &Builder, llvm::Value *Address,
-                   const Origin &OfRoot);
+/// The object that decides the access in \p Failed, which lies outside its
+/// root's bounds, and those that start up to \p Before and \p After bytes away.
+Origin emitResolve(llvm::IRBuilderBase &Builder, const Trace &Path,
+                   llvm::Value *Variables, const Fault &Failed, uint32_t Before,
+                   uint32_t After);
 /// Ends the block.
 void emitReport(llvm::IRBuilderBase &Builder, const Trace &Path,
                 const Fault &Bad);
+void emitRecover(llvm::IRBuilderBase &Builder, const Trace &Path,
+                 const Fault &Bad);
+
+llvm::Value *emitAllocate(llvm::IRBuilderBase &Builder, llvm::Value *Site,
+                          llvm::Value *Size, llvm::Value *Alignment);
+void emitFree(llvm::IRBuilderBase &Builder, llvm::Value *Site,
+              const Trace &Path, llvm::Value *Pointer, bool Recovers);
+/// Whether \p F is behind one of those two.
+bool managesHeap(const llvm::Function *F);
 
 } // namespace runtime
 } // namespace cudasan

@@ -8,16 +8,14 @@
 
 namespace cudasan {
 
-/// \p Callee takes the arguments of \p Empty; any more that it takes are zero.
-/// It may return its result as the first member of a struct.
+/// Either function may have more arguments than the other, and may return the
+/// other's result as the first member of a struct. What is missing is zero.
 inline void emitForwardingBody(llvm::Function &Empty, llvm::Function &Callee) {
   llvm::IRBuilder<> Builder(
       llvm::BasicBlock::Create(Empty.getContext(), "", &Empty));
   llvm::SmallVector<llvm::Value *> Arguments(
       llvm::make_pointer_range(Empty.args()));
-  for (llvm::Argument &Extra :
-       llvm::drop_begin(Callee.args(), Empty.arg_size()))
-    Arguments.push_back(llvm::Constant::getNullValue(Extra.getType()));
+  Arguments.resize(Callee.arg_size(), Builder.getInt64(0));
   llvm::CallInst *Call = Builder.CreateCall(&Callee, Arguments);
   Call->setCallingConv(Callee.getCallingConv());
   Call->setAttributes(
@@ -26,8 +24,11 @@ inline void emitForwardingBody(llvm::Function &Empty, llvm::Function &Callee) {
     Builder.CreateRetVoid();
   else if (Call->getType() == Empty.getReturnType())
     Builder.CreateRet(Call);
-  else
+  else if (Call->getType()->isStructTy())
     Builder.CreateRet(Builder.CreateExtractValue(Call, 0));
+  else
+    Builder.CreateRet(Builder.CreateInsertValue(
+        llvm::Constant::getNullValue(Empty.getReturnType()), Call, 0));
 }
 
 } // namespace cudasan

@@ -10,11 +10,14 @@
 namespace cudasan {
 
 /// Gives each function with checks at or below it that is called directly an
-/// Origin for each pointer argument, then a Trace. One that returns a pointer
-/// returns its Origin behind it. All of these are zeros for now. A function
-/// that others may call keeps its signature, and forwards.
+/// Origin for each pointer argument, then a Trace and the callers' variables.
+/// One that returns a pointer returns its Origin behind it. All of these are
+/// zeros for now. A function that others may call keeps its signature, and
+/// forwards.
 void addHiddenArguments(llvm::Module &M,
-                        llvm::ArrayRef<llvm::Function *> WithChecks);
+                        llvm::ArrayRef<llvm::Function *> WithChecks,
+                        const Options &Opts);
+bool takesTrace(const llvm::Function &F);
 
 /// The number of the first of the three arguments that hold \p Pointer's
 /// Origin.
@@ -25,6 +28,10 @@ bool returnsOrigin(const llvm::Function *F);
 
 /// The Trace of the function that \p Builder is in.
 Trace emitTrace(llvm::IRBuilderBase &Builder);
+/// One that costs no code, and so does not tell a kernel's launches apart.
+Trace roughTraceOf(llvm::Function &F);
+/// The address of the innermost abi::VariableList while \p F runs.
+llvm::Value *variablesOf(llvm::Function &F, const ModuleState &State);
 
 /// Makes each call pass its caller's Trace, extended by the call.
 void passTraces(llvm::Module &M, ModuleState &State);

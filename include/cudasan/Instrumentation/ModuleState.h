@@ -28,12 +28,18 @@ struct Options {
   bool RelocatableDeviceCode = false;
   bool RequireHostRuntime = false;
   bool RunsOnCpu = false;
+  bool Recover = false;
+  bool ChecksSubscripts = true;
 };
 
 /// One access as the source has it. Inlining and unrolling copy its marker.
 struct SourceAccess {
   unsigned Function; ///< Index into ModuleState::Functions.
   AccessKind Kind = AccessKind::Read;
+  /// What the report of a subscript or an alignment gives as its size.
+  uint64_t Size = 0;
+  /// A view returns a reference, so only inlining tells the kind.
+  bool IsOfView = false;
   bool Checked = false;
   std::optional<abi::Unchecked> Unchecked = std::nullopt;
 };
@@ -60,17 +66,27 @@ struct ModuleState {
   llvm::DenseMap<const llvm::DILocation *, SiteTable::Chain> FramesByLocation;
   llvm::DenseMap<const llvm::DIFile *, bool> IsLibraryFile;
   std::future<RegisterCounts> PlainRegisters;
+  /// Whether checked code calls free, after which earlier checks prove nothing.
+  bool MayFree = false;
+  /// The address of each function's own abi::VariableList.
+  llvm::DenseMap<const llvm::Function *, llvm::Value *> VariableLists;
 
   /// Enters the functions that are checked, before inlining mixes them.
   void recordFunctions(llvm::Module &M);
-  unsigned addAccess(unsigned Function, AccessKind Kind);
+  unsigned addAccess(unsigned Function, AccessKind Kind, uint64_t Size);
   /// Counts the access at \p At as unchecked and emits the remark.
   void addUnchecked(llvm::Instruction &At, abi::Unchecked Reason);
 };
 
 /// Whether the kernel filters leave \p F to be checked.
 bool isChecked(const llvm::Function &F);
+bool isCheckedKernel(const llvm::Function &F);
 void markExcluded(llvm::Function &F);
+
+/// Whether the compiler, the driver or the sanitizer supplies \p F.
+bool isProvidedByCuda(const llvm::Function &F);
+/// The symbol of the function that \p F was made from.
+llvm::StringRef sourceSymbolOf(const llvm::Function &F);
 
 /// Whether the ignore list or CUDASAN_NO_SANITIZE covers \p F.
 bool isIgnored(const llvm::Function &F, const IgnoreList &List);

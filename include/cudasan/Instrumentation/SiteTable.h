@@ -25,6 +25,9 @@ public:
   /// The chain with one field in front of \p Rest.
   Chain prepend(abi::Field Kind, const llvm::Twine &Text, Chain Rest = 0);
 
+  /// The fields of \p Text, as a fault record would hold them.
+  std::string spell(Chain Text) const;
+
   /// Returns the digit that stands for the call in a call path.
   unsigned addCallSite(Chain Frames);
   /// The width of a digit, once every call site is in.
@@ -36,7 +39,11 @@ public:
 private:
   std::string Strings;
   llvm::StringMap<uint32_t> StringOffsets;
-  std::vector<abi::TextNode> Nodes{{0, 0}};
+  struct Node {
+    uint32_t String; ///< An offset in Strings.
+    Chain Next;
+  };
+  std::vector<Node> Nodes{{0, 0}};
   llvm::DenseMap<std::pair<uint32_t, Chain>, Chain> NodeIndices;
   std::vector<Chain> CallSites{0};
 };

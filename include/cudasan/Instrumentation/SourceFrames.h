@@ -17,6 +17,10 @@ SiteTable::Chain describeFrames(const llvm::Instruction &At,
                                 llvm::StringRef MangledName,
                                 ModuleState &State);
 
+/// Only the innermost frame that is not a library's.
+SiteTable::Chain describeOwnFrame(const llvm::Instruction &At,
+                                  ModuleState &State);
+
 } // namespace cudasan
 
 #endif

@@ -2,8 +2,10 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -25,7 +27,7 @@ void passOrigins(CallInst &Call, OriginTracer &Tracer) {
   for (const Argument &Parameter : Call.getCalledFunction()->args())
     if (const std::optional<unsigned> Index = hiddenOriginIndex(Parameter)) {
       const Origin Passed =
-          Tracer.originOf(Call.getArgOperand(Parameter.getArgNo()));
+          Tracer.originAt(Call.getArgOperand(Parameter.getArgNo()), Call);
       Call.setArgOperand(*Index, Passed.Begin);
       Call.setArgOperand(*Index + 1, Passed.End);
       Call.setArgOperand(*Index + 2, Passed.Root);
@@ -34,7 +36,8 @@ void passOrigins(CallInst &Call, OriginTracer &Tracer) {
 
 void returnOrigin(ReturnInst &Return, OriginTracer &Tracer) {
   auto *Result = cast<InsertValueInst>(Return.getReturnValue());
-  const Origin Returned = Tracer.originOf(Result->getInsertedValueOperand());
+  const Origin Returned =
+      Tracer.originAt(Result->getInsertedValueOperand(), Return);
   IRBuilder<> Builder(&Return);
   Value *Filled = Builder.CreateInsertValue(Result, Returned.Begin, 1);
   Filled = Builder.CreateInsertValue(Filled, Returned.End, 2);
@@ -43,10 +46,20 @@ void returnOrigin(ReturnInst &Return, OriginTracer &Tracer) {
 
 } // namespace
 
+void completeConditions(Function &F, FunctionAnalysisManager &Analyses,
+                        ModuleState &State) {
+  for (Marker M : Marker::allIn(F))
+    if (unplacedArrayOf(M))
+      placeArray(M, State.Sites);
+    else if (!M.isBound() && hasTraceableOrigin(M.pointer(), F.getDataLayout()))
+      splitOffAlignment(M, Analyses.getResult<ScalarEvolutionAnalysis>(F),
+                        State.Sites);
+}
+
 void bindMarkers(Function &F, ModuleState &State) {
 
   // Code is erased only at the end, since the tracer remembers values.
-  OriginTracer Tracer(F, State.Sites);
+  OriginTracer Tracer(F, State);
   SmallVector<Marker> Untraced;
   for (Marker M : Marker::allIn(F)) {
     if (M.isBound())
@@ -58,7 +71,7 @@ void bindMarkers(Function &F, ModuleState &State) {
       Untraced.push_back(M);
       continue;
     }
-    const Origin Object = Tracer.originOf(Pointer);
+    const Origin Object = Tracer.originAt(Pointer, M.call());
     IRBuilder<> Builder(&M.call());
     M.bind(emitAddress(Builder, Pointer), Object);
     if (auto *Arg = dyn_cast<Argument>(baseOf(Pointer)); Arg && Arg->hasName())

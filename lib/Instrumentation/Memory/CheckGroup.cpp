@@ -70,6 +70,12 @@ private:
 
   bool join(Marker M) {
     CheckGroup &Group = Groups.back();
+    if (M.recovers() != Group.Members.front().Check.recovers())
+      return false;
+    // The precise path computes a member's position from its leader's.
+    if (const Details ForReport = M.details();
+        M.isCondition() && !hoist({ForReport.Subject, ForReport.Name}))
+      return false;
     Span Own(M);
     std::optional<int64_t> Distance;
     unsigned Index = 0;
@@ -79,12 +85,13 @@ private:
         break;
     }
     if (!Distance) {
-      if (Group.Spans.size() == MostSpans || !hoistOperands(M))
+      if (Group.Spans.size() == MostSpans ||
+          !hoist(SmallVector<Value *>(M.call().args())))
         return false;
       Group.Spans.push_back(std::move(Own));
     }
     Group.Members.push_back({M, Index, Distance.value_or(0)});
-    Group.HasLastingStore = PassedLastingStore;
+    Group.HasLastingStore = PassedLastingStore && !M.recovers();
     return true;
   }
 
@@ -102,17 +109,17 @@ private:
            });
   }
 
-  bool hoistOperands(Marker M) {
+  bool hoist(ArrayRef<Value *> Operands) {
     Instruction &First = Groups.back().Members.front().Check.call();
     SmallSetVector<Instruction *, 16> Needed;
-    auto NeedOperands = [&](Instruction &I) {
-      for (Value *Operand : I.operands())
+    auto Need = [&](auto &&Values) {
+      for (Value *Operand : Values)
         if (auto *Def = dyn_cast<Instruction>(Operand);
             Def && Def->getParent() == First.getParent() &&
-            First.comesBefore(Def))
+            !Def->comesBefore(&First))
           Needed.insert(Def);
     };
-    NeedOperands(M.call());
+    Need(Operands);
     for (size_t Next = 0; Next < Needed.size(); ++Next) {
       Instruction &I = *Needed[Next];
       auto *Load = dyn_cast<LoadInst>(&I);
@@ -121,7 +128,7 @@ private:
                  : !I.mayReadOrWriteMemory() &&
                        isSafeToSpeculativelyExecute(&I)))
         return false;
-      NeedOperands(I);
+      Need(I.operands());
     }
     SmallVector<Instruction *, 16> InOrder = Needed.takeVector();
     sort(InOrder,

@@ -1,6 +1,7 @@
 // Turns each group of markers into one branch, with a precise path behind it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/Instrumentation/HiddenArguments.h"
 #include "cudasan/Instrumentation/Memory/CheckGroup.h"
 #include "cudasan/Instrumentation/Memory/LookUpPlacement.h"
 #include "cudasan/Instrumentation/Memory/ReportBlock.h"
@@ -17,13 +18,22 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
+/// What the groups of one function share.
+struct FailurePaths {
+  ReportBlock Report;
+  /// For the calls that come back.
+  Trace Path;
+  Value *Variables;
+};
+
 /// The fast condition only says that all is well. Otherwise the precise path
 /// tries the members in order, and reports the first bad one. It comes back
 /// where a biased pointer has failed its root's bounds rightly.
 class GroupEmitter {
 public:
-  GroupEmitter(const CheckGroup &Group, ReportBlock &Report, ModuleState &State)
-      : Group(Group), Report(Report), State(State),
+  GroupEmitter(const CheckGroup &Group, FailurePaths &Failure,
+               ModuleState &State)
+      : Group(Group), Failure(Failure), State(State),
         First(Group.Members.front().Check.call()), Builder(&First),
         Resolved(Group.Spans.size()) {}
 
@@ -43,7 +53,9 @@ public:
     branchOn(AllInBounds, Fast, Precise);
 
     Builder.SetInsertPoint(Precise);
-    if (Group.HasLastingStore)
+    if (Group.Members.front().Check.recovers())
+      emitRecoveringChecks(*Head, *Fast);
+    else if (Group.HasLastingStore)
       emitCheckedCopy(*Fast);
     else
       emitChecksAlone(*Fast);
@@ -82,6 +94,43 @@ private:
       Builder.CreateBr(&Fast);
   }
 
+  /// An access with several checks counts as one fault, that of the first.
+  void emitRecoveringChecks(BasicBlock &Head, BasicBlock &Fast) {
+    SmallVector<Value *> Results;
+    SmallPtrSet<Value *, 4> RootsOfAccess;
+    const CheckGroup::Member *Previous = nullptr;
+    for (const CheckGroup::Member &M : Group.Members) {
+      const bool IsSameAccess = Previous &&
+                                Previous->Check.access() == M.Check.access() &&
+                                !RootsOfAccess.contains(M.Check.origin().Root);
+      if (!IsSameAccess)
+        RootsOfAccess.clear();
+      RootsOfAccess.insert(M.Check.origin().Root);
+      Previous = &M;
+
+      const Fault Bad = emitFault(M);
+      Value *Passed = emitPasses(M, Bad);
+      Value *HasFailed =
+          IsSameAccess ? Builder.CreateNot(Results.back()) : Builder.getFalse();
+      Results.push_back(IsSameAccess ? Builder.CreateAnd(Results.back(), Passed)
+                                     : Passed);
+      BasicBlock *Count = createBlock(), *Next = createBlock();
+      branchOn(Builder.CreateOr(Passed, HasFailed), Next, Count);
+      Builder.SetInsertPoint(Count);
+      runtime::emitRecover(Builder, Failure.Path, Bad);
+      Builder.CreateBr(Next);
+      Builder.SetInsertPoint(Next);
+    }
+    BasicBlock *Last = Builder.CreateBr(&Fast)->getParent();
+    Builder.SetInsertPoint(Fast.begin());
+    for (const auto &[M, Result] : zip_equal(Group.Members, Results)) {
+      PHINode *Passed = Builder.CreatePHI(Builder.getInt1Ty(), 2, "passed");
+      Passed->addIncoming(Builder.getTrue(), &Head);
+      Passed->addIncoming(Result, Last);
+      M.Check.call().replaceAllUsesWith(Passed);
+    }
+  }
+
   /// Repeats the code between the markers, so that its stores happen in turn.
   void emitCheckedCopy(BasicBlock &Fast) {
     BasicBlock *Rest = Fast.splitBasicBlock(
@@ -114,44 +163,72 @@ private:
     }
   }
 
-  void emitPreciseCheck(const CheckGroup::Member &M) {
+  /// What a report of \p M would say.
+  Fault emitFault(const CheckGroup::Member &M) {
     const Marker Leader = Group.Spans[M.Span].leader();
     Builder.SetCurrentDebugLocation(M.Check.call().getDebugLoc());
+    Fault Bad = {Builder.getInt32(describe(M.Check)),
+                 emitOffsetBy(Builder, Leader.position(), M.Distance),
+                 M.Check.size(),
+                 Leader.origin(),
+                 {Builder.getInt64(0), Builder.getInt64(0)}};
+    if (M.Check.isCondition()) {
+      Bad.Size = Builder.getInt64(State.Accesses[M.Check.access()].Size);
+      Bad.ForReport = M.Check.details();
+    }
+    if (Bad.Object.isStatic())
+      return Bad;
+
     // Constant distances stay within one object, so one lookup serves a span.
     std::optional<Origin> &Object = Resolved[M.Span];
-    if (!Object)
-      Object = Leader.origin().isStatic()
-                   ? Leader.origin()
-                   : runtime::emitResolve(Builder, Leader.position(),
-                                          Leader.origin());
+    if (!Object) {
+      int64_t Lowest = 0, Highest = 0;
+      for (const CheckGroup::Member &Other : Group.Members)
+        if (Other.Span == M.Span) {
+          Lowest = std::min(Lowest, Other.Distance);
+          Highest = std::max(Highest, Other.Distance);
+        }
+      Object = runtime::emitResolve(Builder, Failure.Path, Failure.Variables,
+                                    Bad, -Lowest, Highest);
+    }
+    Bad.Object = *Object;
+    return Bad;
+  }
 
-    Value *Position = emitOffsetBy(Builder, Leader.position(), M.Distance);
-    BasicBlock *Bad = Report.entryFor({Builder.getInt32(describe(M.Check)),
-                                       Position, M.Check.size(), *Object});
+  Value *emitPasses(const CheckGroup::Member &M, const Fault &Bad) {
+    const auto Emit = M.Check.mayEnclose() ? emitOverlaps : emitIsInBounds;
+    return Emit(Builder, Bad.Position, M.Check.size(), Bad.Object);
+  }
+
+  void emitPreciseCheck(const CheckGroup::Member &M) {
+    const Fault Bad = emitFault(M);
+    BasicBlock *Report = Failure.Report.entryFor(Bad);
     if (&M == &Group.Members.back() && !canComeBack()) {
-      Builder.CreateBr(Bad);
+      Builder.CreateBr(Report);
       return;
     }
     BasicBlock *Good = createBlock();
-    const auto Emit = M.Check.mayEnclose() ? emitOverlaps : emitIsInBounds;
-    branchOn(Emit(Builder, Position, M.Check.size(), *Object), Good, Bad);
+    branchOn(emitPasses(M, Bad), Good, Report);
     Builder.SetInsertPoint(Good);
   }
 
   SiteTable::Chain describe(Marker M) {
     SourceAccess &Access = State.Accesses[M.access()];
     Access.Checked = true;
-    SiteTable::Chain Site = describeFrames(
-        M.call(), State.Functions[Access.Function].MangledName, State);
-    if (!M.argumentName().empty())
-      Site = State.Sites.prepend(abi::Field::Argument, M.argumentName(), Site);
-    return State.Sites.prepend(
-        abi::Field::Access, Access.Kind == AccessKind::Read ? "READ" : "WRITE",
-        Site);
+    const bool Writes =
+        Access.IsOfView ? M.isOfViewWrite() : Access.Kind == AccessKind::Write;
+    const SiteTable::Chain Site = State.Sites.prepend(
+        abi::Field::Access, Writes ? "WRITE" : "READ",
+        describeFrames(M.call(), State.Functions[Access.Function].MangledName,
+                       State));
+    return M.argumentName().empty()
+               ? Site
+               : State.Sites.prepend(abi::Field::Argument, M.argumentName(),
+                                     Site);
   }
 
   const CheckGroup &Group;
-  ReportBlock &Report;
+  FailurePaths &Failure;
   ModuleState &State;
   CallInst &First;
   IRBuilder<> Builder;
@@ -165,7 +242,13 @@ void emitChecks(Function &F, FunctionAnalysisManager &Analyses,
   sinkLookUps(F, Analyses.getResult<DominatorTreeAnalysis>(F),
               Analyses.getResult<LoopAnalysis>(F));
 
-  ReportBlock Report(F);
+  FailurePaths Failure = {ReportBlock(F), roughTraceOf(F),
+                          variablesOf(F, State)};
+  // Later launches will have been made by the time of such a report.
+  if (State.Opts.Recover && Marker::existsIn(F)) {
+    IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    Failure.Path = emitTrace(Builder);
+  }
   for (BasicBlock *Block : to_vector(make_pointer_range(F))) {
     const std::vector<CheckGroup> Groups = planGroups(*Block);
     if (Groups.empty())
@@ -180,7 +263,7 @@ void emitChecks(Function &F, FunctionAnalysisManager &Analyses,
                        [&](Instruction &I) { return Splits.contains(&I); });
     // From the end, so that each split moves few instructions.
     for (const CheckGroup &Group : reverse(Groups))
-      GroupEmitter(Group, Report, State).run();
+      GroupEmitter(Group, Failure, State).run();
   }
 }
 

@@ -1,7 +1,7 @@
 // Binds markers on static objects, and erases those that cannot fail.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "llvm/ADT/PostOrderIterator.h"
@@ -9,6 +9,7 @@
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -17,8 +18,9 @@ namespace {
 
 class MarkerFolder {
 public:
-  MarkerFolder(Function &F, FunctionAnalysisManager &Analyses, SiteTable &Sites)
-      : F(F), Analyses(Analyses), Sites(Sites),
+  MarkerFolder(Function &F, FunctionAnalysisManager &Analyses,
+               ModuleState &State)
+      : F(F), Analyses(Analyses), State(State),
         Dominators(Analyses.getResult<DominatorTreeAnalysis>(F)) {}
 
   Folded run() {
@@ -34,42 +36,65 @@ public:
 
 private:
   void fold(Marker M) {
+    if (Value *Array = unplacedArrayOf(M);
+        Array && StaticObject::behind(Array, F.getDataLayout())) {
+      noteChangeOn(Array);
+      placeArray(M, State.Sites);
+    }
     if (!M.isBound()) {
-      const bool Safe = isSafe(M.pointer(), M.size(), M.call(), /*Depth=*/4);
+      const bool Safe = isSafe(M, M.pointer(), M.call(), /*Depth=*/4);
       const std::optional<StaticObject> Object =
           StaticObject::behind(M.pointer(), F.getDataLayout());
       if (Safe || Object)
-        noteChange(mayPointToLocal(M.pointer()) ? Folded::MarkersOnLocals
-                                                : Folded::Markers);
+        noteChangeOn(M.pointer());
       if (Safe)
         return Needless.push_back(M);
-      if (Object)
-        bindToStatic(M, *Object, Sites);
+      if (Object) {
+        splitOffAlignment(M, Analyses.getResult<ScalarEvolutionAnalysis>(F),
+                          State.Sites);
+        bindToStatic(M, *Object, Lives, State.Sites);
+      }
     }
     if (M.constantSize() == 0 ||
         (M.isBound() && (repeatsEarlier(M) || isAlwaysInBounds(M)))) {
-      noteChange(Folded::Markers);
+      noteChangeOn(unplacedArrayOf(M));
       return Needless.push_back(M);
     }
-    // It proves less than another access of its size needs.
-    if (!M.mayEnclose())
+    // The one proves less than another access of its size needs; the other
+    // proves nothing.
+    if (!M.mayEnclose() && !M.recovers())
       Kept[M.position()].push_back(M);
   }
 
-  void noteChange(Folded Change) { Result = std::max(Result, Change); }
-
-  static bool mayPointToLocal(const Value *Pointer) {
-    SmallVector<const Value *> Objects;
-    getUnderlyingObjects(Pointer, Objects);
-    return any_of(Objects, IsaPred<AllocaInst>);
+  void noteChangeOn(const Value *Pointer) {
+    Result = std::max(Result, Pointer && mayPointToLocal(Pointer)
+                                  ? Folded::MarkersOnLocals
+                                  : Folded::Markers);
   }
 
-  bool covers(Marker Earlier, Value *Size, Instruction &At) const {
-    auto *Bytes = dyn_cast<ConstantInt>(Size);
+  /// Looks no further than the end of a short run of straight code.
+  static bool mayFreeBetween(Instruction &First, Instruction &Last) {
+    constexpr unsigned MostInstructions = 64;
+    unsigned Seen = 0;
+    for (Instruction *I = First.getNextNode(); I != &Last;
+         I = I->getNextNode()) {
+      auto *Call = dyn_cast<CallInst>(I);
+      if (I->isTerminator() || ++Seen > MostInstructions ||
+          (Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call)))
+        return true;
+    }
+    return false;
+  }
+
+  bool covers(Marker Earlier, Marker Later, Instruction &At) const {
+    auto *Bytes = dyn_cast<ConstantInt>(Later.size());
     const std::optional<int64_t> Checked = Earlier.constantSize();
-    return (Earlier.size() == Size ||
+    return (Earlier.size() == Later.size() ||
             (Bytes && Checked && Bytes->getValue().ule(*Checked))) &&
-           Dominators.dominates(&Earlier.call(), &At);
+           Earlier.alignment() >= Later.alignment() &&
+           Dominators.dominates(&Earlier.call(), &At) &&
+           (!State.MayFree || (Later.isBound() && Later.origin().isStatic()) ||
+            !mayFreeBetween(Earlier.call(), Later.call()));
   }
 
   /// Only the latest are compared, which keeps the time linear.
@@ -80,29 +105,42 @@ private:
   }
 
   /// Looks through choices too: `std::min` returns one between two locals.
-  bool isSafe(Value *Pointer, Value *Size, Instruction &At, unsigned Depth) {
+  bool isSafe(Marker M, Value *Pointer, Instruction &At, unsigned Depth) {
     if (const auto Object = StaticObject::behind(Pointer, F.getDataLayout()))
-      return Object->contains(Pointer, Size);
+      return Object->contains(Pointer, M.size()) &&
+             isEvidentlyAligned(*Object, Pointer, M.alignment()) &&
+             !Lives.mayBeDead(Object->base(), M.call());
     if (any_of(recentlyKept(Pointer),
-               [&](Marker Earlier) { return covers(Earlier, Size, At); }))
-      return true;
-    if (!Depth || !isa<Constant>(Size))
+               [&](Marker Earlier) { return covers(Earlier, M, At); }))
+      return !mayDie(Pointer, M);
+    if (!Depth || !isa<Constant>(M.size()))
       return false;
     if (auto *Select = dyn_cast<SelectInst>(Pointer))
-      return isSafe(Select->getTrueValue(), Size, *Select, Depth - 1) &&
-             isSafe(Select->getFalseValue(), Size, *Select, Depth - 1);
+      return isSafe(M, Select->getTrueValue(), *Select, Depth - 1) &&
+             isSafe(M, Select->getFalseValue(), *Select, Depth - 1);
     auto *Phi = dyn_cast<PHINode>(Pointer);
     return Phi && all_of(Phi->incoming_values(), [&](Use &In) {
-             return isSafe(In, Size,
-                           *Phi->getIncomingBlock(In)->getTerminator(),
+             return isSafe(M, In, *Phi->getIncomingBlock(In)->getTerminator(),
                            Depth - 1);
            });
   }
 
+  bool mayDie(Value *Pointer, Marker M) {
+    SmallVector<const Value *> Objects;
+    getUnderlyingObjects(Pointer, Objects);
+    return any_of(Objects, [&](const Value *Object) {
+      return Lives.mayBeDead(const_cast<Value *>(Object), M.call());
+    });
+  }
+
   bool repeatsEarlier(Marker M) const {
     return any_of(recentlyKept(M.position()), [&](Marker Earlier) {
-      return Earlier.origin() == M.origin() &&
-             covers(Earlier, M.size(), M.call());
+      // Static bounds are final, whichever object they are of.
+      const Origin Checked = Earlier.origin(), Asked = M.origin();
+      return Checked.Begin == Asked.Begin && Checked.End == Asked.End &&
+             (Checked.Root == Asked.Root ||
+              (Checked.isStatic() && Asked.isStatic())) &&
+             covers(Earlier, M, M.call());
     });
   }
 
@@ -129,7 +167,8 @@ private:
 
   Function &F;
   FunctionAnalysisManager &Analyses;
-  SiteTable &Sites;
+  ModuleState &State;
+  Scopes Lives;
   DominatorTree &Dominators;
   DenseMap<Value *, SmallVector<Marker, 1>> Kept;
   SmallVector<Marker> Needless;
@@ -144,7 +183,7 @@ Folded foldMarkers(Function &F, FunctionAnalysisManager &Analyses,
   if (Markers.empty())
     return Folded::Nothing;
   if (isChecked(F))
-    return MarkerFolder(F, Analyses, State.Sites).run();
+    return MarkerFolder(F, Analyses, State).run();
   // An indirect call in excluded code was resolved, and its callee inlined.
   for (Marker M : Markers)
     M.erase();

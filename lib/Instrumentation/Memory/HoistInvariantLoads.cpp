@@ -1,7 +1,7 @@
 // Moves out of a loop the loads that only a marker is keeping in it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -29,9 +29,11 @@ public:
     bool PassedMarker = false;
     for (Instruction &I : make_early_inc_range(*L.getHeader())) {
       auto *Load = dyn_cast<LoadInst>(&I);
-      if (Marker::of(I)) {
+      if (const std::optional<Marker> M = Marker::of(I)) {
         PassedMarker = true;
-        Waiting.push_back(&I);
+        // Failures are counted, and a local's life may start in the loop.
+        if (!M->recovers() && (M->isBound() || !mayPointToLocal(M->pointer())))
+          Waiting.push_back(&I);
       } else if (!isGuaranteedToTransferExecutionToSuccessor(&I)) {
         break;
       } else if (Load && PassedMarker && isInvariant(*Load)) {

@@ -2,10 +2,14 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "cudasan/Instrumentation/Memory/Conditions.h"
+#include "cudasan/Instrumentation/Memory/Recovery.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
+#include "cudasan/Instrumentation/SourceFrames.h"
 #include "llvm/IR/AttributeMask.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
@@ -21,50 +25,136 @@ bool isLibdevice(const Function &F) {
 bool isEvidentlySafe(const MemoryAccess &Access) {
   const std::optional<StaticObject> Object =
       StaticObject::behind(Access.Pointer, Access.At->getDataLayout());
-  return Object && (Object->contains(Access.Pointer, Access.Size) ||
-                    isLibdevice(*Access.At->getFunction()));
+  return Object &&
+         ((Object->contains(Access.Pointer, Access.Size) &&
+           isEvidentlyAligned(*Object, Access.Pointer, Access.Alignment)) ||
+          isLibdevice(*Access.At->getFunction()));
 }
 
 /// On the word of these, a load through `this` or a reference would be moved
-/// ahead of its marker.
-void dropDereferenceability(Function &F) {
-  AttributeMask Claims;
-  Claims.addAttribute(Attribute::Dereferenceable)
-      .addAttribute(Attribute::DereferenceableOrNull);
-  F.removeRetAttrs(Claims);
+/// ahead of its marker, and the checks for null and alignment would go.
+void dropPointerClaims(Function &F) {
+  // Or a choice between a pointer and null would become that pointer.
+  F.addFnAttr(Attribute::NullPointerIsValid);
+  AttributeMask Claims, WithAlignment;
+  for (AttributeMask *Mask : {&Claims, &WithAlignment})
+    Mask->addAttribute(Attribute::Dereferenceable)
+        .addAttribute(Attribute::DereferenceableOrNull)
+        .addAttribute(Attribute::NonNull);
+  WithAlignment.addAttribute(Attribute::Alignment);
+  F.removeRetAttrs(WithAlignment);
   for (Argument &Arg : F.args())
-    Arg.removeAttrs(Claims);
+    Arg.removeAttrs(Arg.hasByValAttr() ? Claims : WithAlignment);
   for (Instruction &I : instructions(F))
     if (auto *Call = dyn_cast<CallBase>(&I)) {
-      Call->removeRetAttrs(Claims);
+      if (isa<IntrinsicInst>(Call))
+        continue;
+      Call->removeRetAttrs(WithAlignment);
       for (const unsigned Index : seq(Call->arg_size()))
-        Call->removeParamAttrs(Index, Claims);
+        Call->removeParamAttrs(
+            Index, Call->isByValArgument(Index) ? Claims : WithAlignment);
     }
 }
 
+/// The markers of one access.
+class AccessMarkers {
+public:
+  AccessMarkers(const MemoryAccess &Access, bool CanBeDropped,
+                ModuleState &State)
+      : Access(Access), State(State), Builder(Access.At),
+        Then(State.Opts.Recover && CanBeDropped ? OnFailure::Recover
+                                                : OnFailure::Stop) {}
+
+  /// Returns whether they leave nothing else to check.
+  bool addForSubscripts() {
+    // Libraries index across the members of their own types.
+    const DILocation *Location = Access.At->getDebugLoc();
+    if (!State.Opts.ChecksSubscripts ||
+        isLibdevice(*Access.At->getFunction()) ||
+        (Location && isLibraryHeader(Location->getFile(), State)))
+      return false;
+    const SubscriptPath Path = subscriptsOf(Access);
+    Value *Array = stripOffsets(Access.Pointer);
+    for (const Subscript &S : Path.Subscripts)
+      include(Marker::create(
+          Builder, conditionOn(Builder, S, Array, State.Sites), index(), Then));
+    return Path.ProvesAccess && !Path.Subscripts.empty();
+  }
+
+  void addForAddress() {
+    Marker M =
+        Marker::create(Builder, Access.Pointer, Access.Size, index(), Then);
+    if (Access.MayEnclose)
+      M.setMayEnclose();
+    M.setAlignment(Access.Alignment);
+    include(M);
+  }
+
+  /// Null unless the kernel goes on after a failure.
+  Value *allPassed() const { return AllPassed; }
+
+private:
+  unsigned index() {
+    auto *Size = dyn_cast<ConstantInt>(Access.Size);
+    if (!Index)
+      Index = State.addAccess(
+          State.FunctionByName.at(Access.At->getFunction()->getName()),
+          Access.Kind, Size ? Size->getZExtValue() : Access.Alignment.value());
+    return *Index;
+  }
+
+  void include(Marker M) {
+    if (M.recovers())
+      AllPassed =
+          AllPassed ? Builder.CreateAnd(AllPassed, &M.call()) : &M.call();
+  }
+
+  const MemoryAccess &Access;
+  ModuleState &State;
+  IRBuilder<> Builder;
+  const OnFailure Then;
+  std::optional<unsigned> Index;
+  Value *AllPassed = nullptr;
+};
+
 } // namespace
 
+void markPassedSubscripts(Function &F, ModuleState &State) {
+  if (isIgnored(F, State.Opts.Ignored))
+    return;
+  for (const MemoryAccess &Access : accessesByCallees(F)) {
+    AccessMarkers Markers(Access, /*CanBeDropped=*/true, State);
+    Markers.addForSubscripts();
+    if (IRBuilder<> Builder(Access.At); Markers.allPassed())
+      Access.At->replaceUsesOfWith(
+          Access.Pointer,
+          emitDroppedUnless(Builder, Markers.allPassed(), Access.Pointer));
+  }
+}
+
 void markAccesses(Function &F, ModuleState &State) {
-  dropDereferenceability(F);
+  dropPointerClaims(F);
   const FunctionAccesses Accesses = collectAccesses(F);
   for (const OpaqueAccess &Access : Accesses.Opaque)
     State.addUnchecked(*Access.At, Access.Reason);
 
   const bool Ignored = isIgnored(F, State.Opts.Ignored);
-  const unsigned Function = State.FunctionByName.at(F.getName());
+  // An instruction's markers all come before what drops it.
+  SmallVector<std::pair<Value *, const MemoryAccess *>> Droppable;
   for (const MemoryAccess &Access : Accesses.Described) {
-    if (isEvidentlySafe(Access))
-      continue;
     if (Ignored) {
-      State.addUnchecked(*Access.At, abi::Unchecked::Ignored);
+      if (!isEvidentlySafe(Access))
+        State.addUnchecked(*Access.At, abi::Unchecked::Ignored);
       continue;
     }
-    IRBuilder<> Builder(Access.At);
-    Marker M = Marker::create(Builder, Access.Pointer, Access.Size,
-                              State.addAccess(Function, Access.Kind));
-    if (Access.MayEnclose)
-      M.setMayEnclose();
+    AccessMarkers Markers(Access, canBeDropped(Access), State);
+    if (!Markers.addForSubscripts() && !isEvidentlySafe(Access))
+      Markers.addForAddress();
+    if (Markers.allPassed())
+      Droppable.emplace_back(Markers.allPassed(), &Access);
   }
+  for (const auto &[Passed, Access] : Droppable)
+    dropUnless(Passed, *Access);
 }
 
 } // namespace cudasan

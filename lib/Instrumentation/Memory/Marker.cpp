@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/Local.h"
@@ -18,13 +19,21 @@ namespace {
 constexpr StringLiteral Text = "//cudasan";
 constexpr StringLiteral ArgumentAttribute = "cudasan-argument";
 constexpr StringLiteral EncloseAttribute = "cudasan-may-enclose";
+constexpr StringLiteral AlignmentAttribute = "cudasan-align";
+constexpr StringLiteral WriteAttribute = "cudasan-write";
 
-CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
+CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands,
+                     OnFailure Then) {
   const auto Types =
       map_to_vector(Operands, [](Value *V) { return V->getType(); });
-  const SmallVector<StringRef> Constraints(Operands.size(), "l");
+  SmallVector<StringRef> Constraints(Operands.size(), "l");
+  Type *Result = Builder.getVoidTy();
+  if (Then == OnFailure::Recover) {
+    Constraints.insert(Constraints.begin(), "=b");
+    Result = Builder.getInt1Ty();
+  }
   CallInst *Call = Builder.CreateCall(
-      InlineAsm::get(FunctionType::get(Builder.getVoidTy(), Types, false), Text,
+      InlineAsm::get(FunctionType::get(Result, Types, false), Text,
                      join(Constraints, ","), /*hasSideEffects=*/true),
       Operands);
   // It leaves the program's memory alone, so that loads and stores optimise as
@@ -37,6 +46,12 @@ CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands) {
   Call->addFnAttr(Attribute::NoCallback);
   Call->addFnAttr(
       Attribute::get(Builder.getContext(), "call-inline-cost", "0"));
+  for (const auto [Index, Operand] : enumerate(Operands))
+    if (Operand->getType()->isPointerTy()) {
+      Call->addParamAttr(Index, Attribute::ReadNone);
+      Call->addParamAttr(Index, Attribute::getWithCaptureInfo(
+                                    Builder.getContext(), CaptureInfo::none()));
+    }
   return Call;
 }
 
@@ -58,38 +73,74 @@ SmallVector<Marker, 0> Marker::allIn(Function &F) {
   return Markers;
 }
 
+bool Marker::existsIn(Function &F) {
+  return any_of(instructions(F),
+                [](Instruction &I) { return of(I).has_value(); });
+}
+
 Marker Marker::create(IRBuilderBase &Builder, Value *Pointer, Value *Size,
-                      unsigned Access) {
-  CallInst *Call = emitMarker(
-      Builder, {Pointer, Builder.CreateZExt(Size, Builder.getInt64Ty()),
-                Builder.getInt64(Access)});
-  Call->addParamAttr(0, Attribute::ReadNone);
-  Call->addParamAttr(0, Attribute::getWithCaptureInfo(Builder.getContext(),
-                                                      CaptureInfo::none()));
-  return Marker(Call);
+                      unsigned Access, OnFailure Then) {
+  return Marker(
+      emitMarker(Builder,
+                 {Pointer, Builder.CreateZExt(Size, Builder.getInt64Ty()),
+                  Builder.getInt64(Access)},
+                 Then));
+}
+
+Marker Marker::create(IRBuilderBase &Builder, const Condition &Asked,
+                      unsigned Access, OnFailure Then) {
+  return Marker(
+      emitMarker(Builder,
+                 {Asked.Position, Asked.Size, Builder.getInt64(Access),
+                  Asked.Allowed.Begin, Asked.Allowed.End, Asked.Allowed.Root,
+                  Asked.ForReport.Subject, Asked.ForReport.Name},
+                 Then));
+}
+
+Marker Marker::successor(ArrayRef<Value *> Operands) const {
+  IRBuilder<> Builder(Call);
+  CallInst *New = emitMarker(Builder, Operands, onFailure());
+  for (const Attribute &A : Call->getAttributes().getFnAttrs())
+    New->addFnAttr(A);
+  Call->replaceAllUsesWith(New);
+  return Marker(New);
+}
+
+void Marker::replaceWith(ArrayRef<Value *> Operands) {
+  const Marker New = successor(Operands);
+  erase();
+  *this = New;
 }
 
 Marker Marker::copyOn(Value *Pointer, Value *Size) const {
-  IRBuilder<> Builder(Call);
-  Marker Copy = create(Builder, Pointer, Size, access());
-  if (mayEnclose())
-    Copy.setMayEnclose();
-  return Copy;
+  return successor({Pointer, Size, Call->getArgOperand(2)});
+}
+
+Marker Marker::addCondition(const Condition &Asked) const {
+  IRBuilder<> Builder(Call->getNextNode());
+  Builder.SetCurrentDebugLocation(Call->getDebugLoc());
+  const Marker Added = create(Builder, Asked, access(), onFailure());
+  if (recovers()) {
+    Value *Both = Builder.CreateAnd(Call, Added.Call);
+    Call->replaceUsesWithIf(Both, [&](Use &U) { return U.getUser() != Both; });
+  }
+  return Added;
 }
 
 void Marker::bind(Value *Position, const Origin &Object) {
-  IRBuilder<> Builder(Call);
-  CallInst *Bound =
-      emitMarker(Builder, {Position, size(), Call->getArgOperand(2),
-                           Object.Begin, Object.End, Object.Root});
-  if (mayEnclose())
-    Marker(Bound).setMayEnclose();
-  erase();
-  Call = Bound;
+  replaceWith({Position, size(), Call->getArgOperand(2), Object.Begin,
+               Object.End, Object.Root});
+}
+
+void Marker::describe(Value *Root, const Details &ForReport) {
+  replaceWith({position(), size(), Call->getArgOperand(2), origin().Begin,
+               origin().End, Root, ForReport.Subject, ForReport.Name});
 }
 
 void Marker::erase() {
   SmallVector<WeakTrackingVH> Operands(Call->args());
+  if (!Call->use_empty())
+    replaceAndRecursivelySimplify(Call, ConstantInt::getTrue(Call->getType()));
   Call->eraseFromParent();
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Operands);
 }
@@ -106,18 +157,36 @@ unsigned Marker::access() const {
   return cast<ConstantInt>(Call->getArgOperand(2))->getZExtValue();
 }
 
-bool Marker::mayEnclose() const { return Call->hasFnAttr(EncloseAttribute); }
-
-void Marker::setMayEnclose() {
-  Call->addFnAttr(Attribute::get(Call->getContext(), EncloseAttribute));
+void Marker::setAttribute(StringRef Name, StringRef Value) {
+  Call->addFnAttr(Attribute::get(Call->getContext(), Name, Value));
 }
+
+bool Marker::mayEnclose() const { return Call->hasFnAttr(EncloseAttribute); }
+void Marker::setMayEnclose() { setAttribute(EncloseAttribute); }
+
+Align Marker::alignment() const {
+  uint64_t Bytes = 1;
+  Call->getFnAttr(AlignmentAttribute)
+      .getValueAsString()
+      .getAsInteger(10, Bytes);
+  return Align(Bytes);
+}
+
+void Marker::setAlignment(Align Needed) {
+  if (Needed > 1)
+    setAttribute(AlignmentAttribute, utostr(Needed.value()));
+  else
+    Call->removeFnAttr(AlignmentAttribute);
+}
+
+bool Marker::isOfViewWrite() const { return Call->hasFnAttr(WriteAttribute); }
+void Marker::setOfViewWrite() { setAttribute(WriteAttribute); }
 
 StringRef Marker::argumentName() const {
   return Call->getFnAttr(ArgumentAttribute).getValueAsString();
 }
-
 void Marker::setArgumentName(StringRef Name) {
-  Call->addFnAttr(Attribute::get(Call->getContext(), ArgumentAttribute, Name));
+  setAttribute(ArgumentAttribute, Name);
 }
 
 } // namespace cudasan

@@ -16,13 +16,25 @@ namespace {
 
 /// The markers among the other instructions whose order matters. The pass may
 /// erase some of those, but does not move them.
-using Order = SmallVector<WeakVH, 0>;
+struct Order {
+  SmallVector<WeakVH, 0> Instructions;
+  /// What holds the place of each marker's result.
+  SmallVector<std::pair<WeakVH, Instruction *>, 0> Results;
+};
 
 Order park(Function &F) {
   Order Original;
-  for (Instruction &I : instructions(F))
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
     if (I.isTerminator() || I.mayReadFromMemory() || I.mayHaveSideEffects())
-      Original.emplace_back(&I);
+      Original.Instructions.emplace_back(&I);
+    if (Marker::of(I) && !I.use_empty()) {
+      auto *Result = new FreezeInst(PoisonValue::get(I.getType()), "",
+                                    std::next(I.getIterator()));
+      I.replaceAllUsesWith(Result);
+      Original.Instructions.emplace_back(Result);
+      Original.Results.emplace_back(Result, &I);
+    }
+  }
   for (const Marker M : Marker::allIn(F))
     M.call().moveBefore(M.call().getParent()->getTerminator()->getIterator());
   return Original;
@@ -30,11 +42,16 @@ Order park(Function &F) {
 
 void restore(const Order &Original) {
   Instruction *Next = nullptr;
-  for (Value *Kept : reverse(Original))
+  for (Value *Kept : reverse(Original.Instructions))
     if (auto *I = cast_or_null<Instruction>(Kept)) {
       if (Marker::of(*I))
         I->moveBefore(Next->getIterator());
       Next = I;
+    }
+  for (const auto &[Kept, Check] : Original.Results)
+    if (auto *Result = cast_or_null<Instruction>(Kept)) {
+      Result->replaceAllUsesWith(Check);
+      Result->eraseFromParent();
     }
 }
 

@@ -5,7 +5,9 @@
 
 #include "cudasan/Analysis/AddressConversion.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/SourceFrames.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -15,11 +17,21 @@ using namespace llvm::PatternMatch;
 namespace cudasan {
 namespace {
 
-Value *staticRoot(IRBuilderBase &Builder, const StaticObject &Object,
-                  SiteTable &Sites) {
-  return Builder.getInt64(abi::staticRoot(
-      Sites.prepend(abi::Field::Space, Object.space(),
-                    Sites.prepend(abi::Field::Object, Object.describe()))));
+Origin emitChoice(IRBuilderBase &Builder, Value *Condition, const Origin &True,
+                  const Origin &False) {
+  auto Choose = [&](Value *A, Value *B) {
+    return A == B ? A : Builder.CreateSelect(Condition, A, B);
+  };
+  return {Choose(True.Begin, False.Begin), Choose(True.End, False.End),
+          Choose(True.Root, False.Root)};
+}
+
+Origin emitDeadIf(IRBuilderBase &Builder, Value *IsDead, const Origin &Live) {
+  if (!IsDead)
+    return Live;
+  const Origin Dead = {Live.End, Live.Begin, Live.Root};
+  return IsDead == Builder.getTrue() ? Dead
+                                     : emitChoice(Builder, IsDead, Dead, Live);
 }
 
 /// The pointer under `(T *)(((uintptr_t)P + 15) & ~15)` and its like. With a
@@ -60,13 +72,49 @@ Value *stripDerivation(Value *Pointer) {
   }
 }
 
+/// The locals that \p Base, a choice or a call's result, may point into.
+SmallVector<AllocaInst *> localsBehind(Value *Base) {
+  constexpr size_t MostValues = 64;
+  SmallVector<AllocaInst *> Locals;
+  SmallSetVector<Value *, 8> Sources;
+  Sources.insert(Base);
+  for (size_t I = 0; I < std::min(Sources.size(), MostValues); ++I) {
+    Value *Source = Sources[I];
+    if (auto *Local = dyn_cast<AllocaInst>(Source);
+        Local && Local->isStaticAlloca())
+      Locals.push_back(Local);
+    const User *From = isa<PHINode, SelectInst>(Source)
+                           ? cast<User>(Source)
+                           : callReturningOrigin(Source);
+    if (From)
+      for (Value *Choice : From->operands())
+        if (Choice->getType()->isPointerTy())
+          Sources.insert(stripDerivation(Choice));
+  }
+  return Locals;
+}
+
 } // namespace
 
-void bindToStatic(Marker &M, const StaticObject &Object, SiteTable &Sites) {
+SiteTable::Chain describe(const StaticObject &Object, SiteTable &Sites) {
+  return Sites.prepend(abi::Field::Space, Object.space(),
+                       Sites.prepend(abi::Field::Object, Object.describe()));
+}
+
+Value *emitTravellingRoot(IRBuilderBase &Builder, SiteTable::Chain Text,
+                          const Options &Opts) {
+  return Opts.RelocatableDeviceCode ? runtime::emitLinkedRoot(Builder, Text)
+                                    : Builder.getInt64(abi::staticRoot(Text));
+}
+
+void bindToStatic(Marker &M, const StaticObject &Object, Scopes &Lives,
+                  SiteTable &Sites) {
   IRBuilder<> Builder(&M.call());
+  const Origin Live = {
+      Builder.getInt64(0), Object.emitSize(Builder),
+      Builder.getInt64(abi::staticRoot(describe(Object, Sites)))};
   M.bind(Object.emitOffset(Builder, M.pointer()),
-         {Builder.getInt64(0), Object.emitSize(Builder),
-          staticRoot(Builder, Object, Sites)});
+         emitDeadIf(Builder, Lives.emitIsDead(Object.base(), M.call()), Live));
 }
 
 Value *emitAddress(IRBuilderBase &Builder, Value *Pointer) {
@@ -99,10 +147,60 @@ Value *baseOf(Value *Pointer) {
   return Only ? Only : First;
 }
 
+bool mayPointToLocal(const Value *Pointer) {
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Pointer, Objects);
+  return any_of(Objects, IsaPred<AllocaInst>);
+}
+
+std::optional<KernelArgument> kernelArgumentBehind(Value *Pointer) {
+  Value *Base = baseOf(Pointer);
+  APInt Offset(64, 0);
+  auto *Load = dyn_cast<LoadInst>(Base);
+  if (Load && Load->getPointerAddressSpace() == 0)
+    Base = Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
+        Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true);
+  auto *Arg = dyn_cast<Argument>(Base);
+  // The kernel may have put a pointer of its own in a struct that it can write.
+  if (!Arg || !Arg->getParent()->hasKernelCallingConv() ||
+      Arg->hasByValAttr() != (Load != nullptr) ||
+      (Load && !Arg->onlyReadsMemory()))
+    return std::nullopt;
+  return KernelArgument(Arg->getArgNo(), Offset.getZExtValue());
+}
+
 bool hasPassedOrigin(Value *Base) {
   auto *Arg = dyn_cast<Argument>(Base);
   return Arg ? hiddenOriginIndex(*Arg).has_value()
              : callReturningOrigin(Base) != nullptr;
+}
+
+Origin OriginTracer::originAt(Value *Pointer, Instruction &At) {
+  const Origin Traced = originOf(Pointer);
+  Value *Base = baseOf(Pointer);
+  IRBuilder<> Builder(&At);
+  auto EmitIsDead = [&](Value *Object) {
+    return isa<ReturnInst>(At) && isa<AllocaInst>(Object)
+               ? Builder.getTrue()
+               : Lives.emitIsDead(Object, At);
+  };
+  if (isa<AllocaInst>(Base))
+    return emitDeadIf(Builder, EmitIsDead(Base), Traced);
+
+  Value *IsDead = nullptr;
+  auto Consider = [&](Value *Object, Value *Start) {
+    if (Value *HasDied = EmitIsDead(Object)) {
+      HasDied = Builder.CreateAnd(
+          Builder.CreateICmpEQ(Traced.Begin, emitAddress(Builder, Start)),
+          HasDied);
+      IsDead = IsDead ? Builder.CreateOr(IsDead, HasDied) : HasDied;
+    }
+  };
+  if (CallInst *Carving = asMarkLive(Base))
+    Consider(Carving, Carving->getArgOperand(0));
+  for (AllocaInst *Local : localsBehind(Base))
+    Consider(Local, Local);
+  return emitDeadIf(Builder, IsDead, Traced);
 }
 
 Origin OriginTracer::originOf(Value *Pointer) {
@@ -133,11 +231,10 @@ Origin OriginTracer::emitOrigin(Value *Base) {
   if (auto *Select = dyn_cast<SelectInst>(Base)) {
     const Origin True = originOf(Select->getTrueValue());
     const Origin False = originOf(Select->getFalseValue());
-    Value *Condition = Select->getCondition();
-    return {Builder.CreateSelect(Condition, True.Begin, False.Begin),
-            Builder.CreateSelect(Condition, True.End, False.End),
-            Builder.CreateSelect(Condition, True.Root, False.Root)};
+    return emitChoice(Builder, Select->getCondition(), True, False);
   }
+  if (CallInst *Carving = asMarkLive(Base))
+    return emitCarving(Builder, *Carving);
   // Empty bounds leave every access to be judged by its address.
   if (isa<ConstantPointerNull, UndefValue>(Base))
     return {Builder.getInt64(0), Builder.getInt64(0), Builder.getInt64(0)};
@@ -145,8 +242,26 @@ Origin OriginTracer::emitOrigin(Value *Base) {
   Value *Address = emitAddress(Builder, Base);
   if (const auto Object = StaticObject::behind(Base, F.getDataLayout()))
     return {Address, Builder.CreateAdd(Address, Object->emitSize(Builder)),
-            staticRoot(Builder, *Object, Sites)};
+            emitTravellingRoot(Builder, describe(*Object, State.Sites),
+                               State.Opts)};
   return runtime::emitLookUp(Builder, Address);
+}
+
+/// A block that does not fit its object must not hide that object's bounds.
+Origin OriginTracer::emitCarving(IRBuilderBase &Builder, CallInst &MarkLive) {
+  const Origin Whole = originOf(MarkLive.getArgOperand(0));
+  Value *Begin = emitAddress(Builder, MarkLive.getArgOperand(0));
+  Value *End = Builder.CreateAdd(Begin, MarkLive.getArgOperand(1));
+  const SiteTable::Chain Text = State.Sites.prepend(
+      abi::Field::Object, "block",
+      State.Sites.prepend(abi::Field::Call, "cudasan::mark_live",
+                          describeFrames(MarkLive, F.getName(), State)));
+  Value *StartsInside = Builder.CreateICmpSGE(Begin, Whole.Begin);
+  Value *Fits =
+      Builder.CreateAnd(StartsInside, Builder.CreateICmpSLE(End, Whole.End));
+  return emitChoice(Builder, Fits,
+                    {Begin, End, emitTravellingRoot(Builder, Text, State.Opts)},
+                    Whole);
 }
 
 Origin OriginTracer::emitPhis(PHINode &Phi) {

@@ -16,8 +16,14 @@ BasicBlock *ReportBlock::entryFor(const Fault &Bad) {
   BasicBlock *Entry =
       BasicBlock::Create(F.getContext(), "cudasan.bad", &F, Block);
   IRBuilder<>(Entry).CreateBr(Block);
-  const std::array Values = {Bad.Site,         Bad.Position,   Bad.Size,
-                             Bad.Object.Begin, Bad.Object.End, Bad.Object.Root};
+  const std::array Values = {Bad.Site,
+                             Bad.Position,
+                             Bad.Size,
+                             Bad.Object.Begin,
+                             Bad.Object.End,
+                             Bad.Object.Root,
+                             Bad.ForReport.Subject,
+                             Bad.ForReport.Name};
   for (const auto &[Part, Value] : zip_equal(Parts, Values))
     Part->addIncoming(Value, Entry);
   return Entry;
@@ -32,9 +38,12 @@ void ReportBlock::create() {
   Parts[0] = Builder.CreatePHI(Builder.getInt32Ty(), 0, "site");
   for (PHINode *&Part : drop_begin(Parts))
     Part = Builder.CreatePHI(Builder.getInt64Ty(), 0);
-  runtime::emitReport(
-      Builder, emitTrace(Builder),
-      {Parts[0], Parts[1], Parts[2], {Parts[3], Parts[4], Parts[5]}});
+  runtime::emitReport(Builder, emitTrace(Builder),
+                      {Parts[0],
+                       Parts[1],
+                       Parts[2],
+                       {Parts[3], Parts[4], Parts[5]},
+                       {Parts[6], Parts[7]}});
 }
 
 } // namespace cudasan

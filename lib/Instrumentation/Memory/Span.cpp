@@ -44,10 +44,18 @@ Value *emitIsInBounds(IRBuilderBase &Builder, Value *Position, Value *Size,
       Bytes && Bytes->getValue().isIntN(40) && !Bytes->isZero();
   auto *Begin = dyn_cast<ConstantInt>(Object.Begin);
   auto *End = dyn_cast<ConstantInt>(Object.End);
-  if (IsSmall && Begin && Begin->isZero() && End)
-    return End->getValue().ult(Bytes->getValue())
-               ? Builder.getFalse()
-               : Builder.CreateICmpULE(Position, Builder.CreateSub(End, Bytes));
+  if (IsSmall && Begin && Begin->isZero() && End) {
+    if (End->getValue().ult(Bytes->getValue()))
+      return Builder.getFalse();
+    // A subscript is mostly an int, and a GPU compares 32 bits at a time.
+    if (auto *Widened = dyn_cast<CastInst>(Position);
+        isa<SExtInst, ZExtInst>(Position) &&
+        Widened->getSrcTy()->isIntegerTy(32) && End->getValue().isIntN(31))
+      Position = Widened->getOperand(0);
+    return Builder.CreateICmpULE(
+        Position, Builder.CreateTrunc(Builder.CreateSub(End, Bytes),
+                                      Position->getType()));
+  }
 
   Value *InBounds = Builder.CreateAnd(
       Builder.CreateICmpSGE(Position, Object.Begin),
@@ -63,7 +71,10 @@ Value *emitIsInBounds(IRBuilderBase &Builder, Value *Position, Value *Size,
 
 Value *emitOverlaps(IRBuilderBase &Builder, Value *Position, Value *Size,
                     const Origin &Object) {
-  Value *StartsInTime = Builder.CreateICmpSLT(Position, Object.End);
+  // The swapped ends of a dead object may be less than a word apart.
+  Value *IsLive = Builder.CreateICmpSLT(Object.Begin, Object.End);
+  Value *StartsInTime =
+      Builder.CreateAnd(IsLive, Builder.CreateICmpSLT(Position, Object.End));
   Value *Overlaps = Builder.CreateAnd(
       StartsInTime,
       Builder.CreateICmpSGT(Position, Builder.CreateSub(Object.Begin, Size)));

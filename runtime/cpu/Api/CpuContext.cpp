@@ -13,6 +13,10 @@ CpuContext::CpuContext()
     : Queue(Mutex,
             [this](Scheduler::Task Work) { Cores.spawn(std::move(Work)); }),
       Known(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)), Code(Known) {
+  Cores.IsKnown = [this](uint64_t Address) {
+    const Scheduler::Lock Held(Mutex);
+    return Known.containing(reinterpret_cast<void *>(Address)) != nullptr;
+  };
   pthread_key_create(&ThreadKey, [](void *State) {
     delete static_cast<ThreadState *>(State);
   });

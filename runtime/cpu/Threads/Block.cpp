@@ -6,6 +6,8 @@
 #include <algorithm>
 
 namespace cudasan::cpu {
+
+constexpr uintptr_t WorkspaceBytes = 8;
 namespace {
 
 /// A turn ends after 32 rounds in which threads spun. Other rounds count too,
@@ -94,6 +96,17 @@ void Block::runRound(uint32_t WarpIndex) {
     releaseConverged(W, Yields != YieldsBefore);
 }
 
+bool Block::isOfLaunch(uint64_t Address) const {
+  auto Within = [&](const void *Begin, uint64_t Size) {
+    return Begin && Address - reinterpret_cast<uint64_t>(Begin) < Size;
+  };
+  const abi::cpu::Kernel &Code = *Kernel->Kernel;
+  const abi::cpu::Parameter *Last =
+      Code.ParameterCount ? &Code.Parameters[Code.ParameterCount - 1] : nullptr;
+  return (Last && Within(Kernel->Arguments, Last->Offset + Last->Size)) ||
+         Within(GridWorkspace, WorkspaceBytes);
+}
+
 BlockState Block::takeTurn() {
   HasProgressed = false;
   if (!IsStarted) {
@@ -157,7 +170,6 @@ void Block::retireCurrent() {
 }
 
 void Block::yield() {
-  constexpr uintptr_t WorkspaceBytes = 8;
   if (GridWorkspace && reinterpret_cast<uintptr_t>(Watched) -
                                reinterpret_cast<uintptr_t>(GridWorkspace) <
                            WorkspaceBytes)

@@ -102,6 +102,8 @@ public:
     return Self;
   }
   Processor &device() const { return *Device; }
+  /// Whether the launch itself holds \p Address.
+  bool isOfLaunch(uint64_t Address) const;
 
   uint64_t meet(const Meeting &At, uint64_t Value, uint64_t Detail = 0);
   uint64_t waitAtBarrier(uint32_t Id, uint32_t Count, bool Predicate);

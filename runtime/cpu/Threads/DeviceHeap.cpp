@@ -30,6 +30,12 @@ bool DeviceHeap::release(void *Pointer) {
   return !Live.empty();
 }
 
+bool DeviceHeap::holds(uint64_t Address) {
+  const std::lock_guard Held(Mutex);
+  return Memory &&
+         Address - reinterpret_cast<uint64_t>(Memory->begin()) < Limit;
+}
+
 size_t DeviceHeap::limit() {
   const std::lock_guard Held(Mutex);
   return Limit;

@@ -20,6 +20,8 @@ public:
   /// False if \p Pointer is not a live allocation.
   bool release(void *Pointer);
 
+  bool holds(uint64_t Address);
+
   size_t limit();
   /// Fails once the heap is in use.
   bool setLimit(size_t Bytes);

@@ -9,6 +9,8 @@
 #include "ThreadPool.h"
 #include "host/Events.h"
 
+#include <algorithm>
+#include <link.h>
 #include <sched.h>
 
 namespace cudasan::cpu {
@@ -19,6 +21,22 @@ int usableCores() {
   return sched_getaffinity(0, sizeof Allowed, &Allowed) == 0
              ? CPU_COUNT(&Allowed)
              : CPU_SETSIZE;
+}
+
+/// Device code's literals and tables lie among the host's.
+bool isConstantOfProgram(uint64_t Address) {
+  return dl_iterate_phdr(
+      [](dl_phdr_info *Image, size_t, void *Wanted) -> int {
+        const uint64_t Offset =
+            reinterpret_cast<uint64_t>(Wanted) - Image->dlpi_addr;
+        return std::any_of(Image->dlpi_phdr,
+                           Image->dlpi_phdr + Image->dlpi_phnum,
+                           [&](const ElfW(Phdr) & Segment) {
+                             return !(Segment.p_flags & PF_W) &&
+                                    Offset - Segment.p_vaddr < Segment.p_memsz;
+                           });
+      },
+      reinterpret_cast<void *>(Address));
 }
 
 } // namespace
@@ -58,6 +76,11 @@ void Processor::spawn(std::function<void()> Task) {
 void Processor::fail(int Error) {
   int None = 0;
   StickyError.compare_exchange_strong(None, Error);
+}
+
+bool Processor::isMapped(uint64_t Address) const {
+  return Heap->holds(Address) || IsKnown(Address) ||
+         isConstantOfProgram(Address);
 }
 
 void Processor::flushOutput() { Output->flush(); }

@@ -60,7 +60,8 @@ public:
 
   /// Whether the API has given kernels this address.
   std::function<bool(uint64_t)> IsKnown = [](uint64_t) { return true; };
-  bool isMapped(uint64_t Address) const { return IsKnown(Address); }
+  /// That, or the device heap or a program's constants hold it.
+  bool isMapped(uint64_t Address) const;
 
   DeviceHeap &heap() { return *Heap; }
   PrintBuffer &output() { return *Output; }

@@ -36,6 +36,14 @@ CUDASAN_CPU_SERVICE(void, fail, abi::cpu::Failure Error) {
   Block::enteredBy(Running, Thread).fail(static_cast<int>(Error));
 }
 
+CUDASAN_CPU_SERVICE(void, touch, uint64_t Address) {
+  if (Address % sizeof(uint32_t))
+    __cudasan_cpu_fail(Running, Thread, abi::cpu::Failure::Misaligned);
+  if (!static_cast<Block *>(Running)->isOfLaunch(Address) &&
+      !deviceOf(Running, Thread).isMapped(Address))
+    __cudasan_cpu_fail(Running, Thread, abi::cpu::Failure::IllegalAddress);
+}
+
 CUDASAN_CPU_SERVICE(void, refuse, const char *Feature) {
   deviceOf(Running, Thread).flushOutput();
   events().unsupported(HostCall::capture("", __builtin_return_address(0)),

@@ -11,7 +11,7 @@ using namespace cudasan;
 extern "C" [[noreturn]] void __cudasan_host_subscript_failed(
     const volatile void *Element, size_t ElementSize, uint64_t Name,
     int Subscript, int64_t Value, int64_t Lower, int64_t Upper) noexcept {
-  const bool IsReadable = Name && !(Name & detail::NamedOnDevice);
+
   Report R;
   R.Kind = ErrorKind::OutOfBounds;
   R.Api = "host code";
@@ -19,8 +19,7 @@ extern "C" [[noreturn]] void __cudasan_host_subscript_failed(
   R.BadAccess = {"ACCESS", "host", ElementSize};
   R.Address = reinterpret_cast<uintptr_t>(Element);
   R.Notes.push_back(
-      {describeSubscript(IsReadable ? reinterpret_cast<const char *>(Name) : "",
-                         Subscript, Value, Lower, Upper)});
+      {describeSubscript(describeView(Name), Subscript, Value, Lower, Upper)});
   events().hostErred(HostCall::capture("", __builtin_return_address(0)),
                      std::move(R));
   __builtin_unreachable();

@@ -3,15 +3,26 @@
 
 #include "Subscript.h"
 
+#include "cudasan/ABI.h"
+#include "cudasan/view.h"
+
 #include <fmt/format.h>
 
 namespace cudasan {
 
-std::string describeSubscript(const std::string &Name, int Subscript,
+static_assert(detail::NamedOnDevice == abi::NameOnDevice);
+
+std::string describeView(uint64_t Name, const std::string &NameOnDevice) {
+  const std::string Text = Name && !(Name & abi::NameOnDevice)
+                               ? reinterpret_cast<const char *>(Name)
+                               : NameOnDevice;
+  return Text.empty() ? "an array" : "'" + Text + "'";
+}
+
+std::string describeSubscript(const std::string &Array, unsigned Subscript,
                               int64_t Value, int64_t Lower, int64_t Upper) {
   return fmt::format("subscript {} of {} is {}, outside {}:{}", Subscript,
-                     Name.empty() ? "an array" : "'" + Name + "'", Value, Lower,
-                     Upper);
+                     Array, Value, Lower, Upper);
 }
 
 } // namespace cudasan

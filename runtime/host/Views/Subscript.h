@@ -9,8 +9,12 @@
 
 namespace cudasan {
 
-/// \p Name may be empty. \p Subscript counts from 1, and \p Upper is included.
-std::string describeSubscript(const std::string &Name, int Subscript,
+/// \p Name is the address of a view's name, or 0. Where only the device can
+/// read it, \p NameOnDevice serves.
+std::string describeView(uint64_t Name, const std::string &NameOnDevice = "");
+
+/// \p Subscript counts from 1, and \p Upper is included.
+std::string describeSubscript(const std::string &Array, unsigned Subscript,
                               int64_t Value, int64_t Lower, int64_t Upper);
 
 } // namespace cudasan

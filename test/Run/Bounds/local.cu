@@ -23,14 +23,14 @@ __global__ void twoArrays(int *Out, int Write, int Read) {
 
 static void storeCase(bool Bug) {
   int *Out = sequence(1);
-  // STORE: the access is 0 bytes after the 20-byte local variable 'Second' (element 5 of 5)
+  // STORE: subscript 1 of 'Second' is 5, outside 0:4
   twoArrays<<<1, 1>>>(Out, Bug ? 5 : 4, 0);
   EXPECT(result(Out) == 11);
 }
 
 static void loadCase(bool Bug) {
   int *Out = sequence(1);
-  // LOAD: the access is 3976 bytes after the 24-byte local variable 'First' (element 1000 of 6)
+  // LOAD: subscript 1 of 'First' is 1000, outside 0:5
   twoArrays<<<1, 1>>>(Out, 0, Bug ? 1000 : 5);
   EXPECT(result(Out) == 6);
 }
@@ -38,7 +38,7 @@ static void loadCase(bool Bug) {
 static void underCase(bool Bug) {
   int *Out = sequence(1);
   // UNDER: ERROR: CudaSanitizer: out-of-bounds WRITE of size 4 in local memory
-  // UNDER: the access is 8 bytes before the 20-byte local variable 'Second'
+  // UNDER: subscript 1 of 'Second' is -2, outside 0:4
   twoArrays<<<1, 1>>>(Out, Bug ? -2 : 0, 0);
   EXPECT(result(Out) == 1);
 }

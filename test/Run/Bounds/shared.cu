@@ -30,14 +30,14 @@ __global__ void twoTiles(int *Out, int Write, int Read) {
 
 static void storeCase(bool Bug) {
   int *Out = sequence(1);
-  // STORE: the access is 0 bytes after the 32-byte shared variable 'First' (element 8 of 8)
+  // STORE: subscript 1 of 'First' is 8, outside 0:7
   twoTiles<<<1, 8>>>(Out, Bug ? 8 : 7, 7);
   EXPECT(result(Out) == 12);
 }
 
 static void loadCase(bool Bug) {
   int *Out = sequence(1);
-  // LOAD: the access is 8 bytes after the 32-byte shared variable 'Second' (element 10 of 8)
+  // LOAD: subscript 1 of 'Second' is 10, outside 0:7
   twoTiles<<<1, 8>>>(Out, 0, Bug ? 10 : 7);
   EXPECT(result(Out) == 3);
 }
@@ -45,7 +45,7 @@ static void loadCase(bool Bug) {
 static void underCase(bool Bug) {
   int *Out = sequence(1);
   // UNDER: ERROR: CudaSanitizer: out-of-bounds READ of size 4 in shared memory
-  // UNDER: the access is 4 bytes before the 32-byte shared variable 'Second'
+  // UNDER: subscript 1 of 'Second' is -1, outside 0:7
   twoTiles<<<1, 8>>>(Out, 0, Bug ? -1 : 0);
   EXPECT(result(Out) == 12);
 }
@@ -56,7 +56,7 @@ __global__ void count(int *Out, int Modulus) {
     Bins[threadIdx.x] = 0;
   __syncthreads();
   // ADD: ERROR: CudaSanitizer: out-of-bounds WRITE of size 4 in shared memory
-  // ADD: the access is 0 bytes after the 16-byte shared variable 'Bins'
+  // ADD: subscript 1 of 'Bins' is 4, outside 0:3
   // ADD: SUMMARY: CudaSanitizer: out-of-bounds {{.*}}.cu:[[@LINE+1]]:
   atomicAdd(&Bins[threadIdx.x % Modulus], 1);
   __syncthreads();

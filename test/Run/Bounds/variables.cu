@@ -22,7 +22,7 @@ __global__ void setCounter(int *Out, int I) {
 
 static void deviceCase(bool Bug) {
   int *Out = sequence(1);
-  // DEVICE: the access is 0 bytes after the 24-byte global variable 'Counters' (element 6 of 6)
+  // DEVICE: subscript 1 of 'Counters' is 6, outside 0:5
   setCounter<<<1, 1>>>(Out, Bug ? 6 : 5);
   EXPECT(result(Out) == 7);
 }
@@ -31,7 +31,7 @@ __global__ void bump(int I) { atomicAdd(&Counters[I], 1); }
 
 static void addCase(bool Bug) {
   // ADD: ERROR: CudaSanitizer: out-of-bounds WRITE of size 4 in global memory
-  // ADD: the access is 4 bytes before the 24-byte global variable 'Counters'
+  // ADD: subscript 1 of 'Counters' is -1, outside 0:5
   bump<<<1, 8>>>(Bug ? -1 : 0);
   waitForKernels();
   int First;
@@ -47,7 +47,7 @@ __global__ void weigh(int *Out, int I) {
 
 static void constantCase(bool Bug) {
   int *Out = sequence(1);
-  // CONSTANT: the access is 0 bytes after the 12-byte constant variable 'Weights' (element 3 of 3)
+  // CONSTANT: subscript 1 of 'Weights' is 3, outside 0:2
   weigh<<<1, 1>>>(Out, Bug ? 3 : 2);
   EXPECT(result(Out) == 30);
 }
@@ -64,7 +64,7 @@ __global__ void extent(Shape Box, int *Out, int I) {
 
 static void parameterCase(bool Bug) {
   int *Out = sequence(1);
-  // PARAMETER: the access is 0 bytes after the 16-byte parameter variable 'Box'
+  // PARAMETER: subscript 1 of 'Box.{{.*}}' is
   extent<<<1, 1>>>({{2, 3, 5, 7}}, Out, Bug ? 4 : 3);
   EXPECT(result(Out) == 7);
 }

@@ -27,7 +27,7 @@ inline void expectOk(cudaError_t Error, const char *File, int Line) {
 /// test expects can come only from the sanitizer.
 inline void waitForKernels() {
   cudaError_t Error = cudaDeviceSynchronize();
-  if (Error == cudaErrorIllegalAddress) {
+  if (Error == cudaErrorIllegalAddress || Error == cudaErrorMisalignedAddress) {
     fputs("a kernel was stopped\n", stderr);
     exit(0);
   }

@@ -27,7 +27,7 @@ __global__ void writeOnlyShared() {
   Unread[threadIdx.x] = 1;
 }
 
-// SHARED: the 64-byte shared variable 'Unread' (element 16 of 16)
+// SHARED: subscript 1 of 'Unread' is 16
 static void sharedCase(bool Bug) { writeOnlyShared<<<1, Bug ? 17 : 16>>>(); }
 
 __global__ void writeOnlyLocal(int I) {
@@ -37,7 +37,7 @@ __global__ void writeOnlyLocal(int I) {
   Unread[I] = 1;
 }
 
-// LOCAL: the 16-byte local variable 'Unread' (element 4 of 4)
+// LOCAL: subscript 1 of 'Unread' is 4
 static void localCase(bool Bug) { writeOnlyLocal<<<1, 1>>>(Bug ? 4 : 3); }
 
 // With a constant bad index, the optimiser may drop the whole kernel.
@@ -54,7 +54,7 @@ template <int Last> __global__ void fixedSum(int *Out) {
 
 static void fixedCase(bool Bug) {
   int *Out = sequence(1);
-  // FIXED: the 16-byte local variable 'Terms' (element 4 of 4)
+  // FIXED: subscript 1 of 'Terms' is 4
   if (Bug)
     fixedSum<4><<<1, 1>>>(Out);
   else

@@ -1,6 +1,6 @@
 // print_stats=1 tells what was checked in each launched kernel, and what was not.
 //
-// RUN: %clangxx_sanitized -O2 -fsanitize-cuda-kernel-exclude=excluded %s -o %t
+// RUN: %clangxx_sanitized -O2 -fsanitize-cuda-kernel-exclude=excluded -fsanitize-cuda-kernel-exclude=allocate %s -o %t
 // RUN: %run --silent %t
 // RUN: env CUDASAN_OPTIONS=print_stats=1 %run %t 2>&1 | FileCheck %s --implicit-check-not=neverLaunched
 

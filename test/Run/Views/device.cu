@@ -33,7 +33,7 @@ static void rowCase(bool Bug) {
 }
 
 // LAST: out-of-bounds WRITE of size 2 in global memory
-// LAST: #0 mark({{.*}}device.cu:[[@LINE+3]]:
+// LAST: #0 mark({{.*}}device.cu:[[@LINE+4]]:
 // LAST-NEXT: #1 markCube({{.*}}device.cu:
 // LAST: subscript 3 of an array is -3, outside -2:2
 __device__ __noinline__ void mark(view<short, 3> Cube, int K) {

@@ -98,10 +98,23 @@ TEST_F(Rewrite, LooksInsideResponseFiles) {
   EXPECT_THAT(rewrite("@outer.rsp"), HasSubstr("-fpass-plugin"));
 }
 
+TEST_F(Rewrite, TheLastFlagDecidesRecoveryAndSubscripts) {
+  EXPECT_THAT(sanitize("a.cu -fsanitize-recover=cuda-memory"),
+              HasSubstr("-cudasan-recover"));
+  EXPECT_THAT(
+      sanitize("a.cu -fsanitize-recover=cuda -fno-sanitize-recover=all"),
+      Not(HasSubstr("-cudasan-recover")));
+  EXPECT_THAT(sanitize("a.cu -fno-sanitize-cuda-subscripts"),
+              HasSubstr("-cudasan-subscripts=false"));
+  EXPECT_THAT(
+      sanitize("a.cu -fno-sanitize-cuda-subscripts -fsanitize-cuda-subscripts"),
+      Not(HasSubstr("subscripts")));
+}
+
 TEST_F(Rewrite, RefusesWhatIsNotSupported) {
   for (const std::string Flag :
        {"-fsanitize=cuda", "-fsanitize=cuda-race", "-fsanitize=cuda-init",
-        "-fsanitize=cuda-sync", "-fsanitize-recover=cuda-memory"})
+        "-fsanitize=cuda-sync"})
     EXPECT_THAT(sanitize("a.cu " + Flag),
                 HasSubstr("'" + Flag + "' is not supported in this version"));
   EXPECT_THAT(sanitize("a.cu -fsanitize-cuda-device=gpu -fsanitize=cuda-race "

@@ -2,6 +2,7 @@ cudasan_add_unit_test(runtime-tests
   SOURCES
     AllocationTableTest.cpp
     DiagnosisTest.cpp
+    FaultChannelTest.cpp
     LaunchLogTest.cpp
     OptionsTest.cpp
     QuarantineTest.cpp

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "host/Diagnosis.h"
+#include "host/Faults/DiagnoseFault.h"
 
 #include <algorithm>
 #include <gmock/gmock.h>

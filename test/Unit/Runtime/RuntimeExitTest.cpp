@@ -51,8 +51,7 @@ TEST_F(Exit, StatisticsIncludeTheDevicesCounts) {
   start("print_stats=1");
   launch();
   auto *State = reinterpret_cast<abi::DeviceState *>(Gpu->Module.State);
-  State->UnknownChecks[0] = 4;
-  State->UnknownChecks[15] = 5;
+  State->UnknownChecks = 9;
   Tested->awaitKernels();
   EXPECT_EQ(Tested->exiting(0), 0);
   EXPECT_THAT(

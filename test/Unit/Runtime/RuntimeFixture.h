@@ -56,7 +56,7 @@ protected:
 
   /// Has launch()'s kernel write just past the object at \p Begin.
   static void overflow(FakeGpu &On, uint64_t Begin) {
-    auto *Fault = reinterpret_cast<abi::FaultRecord *>(On.Module.Fault);
+    auto *Fault = reinterpret_cast<abi::FaultRecord *>(On.Module.Faults);
     Fault->Object = device::boundsAt<HostMemory>(On.Module, Begin);
     Fault->Position = Fault->Object.End;
     Fault->Size = 4;

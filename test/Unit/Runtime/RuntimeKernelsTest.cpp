@@ -47,7 +47,7 @@ TEST_F(Kernels, AFaultThatFailsAFreeKeepsItsAllocation) {
 }
 
 TEST_F(Kernels, RecursionRaisesEachStackLimitOnce) {
-  Gpu->Kernel.IsRecursive = 1;
+  Gpu->Kernel.Flags = abi::KernelInfo::Recurses;
   launch();
   launch();
   EXPECT_EQ(Gpu->StackLimit, 4096U);

@@ -17,8 +17,8 @@ protected:
   Shadow() { Table.describe(Gpu->Module); }
 
   bool convicts(uint64_t Root) const {
-    return device::isFinal(Gpu->Module,
-                           device::lookUp<HostMemory>(Gpu->Module, Root), Root);
+    return device::isFinal<HostMemory>(
+        Gpu->Module, device::lookUp<HostMemory>(Gpu->Module, Root), Root);
   }
 
   /// The entry itself, with no reader's comparison.

@@ -4,14 +4,23 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_ORIGINTRACER_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_ORIGINTRACER_H
 
+#include "cudasan/Analysis/Scopes.h"
 #include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
+#include "cudasan/Instrumentation/ModuleState.h"
 #include "llvm/IR/ValueHandle.h"
 
 namespace cudasan {
 
+/// The text of a static object's root.
+SiteTable::Chain describe(const StaticObject &Object, SiteTable &Sites);
+/// That root, for an origin that may leave its function.
+llvm::Value *emitTravellingRoot(llvm::IRBuilderBase &Builder,
+                                SiteTable::Chain Text, const Options &Opts);
+
 /// Binds \p M by its offset in \p Object, which needs no address.
-void bindToStatic(Marker &M, const StaticObject &Object, SiteTable &Sites);
+void bindToStatic(Marker &M, const StaticObject &Object, Scopes &Lives,
+                  SiteTable &Sites);
 
 /// \p Pointer as a generic address.
 llvm::Value *emitAddress(llvm::IRBuilderBase &Builder, llvm::Value *Pointer);
@@ -20,22 +29,33 @@ llvm::Value *emitAddress(llvm::IRBuilderBase &Builder, llvm::Value *Pointer);
 /// or a root. It follows offsets, casts, and rounding done on integers.
 llvm::Value *baseOf(llvm::Value *Pointer);
 
+bool mayPointToLocal(const llvm::Value *Pointer);
+
+/// An argument's number, and an offset in its bytes.
+using KernelArgument = std::pair<unsigned, unsigned>;
+/// Where the host put the pointer that \p Pointer is derived from, if it did.
+std::optional<KernelArgument> kernelArgumentBehind(llvm::Value *Pointer);
+
 /// Whether \p Base came through a call that carried its Origin too.
 bool hasPassedOrigin(llvm::Value *Base);
 
 class OriginTracer {
 public:
-  OriginTracer(llvm::Function &F, SiteTable &Sites) : F(F), Sites(Sites) {}
+  OriginTracer(llvm::Function &F, ModuleState &State) : F(F), State(State) {}
 
-  /// Bounds as generic addresses, available wherever \p Pointer is.
-  Origin originOf(llvm::Value *Pointer);
+  /// Bounds as generic addresses, swapped if the object is dead at \p At.
+  Origin originAt(llvm::Value *Pointer, llvm::Instruction &At);
 
 private:
+  /// Available wherever \p Pointer is.
+  Origin originOf(llvm::Value *Pointer);
+  Origin emitCarving(llvm::IRBuilderBase &Builder, llvm::CallInst &MarkLive);
   Origin emitOrigin(llvm::Value *Base);
   Origin emitPhis(llvm::PHINode &Phi);
 
   llvm::Function &F;
-  SiteTable &Sites;
+  ModuleState &State;
+  Scopes Lives;
   llvm::DenseMap<llvm::Value *, Origin> Known;
 };
 

@@ -22,7 +22,7 @@ private:
 
   llvm::Function &F;
   llvm::BasicBlock *Block = nullptr;
-  std::array<llvm::PHINode *, 6> Parts = {};
+  std::array<llvm::PHINode *, 8> Parts = {};
 };
 
 } // namespace cudasan

@@ -9,6 +9,9 @@
 
 namespace cudasan {
 
+/// Puts a Marker on each subscript of what a callee is sure to access.
+void markPassedSubscripts(llvm::Function &F, ModuleState &State);
+
 /// Puts a Marker before each access, while the IR still has all the source's.
 void markAccesses(llvm::Function &F, ModuleState &State);
 
@@ -28,8 +31,16 @@ bool hoistInvariantLoads(llvm::Function &F,
 /// holds in integers to pointers into their objects.
 void traceIntegerAddresses(llvm::Function &F);
 
-/// Remarks on each pointer to a variable that goes where its bounds cannot.
-void noteEscapes(llvm::Function &F, ModuleState &State);
+/// Tells the host which pointers among its arguments \p Kernel will use.
+void recordArgumentUses(llvm::Function &Kernel,
+                        llvm::FunctionAnalysisManager &Analyses,
+                        ModuleState &State);
+
+/// Gives the other markers' alignments their conditions, and tells each
+/// subscript where its array is.
+void completeConditions(llvm::Function &F,
+                        llvm::FunctionAnalysisManager &Analyses,
+                        ModuleState &State);
 
 /// Binds every other marker, and passes origins between functions.
 void bindMarkers(llvm::Function &F, ModuleState &State);

@@ -1,0 +1,111 @@
+// What a thread does about a bad access: stop, go on, or leave a note.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_FAULTS_H
+#define CUDASAN_RUNTIME_DEVICE_FAULTS_H
+
+#include "Record.h"
+
+namespace cudasan::device {
+
+inline Global<abi::FaultRecords> *faultRecords() {
+  return globalPointer<abi::FaultRecords>(__cudasan_context.Faults);
+}
+
+/// A real illegal access makes every CUDA call in the process return its
+/// error, which a trap would not. It takes effect later.
+inline void raiseError(bool IsMisaligned) {
+  __cudasan_touch(IsMisaligned && deviceState() ? __cudasan_context.State + 1
+                                                : 0);
+}
+
+/// Whether this thread is the first to fail. Its fellow lanes exit instead of
+/// returning: if they waited, the warp might never run the one with work to do.
+inline bool claimFault() {
+  const uint32_t Warp =
+      1 + (__nvvm_read_ptx_sreg_smid() << 8 | __nvvm_read_ptx_sreg_warpid());
+  const uint32_t Claimant = claim(deviceState()->FaultClaimed, Warp);
+  if (Claimant == Warp)
+    __nvvm_exit();
+  return !Claimant;
+}
+
+inline bool isOfAlignment(const Record &Written) {
+  return Written.Text[0] == static_cast<char>(abi::Field::Alignment);
+}
+
+[[noreturn]] inline void stop(const Place &Where, const Fault &Bad) {
+  if (!deviceState()) {
+    raiseError(false);
+  } else if (claimFault()) {
+    write(&faultRecords()->Fatal, Where, Bad);
+    raiseError(isOfAlignment(faultRecords()->Fatal));
+  }
+  // Trapping before the first thread's access has stopped us all could cut the
+  // record short, or change the error.
+#pragma nounroll
+  for (const Patience Wait; Wait.lasts();)
+    ;
+  __builtin_trap();
+}
+
+/// Counts the fault, and records it if it is the first of its site.
+inline void goOn(const Place &Where, const Fault &Bad) {
+  if (!deviceState() || !deviceState()->Recovery.Records)
+    stop(Where, Bad);
+  if (!abi::isStaticRoot(Bad.Object.Root) &&
+      Bad.Position >= abi::DroppedAddress && Bad.Position < abi::NullLimit)
+    return;
+  // Of an access's checks, only that of its address names an argument.
+  uint64_t Node = nodeOf(Where.Site);
+  if (*fieldOf(Node) == static_cast<char>(abi::Field::Argument))
+    Node = nodeAfter(Node);
+  constexpr uint64_t Mixer = 0x9E3779B97F4A7C15;
+  const uint64_t Site = (Node + Where.CallPath * Mixer) * Mixer | 1;
+  auto &State = deviceState()->Recovery;
+#pragma nounroll
+  for (uint32_t Tries = 0; Tries < abi::MostRecoveredSites; ++Tries) {
+    const uint32_t Index = ((Site >> 56) + Tries) % abi::MostRecoveredSites;
+    uint64_t Owner = current(State.Sites[Index]);
+    if (!Owner)
+      Owner = claim(State.Sites[Index], Site);
+    if (Owner && Owner != Site)
+      continue;
+    add(State.Counts[Index], 1);
+    if (!Owner)
+      write(globalPointer<abi::FaultRecord>(State.Records) +
+                add(State.SiteCount, 1),
+            Where, Bad, Index + 1);
+    return;
+  }
+  add(State.Unrecorded, 1);
+}
+
+/// An address that nothing knows may still be legal, and only the hardware can
+/// tell. Other threads wait for its answer, so that their own accesses do not
+/// stop the kernel before the note is written.
+inline void probe(const Place &Where, int64_t Address, uint64_t Size,
+                  int64_t Root) {
+  const uint64_t Page = (static_cast<uint64_t>(Address) >> abi::PageShift) + 1;
+  auto &Probed = deviceState()->ProbedPages[Page % abi::MostProbedPages];
+  if (current(Probed) == Page)
+    return;
+  auto &Lock = deviceState()->NoteLocks[Page % abi::MostNotes];
+#pragma nounroll
+  for (const Patience Wait; current(Probed) != Page && Wait.lasts();) {
+    if (current(Lock) || claim(Lock, 1))
+      continue;
+    Record *Note = &faultRecords()->Notes[Page % abi::MostNotes];
+    write(Note, Where, {Address, Size, {0, 0, Root}});
+    __cudasan_touch(Address & ~3);
+    __nvvm_membar_sys();
+    Note->Complete = 0;
+    exchange(Probed, Page);
+    __nvvm_membar_sys();
+    exchange(Lock, 0);
+  }
+}
+
+} // namespace cudasan::device
+
+#endif

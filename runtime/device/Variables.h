@@ -1,0 +1,73 @@
+// Finds the variable behind a pointer that came without its bounds.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_VARIABLES_H
+#define CUDASAN_RUNTIME_DEVICE_VARIABLES_H
+
+#include "Hardware.h"
+
+namespace cudasan::device {
+
+/// The variables that an access and its root lie in.
+class VariableSearch {
+public:
+  VariableSearch(int64_t Address, int64_t Root)
+      : Address(Address), Root(Root) {}
+
+  /// Returns how the lists end.
+  uint64_t walk(uint64_t Lists) {
+#pragma nounroll
+    while (Lists > abi::NoMoreLists) {
+      const auto *List = reinterpret_cast<const abi::VariableList *>(Lists);
+      const auto *Next = reinterpret_cast<const abi::Variable *>(List + 1);
+#pragma nounroll
+      for (const auto *End = Next + List->Count; Next != End; ++Next) {
+        if (Address - Next->Begin < size(*Next))
+          Target = Next;
+        if (Root - Next->Begin < size(*Next) + !Holder)
+          Holder = Next;
+      }
+      if (Holder && Holder == Target)
+        break;
+      Lists = List->Outer;
+    }
+    return Lists;
+  }
+
+  bool hasFound() const { return Holder || Target; }
+
+  /// As with allocations, a root convicts an access to another live variable
+  /// only if it is a variable's start, and nothing else is likely.
+  Origin verdict(bool IsStrict) const {
+    const bool IsTargetMeant =
+        !Holder || (Target && !(Target->SizeAndFlags & abi::OutOfScopeFlag) &&
+                    !IsStrict && mayBeOfTarget());
+    const abi::Variable &Judge = IsTargetMeant ? *Target : *Holder;
+    const auto Begin = static_cast<int64_t>(Judge.Begin);
+    const auto End = static_cast<int64_t>(Begin + size(Judge));
+    return Judge.SizeAndFlags & abi::OutOfScopeFlag
+               ? Origin{End, Begin, Judge.Root}
+               : Origin{Begin, End, Judge.Root};
+  }
+
+private:
+  static uint64_t size(const abi::Variable &V) {
+    return V.SizeAndFlags &
+           ~(abi::OutOfScopeFlag | abi::BiasedFlag | abi::HostOnlyFlag);
+  }
+
+  /// Only locals have padding, so one variable's start may be another's end.
+  bool mayBeOfTarget() const {
+    return Root != static_cast<int64_t>(Holder->Begin) ||
+           Root - Target->Begin == size(*Target) ||
+           Target->SizeAndFlags & abi::BiasedFlag ||
+           Holder->SizeAndFlags & abi::HostOnlyFlag;
+  }
+
+  int64_t Address, Root;
+  const abi::Variable *Holder = nullptr, *Target = nullptr;
+};
+
+} // namespace cudasan::device
+
+#endif

@@ -1,0 +1,103 @@
+// The records through which one context's kernels tell of their faults.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "FaultChannel.h"
+
+#include <utility>
+
+namespace cudasan {
+namespace {
+
+bool isComplete(const abi::FaultRecord &Fault) {
+  return __atomic_load_n(&Fault.Complete, __ATOMIC_ACQUIRE) != 0;
+}
+
+uint64_t countOf(const abi::FaultRecord &Fault,
+                 const abi::RecoveryState &State) {
+  return State.Counts[(Fault.Complete - 1) % abi::MostRecoveredSites];
+}
+
+} // namespace
+
+FaultChannel::FaultChannel(Device &Gpu)
+    : Gpu(Gpu), Records(std::make_unique<Mapped<abi::FaultRecords>>()),
+      Address(Gpu.mapHostMemory(Records.get(), sizeof *Records)) {}
+
+void FaultChannel::enableRecovery(uint64_t State) {
+  if (Recoveries)
+    return;
+  Recoveries = std::make_unique<Mapped<RecoveryRecords>>();
+  RecoveryAddress = State;
+  // If it is 0, kernels stop at their first fault.
+  const uint64_t OnDevice =
+      Gpu.mapHostMemory(Recoveries.get(), sizeof *Recoveries);
+  Gpu.write(State + offsetof(abi::RecoveryState, Records), &OnDevice,
+            sizeof OnDevice);
+}
+
+const abi::FaultRecord *FaultChannel::findFatal() const {
+  if (isComplete(Records->Fatal))
+    return &Records->Fatal;
+  // Something else may have stopped the kernel while it probed a good address.
+  for (const abi::FaultRecord &Note : Records->Notes)
+    if (isComplete(Note) && Gpu.isAlive() && Gpu.hasFaulted() &&
+        isComplete(Note) && !Gpu.isMapped(Note.Position))
+      return &Note;
+  return nullptr;
+}
+
+const abi::FaultRecord *FaultChannel::takeFatal() {
+  const abi::FaultRecord *Fault = IsFatalTaken ? nullptr : findFatal();
+  IsFatalTaken |= Fault != nullptr;
+  return Fault;
+}
+
+abi::RecoveryState FaultChannel::readRecoveryState() const {
+  abi::RecoveryState State = {};
+  if (Gpu.isAlive() && Gpu.read(&State, RecoveryAddress, sizeof State))
+    return State;
+  return {};
+}
+
+std::vector<FaultChannel::Recovered> FaultChannel::takeRecovered(Moment When) {
+  auto HasNext = [&] {
+    return Recoveries && Taken.size() < Recoveries->size() &&
+           isComplete((*Recoveries)[Taken.size()]);
+  };
+  if (!HasNext())
+    return {};
+  const auto Now = std::chrono::steady_clock::now();
+  PendingSince = PendingSince.value_or(Now);
+  if (When == Moment::Running && Now - *PendingSince < CountingTime &&
+      Gpu.isAlive() && !findFatal())
+    return {};
+  PendingSince.reset();
+
+  std::vector<Recovered> New;
+  while (HasNext())
+    New.push_back(
+        Taken.emplace_back(Recovered{&(*Recoveries)[Taken.size()], 0}));
+  const abi::RecoveryState State = readRecoveryState();
+  for (size_t I = 0; I < New.size(); ++I)
+    Taken[Taken.size() - New.size() + I].Count = New[I].Count =
+        countOf(*New[I].Fault, State);
+  return New;
+}
+
+FaultChannel::Totals FaultChannel::takeTotals() {
+  if (Taken.empty())
+    return {};
+  const abi::RecoveryState State = readRecoveryState();
+  Totals Result;
+  for (Recovered &Site : Taken)
+    if (const uint64_t Count = countOf(*Site.Fault, State);
+        Count > Site.Count) {
+      Site.Count = Count;
+      Result.Again.push_back(Site);
+    }
+  if (State.Unrecorded > Unrecorded)
+    Result.Unrecorded = Unrecorded = State.Unrecorded;
+  return Result;
+}
+
+} // namespace cudasan

@@ -1,0 +1,107 @@
+// Tests when notes are blamed, and when recovered faults are taken.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "host/Faults/FaultChannel.h"
+#include "FakeDevice.h"
+#include "host/Faults/FaultText.h"
+#include "host/Faults/HeapTracking.h"
+
+#include <gmock/gmock.h>
+
+using namespace testing;
+using namespace std::string_view_literals;
+
+namespace cudasan {
+namespace {
+
+class Faults : public Test {
+protected:
+  abi::FaultRecords &records() const {
+    return *reinterpret_cast<abi::FaultRecords *>(Channel.address());
+  }
+
+  void enableRecovery() {
+    Channel.enableRecovery(reinterpret_cast<uint64_t>(&Recovery));
+    Gpu.finishWrites();
+  }
+  const abi::FaultRecord *fail(uint32_t Site, uint64_t Times) {
+    auto *Next = reinterpret_cast<abi::FaultRecord *>(Recovery.Records) +
+                 Recovery.SiteCount++;
+    Recovery.Counts[Site] = Times;
+    Next->Complete = Site + 1;
+    return Next;
+  }
+
+  std::shared_ptr<FakeGpu> State = std::make_shared<FakeGpu>();
+  FakeDevice Gpu{State};
+  FaultChannel Channel{Gpu};
+  abi::RecoveryState Recovery = {};
+};
+
+TEST_F(Faults, ANoteIsBlamedOnceTheHardwareHasRefusedItsAddress) {
+  abi::FaultRecord &Note = records().Notes[3];
+  Note.Position = Base;
+  Note.Complete = 1;
+  EXPECT_EQ(Channel.takeFatal(), nullptr);
+  State->HasFaulted = true;
+  EXPECT_EQ(Channel.takeFatal(), &Note);
+  EXPECT_EQ(Channel.takeFatal(), nullptr);
+}
+
+TEST_F(Faults, ANoteOnMappedMemoryIsNotBlamed) {
+  records().Notes[0].Position = Base;
+  records().Notes[0].Complete = 1;
+  State->Replaced.insert(Base);
+  State->HasFaulted = true;
+  EXPECT_EQ(Channel.takeFatal(), nullptr);
+}
+
+TEST_F(Faults, RecoveredOnesWaitForTheirCountsAndComeInOrder) {
+  enableRecovery();
+  const auto *First = fail(200, 5), *Second = fail(7, 1);
+  EXPECT_THAT(Channel.takeRecovered(Moment::Running), IsEmpty());
+  EXPECT_THAT(Channel.takeRecovered(Moment::AfterWait),
+              ElementsAre(FieldsAre(First, 5), FieldsAre(Second, 1)));
+  EXPECT_THAT(Channel.takeRecovered(Moment::AfterWait), IsEmpty());
+
+  Recovery.Counts[7] = 9;
+  Recovery.Unrecorded = 2;
+  EXPECT_THAT(Channel.takeTotals(),
+              FieldsAre(ElementsAre(FieldsAre(Second, 9)), 2));
+  EXPECT_THAT(Channel.takeTotals(), FieldsAre(IsEmpty(), 0));
+}
+
+TEST_F(Faults, RecoveredOnesOutliveTheirContext) {
+  enableRecovery();
+  const auto *Only = fail(0, 5);
+  State->IsAlive = false;
+  EXPECT_THAT(Channel.takeRecovered(Moment::Running),
+              ElementsAre(FieldsAre(Only, 0)));
+  EXPECT_EQ(State->UsesWhileDead, 0);
+}
+
+TEST_F(Faults, EveryRecordCanBeUsed) {
+  enableRecovery();
+  for (uint32_t Site = 0; Site < abi::MostRecoveredSites; ++Site)
+    fail(Site, 1);
+  EXPECT_THAT(Channel.takeRecovered(Moment::Ending),
+              SizeIs(abi::MostRecoveredSites));
+}
+
+TEST_F(Faults, HeapTrackingUsesOnlyTheRoomThatItAdds) {
+  abi::HeapState Heap = {};
+  startHeapTracking(Gpu, reinterpret_cast<uint64_t>(&Heap));
+  EXPECT_EQ(State->HeapLimit, 32 * MB);
+  EXPECT_EQ(Heap.RoomForBlocks + Heap.RoomForQuarantine, 24 * MB);
+  EXPECT_EQ(Heap.CellCount, 32 * MB >> abi::HeapCellShift);
+}
+
+TEST(ArgumentUses, EachHasItsFrame) {
+  EXPECT_THAT(
+      readUses("U0:0\0Ffill\0Pa.cu\0L4:2\0U2:16\0Fadd\0"sv),
+      ElementsAre(FieldsAre(0, 0, FieldsAre("fill", "a.cu", "", 4, 2, false)),
+                  FieldsAre(2, 16, FieldsAre("add", "", "", 0, 0, false))));
+}
+
+} // namespace
+} // namespace cudasan
