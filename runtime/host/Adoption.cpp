@@ -18,15 +18,14 @@ void Adoption::verify() {
   });
 }
 
-const Allocation *Adoption::findOrAdopt(uint64_t Address, Context &In,
-                                        const HostCall &Launch) {
-  const Allocation *A = State.Memory.allocations().containing(Address);
+void Adoption::consider(uint64_t Pointer, Context &In, const HostCall &Launch) {
+  const Allocation *A = State.Memory.allocations().containing(Pointer);
   if (!A) {
-    const std::optional<DriverRange> Range = In.Gpu->identify(Address);
+    const std::optional<DriverRange> Range = In.Gpu->identify(Pointer);
     if (!Range || !Range->IsWholeObject ||
         State.Memory.allocations().overlapping(Range->Begin,
                                                Range->Begin + Range->Size))
-      return nullptr;
+      return;
     Allocation New = {Range->Begin, Range->Size, Range->Kind, In.Id};
     New.AllocatedBy = State.Calls.intern(
         {"unchecked code, and first seen", Launch.ReturnAddresses});
@@ -37,7 +36,7 @@ const Allocation *Adoption::findOrAdopt(uint64_t Address, Context &In,
     A = State.Memory.startingAt(New.Begin);
   }
   if (A->From != Source::Adopted)
-    return A;
+    return;
 
   Adopted.remove(A->Begin);
   Adopted.push_front(A->Begin);
@@ -46,20 +45,6 @@ const Allocation *Adoption::findOrAdopt(uint64_t Address, Context &In,
       State.Memory.forgetEach({Adopted.back()});
     Adopted.pop_back();
   }
-  return A;
-}
-
-void Adoption::consider(uint64_t Pointer, Context &In, const HostCall &Launch) {
-  const Allocation *A = findOrAdopt(Pointer, In, Launch);
-  if (!A || A->IsPadded || A->FreedBy ||
-      (A->From != Source::Adopted && A->From != Source::Plain))
-    return;
-  // A pointer to its start may be the end of the object before, which checks
-  // then have to know as well.
-  const uint64_t Begin = A->Begin;
-  State.Memory.forgetIfReplaced(Begin - 1);
-  if (!findOrAdopt(Begin - 1, In, Launch) && In.Gpu->identify(Begin - 1))
-    State.Memory.forgetEach({Begin});
 }
 
 } // namespace cudasan

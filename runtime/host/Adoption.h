@@ -24,8 +24,6 @@ public:
   void consider(uint64_t Pointer, Context &In, const HostCall &Launch);
 
 private:
-  const Allocation *findOrAdopt(uint64_t Address, Context &In,
-                                const HostCall &Launch);
   const Allocation *adoptedAt(uint64_t Begin);
 
   RuntimeState &State;
