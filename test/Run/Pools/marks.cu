@@ -99,6 +99,8 @@ static void queuedCase(bool Bug) {
   EXPECT_OK(cudaStreamCreate(&Stream));
   // Loading the kernel would wait for the gate.
   fill<<<1, 1>>>(sequence(1));
+  // Beside another stream's kernel, a release would not take effect.
+  waitForKernels();
   {
     const Gate Closed(Stream);
     fill<<<1, 100, 0, Stream>>>(mark_live(Slab, 400));
