@@ -64,9 +64,11 @@ static void overflowCase(bool Bug) {
       EXPECT_OK(cudaFreeAsync(Block, Stream));
     }
   });
+  // Once a kernel has been stopped, any of these may fail.
+  cudaStream_t Other = newStream();
   for (int I = 0; I < 6; ++I)
-    EXPECT_OK(cudaGraphLaunch(Graph, I % 2 ? Stream : newStream()));
-  EXPECT_OK(cudaGraphExecDestroy(Graph));
+    cudaGraphLaunch(Graph, I % 2 ? Stream : Other);
+  cudaGraphExecDestroy(Graph);
   waitForKernels();
 }
 
