@@ -89,6 +89,9 @@ constexpr int64_t paddedEnd(int64_t End) {
   return (End + MinPadding + Mask) & ~Mask;
 }
 
+/// Code may rely on this of an allocation's start, once it has asked.
+constexpr int64_t WholeAlignment = 16;
+
 /// Addresses below this are null pointers plus an offset.
 constexpr int64_t NullLimit = 1 << 20;
 

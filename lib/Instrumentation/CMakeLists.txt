@@ -27,6 +27,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/ReportBlock.cpp
   Memory/Span.cpp
   Memory/VariableLists.cpp
+  Memory/VersionKernel.cpp
   Memory/VersionLoops.cpp
   ModuleState.cpp
   Pipeline.cpp

@@ -29,22 +29,44 @@ bool Origin::isStatic() const {
   return Tag && abi::isStaticRoot(Tag->getSExtValue());
 }
 
+bool Origin::isFinal() const {
+  return isStatic() || (Begin == Root && !isa<Constant>(Root));
+}
+
 namespace runtime {
 namespace {
 
 constexpr StringLiteral LookUpName = "__cudasan_look_up";
+constexpr StringLiteral PageEntryName = "__cudasan_page_entry";
+constexpr StringLiteral EndOfWholeName = "__cudasan_end_of_whole";
 constexpr StringLiteral ResolveName = "__cudasan_resolve";
 constexpr StringLiteral ReportName = "__cudasan_report";
 constexpr StringLiteral RecoverName = "__cudasan_recover";
 constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
+constexpr StringLiteral ResolveInMemoryName = "__cudasan_resolve_in_memory";
+constexpr StringLiteral RecoverInMemoryName = "__cudasan_recover_in_memory";
 constexpr StringLiteral TouchName = "__cudasan_touch";
 constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
-/// These stay calls, which are on cold paths.
-constexpr StringLiteral Called[] = {ResolveName, ReportName, RecoverName,
-                                    AllocateName, FreeName};
+constexpr StringLiteral LookUps[] = {LookUpName, PageEntryName, EndOfWholeName};
+/// These only put their arguments in memory. A CPU has registers to spare, and
+/// unoptimised code would not reuse that memory.
+constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
+                                                   RecoverName};
+/// Each before its callees.
+constexpr StringLiteral Called[] = {LookUpName,
+                                    PageEntryName,
+                                    EndOfWholeName,
+                                    ResolveName,
+                                    ReportName,
+                                    RecoverName,
+                                    AllocateName,
+                                    FreeName,
+                                    ResolveInMemoryName,
+                                    RecoverInMemoryName,
+                                    "__cudasan_report_in_memory"};
 
 CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
@@ -131,12 +153,13 @@ Constant *asWords(std::string Bytes, LLVMContext &Context) {
                                    Type::getInt64Ty(Context));
 }
 
-void inlineAndErase(Function &Callee) {
+void inlineCalls(Function &Callee, bool InUnoptimisedCode = true) {
   for (User *Use : make_early_inc_range(Callee.users())) {
+    auto &Call = cast<CallInst>(*Use);
     InlineFunctionInfo Info;
-    InlineFunction(cast<CallInst>(*Use), Info);
+    if (InUnoptimisedCode || !Call.getFunction()->hasOptNone())
+      InlineFunction(Call, Info);
   }
-  Callee.eraseFromParent();
 }
 
 void keepIfCalled(Function &Callee) {
@@ -188,27 +211,42 @@ void link(Module &M) {
     F.addFnAttr(Attribute::OptimizeNone);
   }
   // The shadow entry of an object in use is constant, so lookups may move.
-  Function *LookUp = Runtime->getFunction(LookUpName);
-  LookUp->setDoesNotAccessMemory();
-  LookUp->setSpeculatable();
+  for (const StringRef Name : LookUps) {
+    Runtime->getFunction(Name)->setDoesNotAccessMemory();
+    Runtime->getFunction(Name)->setSpeculatable();
+  }
   Linker::linkModules(M, std::move(Runtime));
 }
 
 void finish(Module &M, const SiteTable &Sites, Constant *Globals,
             const Options &Opts) {
+  // As a call, a lookup can still move out of a CPU's loop over the threads.
+  if (!Opts.RunsOnCpu) {
+    for (const StringRef Name : InlinedWhereOptimised)
+      inlineCalls(*M.getFunction(Name), /*InUnoptimisedCode=*/false);
+    for (const StringRef Name : LookUps)
+      inlineCalls(*M.getFunction(Name));
+    Function &Touch = *M.getFunction(TouchName);
+    defineTouch(Touch);
+    inlineCalls(Touch);
+    Touch.eraseFromParent();
+  }
+
   for (const StringRef Name : Called)
     keepIfCalled(*M.getFunction(Name));
-  if (Opts.RunsOnCpu) {
-    // As a call, it can still move out of the loop over a block's threads.
-    keepIfCalled(*M.getFunction(LookUpName));
-  } else {
-    inlineAndErase(*M.getFunction(LookUpName));
-    defineTouch(*M.getFunction(TouchName));
-    inlineAndErase(*M.getFunction(TouchName));
-  }
   defineContext(M, Opts.RelocatableDeviceCode);
   defineTable(M, TableName, asWords(Sites.serialize(), M.getContext()));
   defineTable(M, GlobalsName, Globals);
+}
+
+void fixCallingConvention(Module &M) {
+  // A function whose address is visible has to follow the standard one.
+  for (const StringRef Name : {ResolveInMemoryName, RecoverInMemoryName})
+    if (Function *F = M.getFunction(Name))
+      new GlobalVariable(M, F->getType(), /*isConstant=*/false,
+                         GlobalValue::WeakAnyLinkage, F, Name + "_address",
+                         nullptr, GlobalValue::NotThreadLocal,
+                         NVPTXAS::ADDRESS_SPACE_GLOBAL);
 }
 
 bool isOwn(const Function &F) { return is_contained(Called, F.getName()); }
@@ -226,6 +264,20 @@ Origin emitLookUp(IRBuilderBase &Builder, Value *Root) {
   Value *Bounds = emitCall(Builder, LookUpName, Root);
   return {Builder.CreateExtractValue(Bounds, 0, "begin"),
           Builder.CreateExtractValue(Bounds, 1, "end"), Root};
+}
+
+SmallVector<Value *> emitEndsOfWholes(IRBuilderBase &Builder,
+                                      ArrayRef<Value *> Roots) {
+  // The loads that need no branch come first, so that they overlap.
+  auto Results = map_to_vector(Roots, [&](Value *Root) -> Value * {
+    return emitCall(Builder, PageEntryName, Root);
+  });
+  for (auto [Root, Result] : zip_equal(Roots, Results)) {
+    Value *Begin = Builder.CreateExtractValue(Result, 0);
+    Result = emitCall(Builder, EndOfWholeName,
+                      {Root, Begin, Builder.CreateExtractValue(Result, 1)});
+  }
+  return Results;
 }
 
 bool isLookUp(const Instruction &I) {
@@ -255,9 +307,8 @@ void emitRecover(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
   emitFault(Builder, RecoverName, Path, Bad);
 }
 
-Value *emitAllocate(IRBuilderBase &Builder, Value *Site, Value *Size,
-                    Value *Alignment) {
-  return emitCall(Builder, AllocateName, {Site, Size, Alignment});
+Value *emitAllocate(IRBuilderBase &Builder, Value *Site, Value *Size) {
+  return emitCall(Builder, AllocateName, {Site, Size});
 }
 
 void emitFree(IRBuilderBase &Builder, Value *Site, const Trace &Path,

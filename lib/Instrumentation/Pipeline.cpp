@@ -198,9 +198,16 @@ struct EmitPass : Stage<EmitPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
-    for (Function &F : make_filter_range(M, isChecked))
+    for (Function &F : make_filter_range(M, isChecked)) {
+      // Under recovery, every failed check comes back.
+      if (F.hasKernelCallingConv() && !F.hasOptNone() && !State->Opts.Recover &&
+          versionKernel(F)) {
+        Analyses.invalidate(F, PreservedAnalyses::none());
+        Analyses.invalidate(F, EarlyCSEPass().run(F, Analyses));
+      }
       if (foldMarkers(F, Analyses, *State) != Folded::Nothing)
         Analyses.invalidate(F, PreservedAnalyses::none());
+    }
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
       emitHeapCalls(F, *State);
@@ -217,8 +224,10 @@ struct EmitPass : Stage<EmitPass> {
       if (!F.hasOptNone())
         EarlyCSEPass().run(F, Analyses);
     emitKernelInfo(M, *State);
-    if (!State->Opts.RunsOnCpu)
+    if (!State->Opts.RunsOnCpu) {
       capRegisters(M, *State);
+      runtime::fixCallingConvention(M);
+    }
     State->Active = false;
     return PreservedAnalyses::none();
   }

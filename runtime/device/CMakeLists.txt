@@ -10,7 +10,7 @@ add_custom_command(
           -Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>
           -I${PROJECT_SOURCE_DIR}/include -emit-llvm -c
           ${CMAKE_CURRENT_SOURCE_DIR}/Runtime.cpp -o ${bitcode}
-  DEPENDS Runtime.cpp Faults.h Hardware.h Heap.h Record.h Shadow.h Variables.h
+  DEPENDS Runtime.cpp Faults.h Hardware.h Heap.h Record.h Resolve.h Shadow.h Variables.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI.h
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(cudasan-device-runtime DEPENDS ${bitcode})

@@ -34,11 +34,11 @@ inline bool isOfAlignment(const Record &Written) {
   return Written.Text[0] == static_cast<char>(abi::Field::Alignment);
 }
 
-[[noreturn]] inline void stop(const Place &Where, const Fault &Bad) {
+[[noreturn]] inline void stop(const Fault &Bad) {
   if (!deviceState()) {
     raiseError(false);
   } else if (claimFault()) {
-    write(&faultRecords()->Fatal, Where, Bad);
+    write(&faultRecords()->Fatal, Bad);
     raiseError(isOfAlignment(faultRecords()->Fatal));
   }
   // Trapping before the first thread's access has stopped us all could cut the
@@ -50,18 +50,18 @@ inline bool isOfAlignment(const Record &Written) {
 }
 
 /// Counts the fault, and records it if it is the first of its site.
-inline void goOn(const Place &Where, const Fault &Bad) {
+inline void goOn(const Fault &Bad) {
   if (!deviceState() || !deviceState()->Recovery.Records)
-    stop(Where, Bad);
+    stop(Bad);
   if (!abi::isStaticRoot(Bad.Object.Root) &&
       Bad.Position >= abi::DroppedAddress && Bad.Position < abi::NullLimit)
     return;
   // Of an access's checks, only that of its address names an argument.
-  uint64_t Node = nodeOf(Where.Site);
+  uint64_t Node = nodeOf(Bad.Site);
   if (*fieldOf(Node) == static_cast<char>(abi::Field::Argument))
     Node = nodeAfter(Node);
   constexpr uint64_t Mixer = 0x9E3779B97F4A7C15;
-  const uint64_t Site = (Node + Where.CallPath * Mixer) * Mixer | 1;
+  const uint64_t Site = (Node + Bad.CallPath * Mixer) * Mixer | 1;
   auto &State = deviceState()->Recovery;
 #pragma nounroll
   for (uint32_t Tries = 0; Tries < abi::MostRecoveredSites; ++Tries) {
@@ -75,7 +75,7 @@ inline void goOn(const Place &Where, const Fault &Bad) {
     if (!Owner)
       write(globalPointer<abi::FaultRecord>(State.Records) +
                 add(State.SiteCount, 1),
-            Where, Bad, Index + 1);
+            Bad, Index + 1);
     return;
   }
   add(State.Unrecorded, 1);
@@ -84,20 +84,18 @@ inline void goOn(const Place &Where, const Fault &Bad) {
 /// An address that nothing knows may still be legal, and only the hardware can
 /// tell. Other threads wait for its answer, so that their own accesses do not
 /// stop the kernel before the note is written.
-inline void probe(const Place &Where, int64_t Address, uint64_t Size,
-                  int64_t Root) {
-  const uint64_t Page = (static_cast<uint64_t>(Address) >> abi::PageShift) + 1;
+inline void probe(const Fault &Unknown) {
+  const uint64_t Page =
+      (static_cast<uint64_t>(Unknown.Position) >> abi::PageShift) + 1;
   auto &Probed = deviceState()->ProbedPages[Page % abi::MostProbedPages];
-  if (current(Probed) == Page)
-    return;
   auto &Lock = deviceState()->NoteLocks[Page % abi::MostNotes];
+  Record *Note = &faultRecords()->Notes[Page % abi::MostNotes];
 #pragma nounroll
   for (const Patience Wait; current(Probed) != Page && Wait.lasts();) {
     if (current(Lock) || claim(Lock, 1))
       continue;
-    Record *Note = &faultRecords()->Notes[Page % abi::MostNotes];
-    write(Note, Where, {Address, Size, {0, 0, Root}});
-    __cudasan_touch(Address & ~3);
+    write(Note, Unknown);
+    __cudasan_touch(Unknown.Position & ~3);
     __nvvm_membar_sys();
     Note->Complete = 0;
     exchange(Probed, Page);

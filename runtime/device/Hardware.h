@@ -26,6 +26,13 @@ struct Origin {
 
 template <class T> using Global = __attribute__((address_space(1))) T;
 
+/// Unlike a generic address of a local, this one takes no register to keep.
+template <class T> using Local = __attribute__((address_space(5))) T;
+template <class T> Local<T> *localPointer(T &Variable) {
+  return (Local<T> *)&Variable;
+}
+template <class T> T &atLocal(Local<T> *Pointer) { return *(T *)Pointer; }
+
 template <class T> Global<T> *globalPointer(uint64_t Address) {
   return reinterpret_cast<Global<T> *>(Address);
 }

@@ -8,7 +8,7 @@
 
 extern "C" {
 void *malloc(size_t Size);
-void *__nv_aligned_device_malloc(size_t Size, size_t Alignment);
+
 void free(void *Pointer);
 }
 
@@ -23,21 +23,16 @@ public:
   explicit Heap(Global<abi::DeviceState> *Device)
       : State(Device && Device->Heap.Cells ? &Device->Heap : nullptr) {}
 
-  /// An \p Alignment of 0 stands for malloc's.
-  void *allocate(uint64_t Size, uint64_t Alignment, uint64_t Site) {
-    auto Allocate = [=](uint64_t Bytes) {
-      return Alignment ? __nv_aligned_device_malloc(Bytes, Alignment)
-                       : malloc(Bytes);
-    };
+  void *allocate(uint64_t Size, uint64_t Site) {
     if (!State || !Size || Size >> 48)
-      return Allocate(Size);
+      return malloc(Size);
     const uint64_t Rounded = (Size + 15) & ~uint64_t{15};
     void *Pointer = add(State->RoomForBlocks, -overhead(Size)) >= overhead(Size)
-                        ? Allocate(Rounded + sizeof(abi::HeapBlock))
+                        ? malloc(Rounded + sizeof(abi::HeapBlock))
                         : nullptr;
     if (!Pointer) {
       add(State->RoomForBlocks, overhead(Size));
-      return Allocate(Size);
+      return malloc(Size);
     }
     const auto Begin = reinterpret_cast<int64_t>(Pointer);
     Block *New = globalPointer<abi::HeapBlock>(Begin + Rounded);

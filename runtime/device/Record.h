@@ -10,18 +10,15 @@ namespace cudasan::device {
 
 using Record = Global<abi::FaultRecord>;
 
-/// Where a thread is in the source, and in which launch.
-struct Place {
+/// An access, and what it is judged by.
+struct Fault {
   uint32_t Site;
   uint64_t CallPath, Launch;
-};
-
-struct Fault {
   int64_t Position;
   uint64_t Size;
   Origin Object;
-  int64_t Subject = 0;
-  uint64_t Name = 0;
+  int64_t Subject;
+  uint64_t Name;
 };
 
 /// The address of the first node of a chain of this module; 0 if it is empty.
@@ -79,18 +76,18 @@ private:
   uint32_t Length = 0;
 };
 
-inline uint32_t writeText(Record *To, const Place &Where, int64_t Root,
-                          uint64_t Name) {
+inline uint32_t writeText(Record *To, const Fault &Bad) {
+  const int64_t Root = Bad.Object.Root;
   const uint64_t Tagged = Root & ~abi::RootTagMask;
   TextWriter Text(To);
   if (abi::isStaticRoot(Root))
     Text.addChain((Root & abi::RootTagMask) == abi::LinkedRootTag
                       ? Tagged
                       : nodeOf(static_cast<uint32_t>(Root)));
-  if (Name & abi::NameOnDevice)
-    Text.addName(Name & ~abi::NameOnDevice);
-  Text.addChain(nodeOf(Where.Site));
-  Text.addCalls(Where.CallPath);
+  if (Bad.Name & abi::NameOnDevice)
+    Text.addName(Bad.Name & ~abi::NameOnDevice);
+  Text.addChain(nodeOf(Bad.Site));
+  Text.addCalls(Bad.CallPath);
   if (abi::isHeapRoot(Root)) {
     Text.addChain(globalPointer<abi::HeapBlock>(Tagged)->AllocatedAt);
     Text.addChain(current(globalPointer<abi::HeapBlock>(Tagged)->FreedAt));
@@ -104,15 +101,14 @@ inline uint32_t writeText(Record *To, const Place &Where, int64_t Root,
   (To).Z = __nvvm_read_ptx_sreg_##Register##_z()
 
 /// The host can read all of it when this returns.
-inline void write(Record *To, const Place &Where, const Fault &Bad,
-                  uint32_t Number = 1) {
+inline void write(Record *To, const Fault &Bad, uint32_t Number = 1) {
   To->Position = Bad.Position;
   To->Size = Bad.Size;
   To->Root = Bad.Object.Root;
   To->Object.Begin = Bad.Object.Begin;
   To->Object.End = Bad.Object.End;
-  To->KernelHash = Where.Launch >> 32;
-  To->ArgumentHash = static_cast<uint32_t>(Where.Launch);
+  To->KernelHash = Bad.Launch >> 32;
+  To->ArgumentHash = static_cast<uint32_t>(Bad.Launch);
   CUDASAN_READ_DIM3(To->Thread, tid);
   CUDASAN_READ_DIM3(To->Block, ctaid);
   CUDASAN_READ_DIM3(To->BlockSize, ntid);
@@ -120,7 +116,7 @@ inline void write(Record *To, const Place &Where, const Fault &Bad,
   To->Subject = Bad.Subject;
   To->Name = Bad.Name;
   To->Memory = spaceOf(Bad.Subject ? Bad.Subject : Bad.Position);
-  To->TextLength = writeText(To, Where, Bad.Object.Root, Bad.Name);
+  To->TextLength = writeText(To, Bad);
   __nvvm_membar_sys();
   To->Complete = Number;
   __nvvm_membar_sys();

@@ -21,7 +21,7 @@ public:
       const auto *List = reinterpret_cast<const abi::VariableList *>(Lists);
       const auto *Next = reinterpret_cast<const abi::Variable *>(List + 1);
 #pragma nounroll
-      for (const auto *End = Next + List->Count; Next != End; ++Next) {
+      for (uint32_t Left = List->Count; Left; --Left, ++Next) {
         if (Address - Next->Begin < size(*Next))
           Target = Next;
         if (Root - Next->Begin < size(*Next) + !Holder)

@@ -1,7 +1,8 @@
-// A function has one call that reports, and the device runtime needs no stack.
+// A function has one call that reports, and the device runtime is inlined but for
+// its slow paths.
 //
-// RUN: %device_sanitized -O2 %s -o - | FileCheck %s --implicit-check-not='.local .align'
-// RUN: %device_sanitized -O2 -fsanitize-recover=cuda-memory %s -o - | FileCheck %s --check-prefix=RECOVER --implicit-check-not='.local .align'
+// RUN: %device_sanitized -O2 %s -o - | FileCheck %s --implicit-check-not=_ZN7cudasan
+// RUN: %device_sanitized -O2 -fsanitize-recover=cuda-memory %s -o - | FileCheck %s --check-prefix=RECOVER --implicit-check-not=_ZN7cudasan
 
 // CHECK-LABEL: .entry gather(
 // CHECK: call{{.*}} __cudasan_report

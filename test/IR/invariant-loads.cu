@@ -1,15 +1,15 @@
 // A load leaves a loop as it does in a plain build, and its check goes first.
 //
-// RUN: %device_sanitized -O2 -emit-llvm %s -o - | FileCheck %s
+// RUN: %device_sanitized -O2 -emit-llvm -fgpu-rdc %s -o - | FileCheck %s
 
-// CHECK-LABEL: define {{.*}} @invariant(
+// CHECK-LABEL: define {{.*}} @"invariant$cudasan1"(
 // CHECK: br i1 {{.*}} label %cudasan.precise
 // CHECK: load float, ptr %Scale
 // CHECK: fmul
 // CHECK: phi i32
 // CHECK-NOT: load float, ptr %Scale
 // CHECK-LABEL: cudasan.report:
-extern "C" __global__ void invariant(float *__restrict__ Out,
+extern "C" __device__ void invariant(float *__restrict__ Out,
                                      const float *__restrict__ Scale,
                                      const int *Index, float Factor, int N) {
   for (int I = 0; I < N; ++I) {
@@ -18,11 +18,11 @@ extern "C" __global__ void invariant(float *__restrict__ Out,
   }
 }
 
-// CHECK-LABEL: define {{.*}} @overwritten(
+// CHECK-LABEL: define {{.*}} @"overwritten$cudasan1"(
 // CHECK-NOT: load float, ptr %Scale
 // CHECK: phi i32
 // CHECK: load float, ptr %Scale
-extern "C" __global__ void overwritten(float *Out, const float *Scale,
+extern "C" __device__ void overwritten(float *Out, const float *Scale,
                                        const int *Index, float Factor, int N) {
   for (int I = 0; I < N; ++I) {
     const int To = Index[I];

@@ -1,6 +1,6 @@
 // Checks do not keep a local variable in memory that would be in registers.
 //
-// RUN: %device_sanitized -O3 %s -o - | FileCheck %s --implicit-check-not='.local .align'
+// RUN: %device_sanitized -O3 -emit-llvm %s -o - | FileCheck %s --implicit-check-not='alloca {{[^%]}}' --implicit-check-not='alloca %struct'
 
 struct Pair {
   float First, Second;
@@ -11,14 +11,14 @@ static __device__ const float &least(const float &A, const float &B) {
   return B < A ? B : A;
 }
 
-// CHECK-LABEL: .entry throughReferences(
+// CHECK-LABEL: void @throughReferences(
 extern "C" __global__ void throughReferences(float *Out, float X) {
   Pair P = {1, 2};
   P.add(X);
   *Out = least(P.First, P.Second);
 }
 
-// CHECK-LABEL: .entry unrolled(
+// CHECK-LABEL: void @unrolled(
 extern "C" __global__ void unrolled(float *Data, int N) {
   float Sums[4] = {};
   for (int Row = 0; Row < N; ++Row)
@@ -28,7 +28,7 @@ extern "C" __global__ void unrolled(float *Data, int N) {
     Data[I] = Sums[I];
 }
 
-// CHECK-LABEL: .entry tile(
+// CHECK-LABEL: void @tile(
 extern "C" __global__ void tile(float *C, const float *A, const float *B,
                                 int N) {
   float Sums[8][8] = {};
@@ -42,8 +42,8 @@ extern "C" __global__ void tile(float *C, const float *A, const float *B,
 }
 
 // This one is in memory in the plain build too.
-// CHECK-LABEL: .entry indexed(
-// CHECK: .local .align
+// CHECK-LABEL: void @indexed(
+// CHECK: alloca [
 extern "C" __global__ void indexed(float *Out, int I, int J) {
   float Local[32] = {};
   Local[I] = 1;

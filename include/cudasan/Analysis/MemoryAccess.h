@@ -49,8 +49,7 @@ constexpr uint64_t BarrierSize = 8;
 constexpr uint64_t RowAlignment = 16, BulkAlignment = 16;
 
 /// What the driver supplies for the device heap.
-constexpr const char *HeapFunctions[] = {"malloc", "__nv_aligned_device_malloc",
-                                         "free"};
+constexpr const char *HeapFunctions[] = {"malloc", "free"};
 
 /// An instruction that touches memory in a way that is not understood.
 struct OpaqueAccess {

@@ -22,6 +22,8 @@ struct Origin {
     return Begin == Other.Begin && End == Other.End && Root == Other.Root;
   }
   bool isStatic() const;
+  /// Whether an access outside it is bad, whatever lies there.
+  bool isFinal() const;
 };
 
 /// How control reached a function, as two 64-bit integers.
@@ -56,6 +58,9 @@ void link(llvm::Module &M);
 /// abi::VariableList of the module.
 void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,
             const Options &Opts);
+/// Keeps ptxas from sharing one register allocation between a kernel and its
+/// slow paths, which would spill on the fast ones. It has to come last.
+void fixCallingConvention(llvm::Module &M);
 bool isOwn(const llvm::Function &F);
 
 /// The root of a static object, in a form that other files can read.
@@ -65,6 +70,10 @@ llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
 /// The bounds that the shadow has for the address \p Root.
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
 bool isLookUp(const llvm::Instruction &I);
+/// See device::endOfWhole.
+llvm::SmallVector<llvm::Value *>
+emitEndsOfWholes(llvm::IRBuilderBase &Builder,
+                 llvm::ArrayRef<llvm::Value *> Roots);
 /// The object that decides the access in \p Failed, which lies outside its
 /// root's bounds, and those that start up to \p Before and \p After bytes away.
 Origin emitResolve(llvm::IRBuilderBase &Builder, const Trace &Path,
@@ -77,7 +86,7 @@ void emitRecover(llvm::IRBuilderBase &Builder, const Trace &Path,
                  const Fault &Bad);
 
 llvm::Value *emitAllocate(llvm::IRBuilderBase &Builder, llvm::Value *Site,
-                          llvm::Value *Size, llvm::Value *Alignment);
+                          llvm::Value *Size);
 void emitFree(llvm::IRBuilderBase &Builder, llvm::Value *Site,
               const Trace &Path, llvm::Value *Pointer, bool Recovers);
 /// Whether \p F is behind one of those two.

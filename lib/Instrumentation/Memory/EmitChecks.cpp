@@ -75,16 +75,15 @@ private:
         MDBuilder(First.getContext()).createLikelyBranchWeights());
   }
 
-  /// Static bounds are final, so one of the members has to fail, unless it need
+  /// With final bounds one of the members has to fail, unless it need
   /// only overlap them.
   bool canComeBack() const {
     return any_of(Group.Members,
                   [](const CheckGroup::Member &M) {
                     return M.Check.mayEnclose();
                   }) ||
-           !all_of(Group.Spans, [](const Span &S) {
-             return S.leader().origin().isStatic();
-           });
+           !all_of(Group.Spans,
+                   [](const Span &S) { return S.leader().origin().isFinal(); });
   }
 
   void emitChecksAlone(BasicBlock &Fast) {
@@ -176,7 +175,7 @@ private:
       Bad.Size = Builder.getInt64(State.Accesses[M.Check.access()].Size);
       Bad.ForReport = M.Check.details();
     }
-    if (Bad.Object.isStatic())
+    if (Bad.Object.isFinal())
       return Bad;
 
     // Constant distances stay within one object, so one lookup serves a span.

@@ -52,9 +52,8 @@ void emitHeapCalls(Function &F, ModuleState &State) {
       runtime::emitFree(Builder, Site, emitTrace(Builder),
                         Call.getArgOperand(0), State.Opts.Recover);
     else
-      Call.replaceAllUsesWith(runtime::emitAllocate(
-          Builder, Site, Call.getArgOperand(0),
-          Call.arg_size() > 1 ? Call.getArgOperand(1) : Builder.getInt64(0)));
+      Call.replaceAllUsesWith(
+          runtime::emitAllocate(Builder, Site, Call.getArgOperand(0)));
     Call.eraseFromParent();
   }
 }

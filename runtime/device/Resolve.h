@@ -1,0 +1,92 @@
+// Finds what decides an access that lies outside its root's bounds.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_RESOLVE_H
+#define CUDASAN_RUNTIME_DEVICE_RESOLVE_H
+
+#include "Faults.h"
+#include "Heap.h"
+#include "Shadow.h"
+#include "Variables.h"
+
+namespace cudasan::device {
+
+struct Question {
+  /// Its Object is the root's, and becomes the answer.
+  Fault Access;
+  /// Other accesses start up to this many bytes earlier and later.
+  uint32_t Before, After;
+  uint64_t Variables;
+};
+
+inline bool resolveInShadow(Question &Asked) {
+  auto &Object = Asked.Access.Object;
+  const int64_t Address = Asked.Access.Position;
+  const abi::Context &Context = __cudasan_context;
+  if (isFinal<ShadowMemory>(Context, {Object.Begin, Object.End}, Object.Root))
+    return true;
+
+  abi::Bounds Found = boundsAt<ShadowMemory>(Context, Address);
+  // The end of the object before an unpadded one is only used backwards.
+  if (Found.End == Unbounded.End)
+    return Object.Root == Object.Begin && Object.Begin < Object.End &&
+           Address >= Object.End;
+  if (Asked.Before)
+    reachTo<ShadowMemory>(Context, Found, Address - Asked.Before);
+  if (Asked.After)
+    reachTo<ShadowMemory>(Context, Found, Address + Asked.After);
+  Object = {Found.Begin, Found.End, Object.Root};
+  return true;
+}
+
+inline bool resolveAmongVariables(Question &Asked) {
+  auto &Object = Asked.Access.Object;
+  const int64_t Address = Asked.Access.Position;
+  VariableSearch Search(Address, Object.Root);
+  const bool KnowsEveryLocal = Search.walk(Asked.Variables) == abi::NoMoreLists;
+  if (!Search.hasFound())
+    Search.walk(reinterpret_cast<uint64_t>(&__cudasan_variables));
+  if (Search.hasFound())
+    Object = Search.verdict(__cudasan_context.StrictMask);
+  // A local whose address could have come here is listed while it lives.
+  else if (KnowsEveryLocal && spaceOf(Address) == abi::Space::Local)
+    Object = {Address + 1, Address, abi::staticRoot(0)};
+  else
+    return false;
+  return true;
+}
+
+inline bool resolveInHeap(Fault &Access) {
+  const Heap Blocks(deviceState());
+  Heap::Block *Found = Blocks.find(Access.Object.Root);
+  if (!Found || (Access.Object.Root != current(Found->Begin) &&
+                 !__cudasan_context.StrictMask))
+    Found = Blocks.find(Access.Position);
+  if (Found)
+    Access.Object = Heap::originOf(Found);
+  return Found;
+}
+
+inline void resolve(Question &Asked) {
+  auto &Access = Asked.Access;
+  if (abi::isStaticRoot(Access.Object.Root) || resolveInShadow(Asked) ||
+      resolveAmongVariables(Asked) || resolveInHeap(Access))
+    return;
+  Access.Object.Begin = Unbounded.Begin;
+  Access.Object.End = Unbounded.End;
+  if (!deviceState())
+    return;
+  if (__cudasan_context.CountUnknown)
+    add(deviceState()->UnknownChecks, 1);
+  // A negative address fails even those bounds.
+  if (Access.Size && Access.Position > 0 &&
+      __nvvm_isspacep_global(reinterpret_cast<void *>(Access.Position))) {
+    Access.Subject = 0;
+    Access.Name = 0;
+    probe(Access);
+  }
+}
+
+} // namespace cudasan::device
+
+#endif
