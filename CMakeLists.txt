@@ -3,6 +3,7 @@ project(cudasan VERSION 0.1.0 LANGUAGES C CXX)
 
 option(CUDASAN_WERROR "Treat warnings as errors" OFF)
 option(CUDASAN_TESTS "Build the tests" ON)
+option(CUDASAN_UNITY "Compile several sources at once, which makes a first build quicker" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,6 +17,8 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
 include_directories(include)
 
 include(cmake/Dependencies.cmake)
+# clang-tidy looks for it above the combined sources.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
 
 # The build tree has the shape of an installed prefix, because the driver finds
 # its files relative to itself.

@@ -1,3 +1,6 @@
+# Reading LLVM's headers takes longer than compiling a file of ours.
+set(CMAKE_UNITY_BUILD ${CUDASAN_UNITY})
+
 add_subdirectory(Analysis)
 add_subdirectory(CPU)
 add_subdirectory(Driver)

@@ -34,7 +34,7 @@ Argument *argumentFor(TracePart Part, Function &F) {
 
 /// Whether files that are linked on the device share the longer form of \p F.
 /// Of a template they would share one copy, and each has its own site table.
-bool isShared(const Function &F, const Options &Opts) {
+bool isLinked(const Function &F, const Options &Opts) {
   return Opts.RelocatableDeviceCode && F.hasExternalLinkage() &&
          !isProvidedByCuda(F);
 }
@@ -49,9 +49,9 @@ SmallVector<CallInst *> checkedCallsOf(Function &F) {
   return Calls;
 }
 
-bool carriesOrigin(const Argument &Arg, bool IsShared) {
+bool carriesOrigin(const Argument &Arg, bool IsLinked) {
   return Arg.getType()->isPointerTy() && !Arg.hasByValAttr() &&
-         (IsShared || !Arg.use_empty());
+         (IsLinked || !Arg.use_empty());
 }
 
 Type *extendResult(Type *Result) {
@@ -82,9 +82,9 @@ void wrapResults(Function &F) {
 }
 
 /// Moves the body of \p F into a function with the longer signature.
-Function *extendSignature(Function &F, bool IsShared) {
+Function *extendSignature(Function &F, bool IsLinked) {
   auto CarriesOrigin = [&](const Argument &Arg) {
-    return carriesOrigin(Arg, IsShared);
+    return carriesOrigin(Arg, IsLinked);
   };
   SmallVector<Type *> Types(F.getFunctionType()->params());
   Types.append(3 * count_if(F.args(), CarriesOrigin) + TraceParts,
@@ -93,10 +93,10 @@ Function *extendSignature(Function &F, bool IsShared) {
       FunctionType::get(extendResult(F.getReturnType()), Types,
                         /*isVarArg=*/false),
       GlobalValue::ExternalLinkage,
-      F.getName() + (IsShared ? "$cudasan" + utostr(abi::Version) : ".checked"),
+      F.getName() + (IsLinked ? "$cudasan" + utostr(abi::Version) : ".checked"),
       F.getParent());
   Extended->copyAttributesFrom(&F);
-  if (!IsShared)
+  if (!IsLinked)
     Extended->setLinkage(GlobalValue::InternalLinkage);
   Extended->addFnAttr(TracedAttribute);
   if (!F.isDeclaration()) {
@@ -158,7 +158,7 @@ void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks,
   FunctionSet Callers(from_range, WithChecks);
   for (Function &F : M)
     if (isChecked(F) ? F.getReturnType()->isPointerTy()
-                     : F.isDeclaration() && isShared(F, Opts))
+                     : F.isDeclaration() && isLinked(F, Opts))
       Callers.insert(&F);
   for (size_t I = 0; I < Callers.size(); ++I)
     for (CallInst *Call : checkedCallsOf(*Callers[I]))
@@ -168,11 +168,11 @@ void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks,
     if (!Callers.contains(&F) || F.hasKernelCallingConv() || F.isVarArg() ||
         F.isInterposable())
       continue;
-    const bool IsShared = isShared(F, Opts), IsElsewhere = F.isDeclaration();
-    if (checkedCallsOf(F).empty() && (IsElsewhere || !IsShared))
+    const bool IsLinked = isLinked(F, Opts), IsElsewhere = F.isDeclaration();
+    if (checkedCallsOf(F).empty() && (IsElsewhere || !IsLinked))
       continue;
     Callers.remove(&F);
-    Function *Extended = extendSignature(F, IsShared);
+    Function *Extended = extendSignature(F, IsLinked);
     for (CallInst *Call : checkedCallsOf(F))
       redirect(*Call, *Extended);
     if (IsElsewhere)

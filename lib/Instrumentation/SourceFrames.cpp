@@ -62,14 +62,15 @@ SiteTable::Chain prependFrame(const DILocation *Location,
                          Chain, Sites);
 }
 
-SiteTable::Chain describe(const DILocation *Location, ModuleState &State) {
+SiteTable::Chain describeLocation(const DILocation *Location,
+                                  ModuleState &State) {
   if (!Location)
     return 0;
   if (auto Known = State.FramesByLocation.find(Location);
       Known != State.FramesByLocation.end())
     return Known->second;
-  const SiteTable::Chain Chain =
-      prependFrame(Location, describe(Location->getInlinedAt(), State), State);
+  const SiteTable::Chain Chain = prependFrame(
+      Location, describeLocation(Location->getInlinedAt(), State), State);
   return State.FramesByLocation[Location] = Chain;
 }
 
@@ -85,7 +86,7 @@ bool isLibraryHeader(const DIFile *File, ModuleState &State) {
 SiteTable::Chain describeFrames(const Instruction &At, StringRef MangledName,
                                 ModuleState &State) {
   if (const DILocation *Location = At.getDebugLoc())
-    return describe(Location, State);
+    return describeLocation(Location, State);
   return prependFunction(MangledName, 0, State.Sites);
 }
 

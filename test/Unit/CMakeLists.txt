@@ -1,5 +1,6 @@
 # Builds the unit tests, which lit runs with the rest of the suite.
 find_package(GTest CONFIG REQUIRED)
+set(CMAKE_UNITY_BUILD ${CUDASAN_UNITY})
 
 # cudasan_add_unit_test(NAME SOURCES file... [LIBRARIES target...])
 function(cudasan_add_unit_test NAME)

@@ -14,3 +14,5 @@ add_library(cudasan-cpu-ptx STATIC
   Threads.cpp
   TranslatePTX.cpp)
 target_link_libraries(cudasan-cpu-ptx PUBLIC cudasan-analysis)
+# Its files give their instructions' handlers the same names.
+set_target_properties(cudasan-cpu-ptx PROPERTIES UNITY_BUILD OFF)

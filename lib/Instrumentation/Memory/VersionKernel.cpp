@@ -30,7 +30,7 @@ std::optional<KernelArgument> argumentLookedUpBy(Instruction &I) {
                               : std::nullopt;
 }
 
-bool canBeCopied(Instruction &I) {
+bool canBeRepeated(Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   return !Call || !(Call->cannotDuplicate() || declaresPTXNames(I));
 }
@@ -44,7 +44,7 @@ public:
     for (Instruction &I : instructions(Kernel))
       if (const auto Argument = argumentLookedUpBy(I))
         Wholes[*Argument];
-    if (Wholes.empty() || !all_of(instructions(Kernel), canBeCopied))
+    if (Wholes.empty() || !all_of(instructions(Kernel), canBeRepeated))
       return false;
 
     BasicBlock &Entry = Kernel.getEntryBlock();

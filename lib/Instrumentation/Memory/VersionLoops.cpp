@@ -28,7 +28,7 @@ using Term = LinearForm::Term;
 constexpr unsigned TravelBits = 36, ScaleBits = 20;
 
 /// Keeps compile time linear; further accesses are checked where they are.
-constexpr size_t MostSpans = 64;
+constexpr size_t MostHoistedSpans = 64;
 
 /// Threads may take different copies, so they must not need each other there.
 bool canBeCopied(const Loop &L) {
@@ -121,7 +121,7 @@ private:
     Span New(M);
     if (any_of(Spans, [&](Span &S) { return S.absorb(New).has_value(); }))
       return true;
-    if (Spans.size() == MostSpans || !M.constantSize() ||
+    if (Spans.size() == MostHoistedSpans || !M.constantSize() ||
         !all_of(New.form().Terms,
                 [&](const Term &T) { return hasKnownEnds(T); }) ||
         !isInvariant(M.origin()))

@@ -12,7 +12,7 @@ namespace cudasan::cpu {
 namespace {
 
 /// As on a GPU, a large block has whole pages of the shadow to itself.
-constexpr uint64_t PageSize = uint64_t{1} << abi::PageShift;
+using abi::PageSize;
 constexpr uint64_t LargestSmallBlock = PageSize / 2, ChunkSize = 16 * PageSize;
 constexpr int Anonymous = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
