@@ -19,13 +19,18 @@ bool isZero(const Value *Index) {
   return Number && Number->isZero();
 }
 
-/// Clang may add bytes of padding after the last member.
-bool isLastMember(const StructType &Struct, unsigned Member) {
+/// Clang may fill a struct up with bytes after its last member.
+bool isLastMember(StructType &Struct, unsigned Member,
+                  const DataLayout &Layout) {
   const ArrayRef<Type *> Later = Struct.elements().drop_front(Member + 1);
-  return Later.empty() ||
-         (Later.size() == 1 &&
-          (Later[0]->isArrayTy() ? Later[0]->getArrayElementType() : Later[0])
-              ->isIntegerTy(8));
+  if (Later.size() != 1)
+    return Later.empty();
+  const StructLayout &Members = *Layout.getStructLayout(&Struct);
+  return (Later[0]->isArrayTy() ? Later[0]->getArrayElementType() : Later[0])
+             ->isIntegerTy(8) &&
+         Members.getElementOffset(Member + 1) +
+                 Layout.getTypeAllocSize(Later[0]) ==
+             Members.getSizeInBytes();
 }
 
 /// Clang numbers the members that a function names more than once.
@@ -52,6 +57,16 @@ std::string nameOf(Value *Base, const DataLayout &Layout) {
   return Variable == "this" ? "" : Variable;
 }
 
+Type *declaredType(const Value &Base) {
+  if (auto *Global = dyn_cast<GlobalVariable>(&Base))
+    return Global->getValueType();
+  if (auto *Local = dyn_cast<AllocaInst>(&Base))
+    return Local->getAllocatedType();
+  auto *Parameter = dyn_cast<Argument>(&Base);
+  return Parameter && Parameter->hasByValAttr() ? Parameter->getParamByValType()
+                                                : nullptr;
+}
+
 class PathWalker {
 public:
   explicit PathWalker(const MemoryAccess &Access)
@@ -66,13 +81,14 @@ public:
     for (Value *V = Access.Pointer; V != Base; V = cast<User>(V)->getOperand(0))
       if (auto *Step = dyn_cast<GEPOperator>(V))
         Steps.push_back(Step);
-    auto *Global = dyn_cast<GlobalVariable>(Base);
-    Type *Reached = Global ? Global->getValueType() : nullptr;
+    Type *Reached = declaredType(*Base);
     for (GEPOperator *Step : reverse(Steps)) {
-      if (Reached)
-        descend(Reached, Step->getSourceElementType());
+      // What a cast or a union lays over other memory may be longer than its
+      // type.
+      if (Reached && !descend(Reached, Step->getSourceElementType()))
+        MayExtend = true;
       walk(*Step);
-      Reached = isa<Constant>(Step) ? Step->getResultElementType() : nullptr;
+      Reached = Step->getResultElementType();
     }
     Path.ProvesAccess =
         IsBounded && Object && Object->fixedSize() &&
@@ -85,17 +101,21 @@ public:
 
 private:
   /// Clang leaves a constant address's steps to first elements out.
-  void descend(Type *From, Type *To) {
+  bool descend(Type *From, Type *To) {
     unsigned Entered = Dimension;
     bool IsInMember = false;
     for (; From != To; From = From->getContainedType(0)) {
-      if (!From->isAggregateType() || !From->getNumContainedTypes())
-        return;
+      auto *Struct = dyn_cast<StructType>(From);
+      if (!From->isAggregateType() || !From->getNumContainedTypes() ||
+          (Struct && Struct->hasName() &&
+           Struct->getName().starts_with("union.")))
+        return false;
       Entered = From->isArrayTy() ? Entered + 1 : 0;
       IsInMember |= From->isStructTy();
     }
     Dimension = Entered;
     IsNamed &= !IsInMember;
+    return true;
   }
 
   void walk(GEPOperator &Step) {
@@ -128,7 +148,7 @@ private:
   }
 
   void enterMember(StructType &Struct, unsigned Member, GEPOperator &Step) {
-    MayExtend &= isLastMember(Struct, Member);
+    MayExtend &= isLastMember(Struct, Member, Layout);
     HasMember = true;
     Dimension = 0;
     reach(Layout.getStructLayout(&Struct)->getElementOffset(Member), 1);

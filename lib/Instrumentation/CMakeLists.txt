@@ -33,6 +33,7 @@ add_library(cudasan-instrumentation STATIC
   Pipeline.cpp
   PlainRegisters.cpp
   ProductFusion.cpp
+  Reconvergence.cpp
   RegisterCap.cpp
   SiteTable.cpp
   SourceFrames.cpp)

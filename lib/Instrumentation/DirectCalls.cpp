@@ -5,6 +5,7 @@
 
 #include "cudasan/Instrumentation/ModuleState.h"
 #include "cudasan/Instrumentation/ProductFusion.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"
 
@@ -14,6 +15,13 @@ namespace cudasan {
 
 /// Each is a comparison at each call.
 constexpr size_t MostCandidates = 32;
+
+/// A struct that is passed by value is only a pointer in a function's type.
+static bool copiesSameArguments(const CallInst &Call, const Function &Callee) {
+  return all_of(Callee.args(), [&](const Argument &Arg) {
+    return Call.getParamByValType(Arg.getArgNo()) == Arg.getParamByValType();
+  });
+}
 
 void promoteIndirectCalls(Module &M) {
   DenseMap<FunctionType *, SmallVector<Function *>> Candidates;
@@ -28,8 +36,10 @@ void promoteIndirectCalls(Module &M) {
       if (auto *Call = dyn_cast<CallInst>(&I); Call && Call->isIndirectCall())
         Calls.push_back(Call);
     for (CallInst *Call : Calls) {
-      const SmallVector<Function *> &Callees =
-          Candidates[Call->getFunctionType()];
+      const auto Callees = filter_to_vector(
+          Candidates[Call->getFunctionType()], [&](Function *Callee) {
+            return copiesSameArguments(*Call, *Callee);
+          });
       if (!Callees.empty())
         fuseProductsAcross(*Call->getParent(),
                            [&](Instruction &I) { return &I == Call; });

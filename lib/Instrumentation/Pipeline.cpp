@@ -13,8 +13,10 @@
 #include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/MarkerParking.h"
+#include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
+#include "cudasan/Instrumentation/Reconvergence.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -210,8 +212,11 @@ struct EmitPass : Stage<EmitPass> {
     }
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
+      separateComparedLocals(F);
       emitHeapCalls(F, *State);
       emitChecks(F, Analyses, *State);
+      if (!State->Opts.RunsOnCpu)
+        reconvergeAtBarriers(F);
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }

@@ -26,6 +26,11 @@ inline bool resolveInShadow(Question &Asked) {
   if (isFinal<ShadowMemory>(Context, {Object.Begin, Object.End}, Object.Root))
     return true;
 
+  // The back end makes a null that is one of a choice point to shared memory.
+  if (Object.Begin == abi::NullLimit && !Object.End &&
+      spaceOf(Address) != abi::Space::Global)
+    return true;
+
   abi::Bounds Found = boundsAt<ShadowMemory>(Context, Address);
   // The end of the object before an unpadded one is only used backwards.
   if (Found.End == Unbounded.End)

@@ -24,7 +24,9 @@ public:
       for (uint32_t Left = List->Count; Left; --Left, ++Next) {
         if (Address - Next->Begin < size(*Next))
           Target = Next;
-        if (Root - Next->Begin < size(*Next) + !Holder)
+        // After any other kind of variable may come one that is not listed.
+        if (Root - Next->Begin <
+            size(*Next) + (!Holder && spaceOf(Root) == abi::Space::Local))
           Holder = Next;
       }
       if (Holder && Holder == Target)

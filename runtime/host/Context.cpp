@@ -79,7 +79,7 @@ void Context::prepareFor(const abi::KernelInfo &Kernel) {
 
 void Context::makeRoomForRecursion() {
   // Every resident thread gets the limit, so the increase is bounded.
-  constexpr size_t Growth = 3, MostAdded = 8192;
+  constexpr size_t Growth = 7, MostAdded = 8192;
   const size_t Limit = Gpu->limit(DeviceLimit::Stack);
   if (Limit == RaisedStackLimit)
     return;

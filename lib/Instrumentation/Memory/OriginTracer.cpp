@@ -8,6 +8,8 @@
 #include "cudasan/Instrumentation/SourceFrames.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -16,6 +18,8 @@ using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
+
+constexpr StringLiteral OwnAddressTag = "cudasan-own-address";
 
 Origin emitChoice(IRBuilderBase &Builder, Value *Condition, const Origin &True,
                   const Origin &False) {
@@ -175,6 +179,15 @@ bool hasPassedOrigin(Value *Base) {
              : callReturningOrigin(Base) != nullptr;
 }
 
+void separateComparedLocals(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (auto *Local = isa<LifetimeIntrinsic>(I)
+                          ? dyn_cast<AllocaInst>(I.getOperand(0))
+                          : nullptr;
+        Local && Local->hasMetadata(OwnAddressTag))
+      I.eraseFromParent();
+}
+
 Origin OriginTracer::originAt(Value *Pointer, Instruction &At) {
   const Origin Traced = originOf(Pointer);
   Value *Base = baseOf(Pointer);
@@ -190,6 +203,8 @@ Origin OriginTracer::originAt(Value *Pointer, Instruction &At) {
   Value *IsDead = nullptr;
   auto Consider = [&](Value *Object, Value *Start) {
     if (Value *HasDied = EmitIsDead(Object)) {
+      if (auto *Local = dyn_cast<AllocaInst>(Object))
+        Local->setMetadata(OwnAddressTag, MDNode::get(F.getContext(), {}));
       HasDied = Builder.CreateAnd(
           Builder.CreateICmpEQ(Traced.Begin, emitAddress(Builder, Start)),
           HasDied);
@@ -235,9 +250,10 @@ Origin OriginTracer::emitOrigin(Value *Base) {
   }
   if (CallInst *Carving = asMarkLive(Base))
     return emitCarving(Builder, *Carving);
-  // Empty bounds leave every access to be judged by its address.
+  // These are the bounds that the shadow has for null.
   if (isa<ConstantPointerNull, UndefValue>(Base))
-    return {Builder.getInt64(0), Builder.getInt64(0), Builder.getInt64(0)};
+    return {Builder.getInt64(abi::NullLimit), Builder.getInt64(0),
+            Builder.getInt64(0)};
 
   Value *Address = emitAddress(Builder, Base);
   if (const auto Object = StaticObject::behind(Base, F.getDataLayout()))

@@ -67,8 +67,12 @@ void redirect(Value *Passed, const MemoryAccess &Access) {
   if (!isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
     return;
   Builder.SetInsertPoint(I.getNextNode());
-  Value *Result =
-      Builder.CreateSelect(Passed, &I, Constant::getNullValue(I.getType()));
+  Value *Dropped = Constant::getNullValue(I.getType());
+  // A loop round it has to end.
+  if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
+    Dropped = Builder.CreateInsertValue(
+        Dropped, Builder.CreateIsNull(Swap->getCompareOperand()), 1);
+  Value *Result = Builder.CreateSelect(Passed, &I, Dropped);
   I.replaceUsesWithIf(Result, [&](Use &U) { return U.getUser() != Result; });
 }
 

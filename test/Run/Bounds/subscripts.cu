@@ -12,6 +12,7 @@
 // RUN: %run --exit=1 %t atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
 // RUN: %run --exit=1 %t member 2>&1 | FileCheck %s --check-prefix=MEMBER
 // RUN: %run --exit=1 %t parameter 2>&1 | FileCheck %s --check-prefix=PARAMETER
+// RUN: %run --exit=1 %t flagged 2>&1 | FileCheck %s --check-prefix=FLAGGED
 // RUN: %run --exit=1 %t flexible 2>&1 | FileCheck %s --check-prefix=FLEXIBLE
 
 #include "../Inputs/Cases.h"
@@ -116,6 +117,33 @@ __global__ void oddities(int *Out, const Packet *Long, int Index) {
   *Out = Long->Data[Index - 1] + End[-1] + (&Tile[0][0])[Index + 3];
 }
 
+union Storage {
+  Packet Header;
+  int Words[8];
+};
+
+struct Flagged {
+  int Ids[4];
+  bool IsSet;
+};
+
+__global__ void overlaid(int *Out, Flagged *Given, int Index) {
+  __shared__ int Buffer[8];
+  Storage Local;
+  reinterpret_cast<Packet *>(Buffer)->Data[Index] = 1;
+  reinterpret_cast<Packet *>(Buffer + 2)->Data[Index] = 2;
+  Local.Header.Data[Index] = 4;
+  // FLAGGED: subscript 1 of 'Given.Ids' is 4, outside 0:3
+  *Out = Buffer[4] + Buffer[6] + Local.Words[4] + Given->Ids[Index];
+}
+
+static void flaggedCase(bool Bug) {
+  int *Out = sequence(1);
+  overlaid<<<1, 1>>>(Out, reinterpret_cast<Flagged *>(sequence(5)),
+                     Bug ? 4 : 3);
+  EXPECT(result(Out) == 7 + 3);
+}
+
 static void flexibleCase(bool Bug) {
   int *Out = sequence(1);
   oddities<<<1, 1>>>(Out, reinterpret_cast<Packet *>(sequence(4)), Bug ? 4 : 3);
@@ -130,5 +158,6 @@ int main(int Argc, char **Argv) {
                    {"atomic", atomicCase},
                    {"member", memberCase},
                    {"parameter", parameterCase},
+                   {"flagged", flaggedCase},
                    {"flexible", flexibleCase}});
 }

@@ -8,6 +8,7 @@
 // RUN: %run --exit=1 %t return 2>&1 | FileCheck %s --check-prefix=RETURN
 // RUN: %run --exit=1 %t stored 2>&1 | FileCheck %s --check-prefix=STORED
 // RUN: %run --exit=1 %t temporary 2>&1 | FileCheck %s --check-prefix=TEMPORARY
+// RUN: %run --exit=1 %t turn 2>&1 | FileCheck %s --check-prefix=TURN
 
 #include "../Inputs/Cases.h"
 
@@ -91,6 +92,7 @@ static void storedCase(bool Bug) {
 }
 
 __device__ __noinline__ const int &larger(const int &A, const int &B) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): as std::max does.
   return A < B ? B : A;
 }
 
@@ -107,11 +109,36 @@ static void temporaryCase(bool Bug) {
   EXPECT(result(Out) == 5);
 }
 
+/// A plain build gives the two arrays one address.
+__global__ void inTurn(int *Out, const int *Chosen, int Which, int Index) {
+  {
+    int First[8] = {1, 2, 3, 4, 5, 6, 7, *Out};
+    if (Which == 0)
+      Chosen = First;
+    *Out = Chosen[Index];
+  }
+  {
+    int Second[8] = {8, 7, 6, 5, 4, 3, 2, *Out};
+    if (Which == 1)
+      Chosen = Second;
+    // TURN: use-after-scope READ
+    // TURN: local variable 'First'
+    *Out += Chosen[Index];
+  }
+}
+
+static void turnCase(bool Bug) {
+  int *Out = sequence(1);
+  inTurn<<<1, 1>>>(Out, sequence(8), !Bug, 2);
+  EXPECT(result(Out) == 2 + 6);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"block", blockCase},
                    {"loop", loopCase},
                    {"return", returnCase},
                    {"stored", storedCase},
+                   {"turn", turnCase},
                    {"temporary", temporaryCase}});
 }

@@ -7,6 +7,7 @@
 // RUN: %run --exit=1 %t kinds 2>&1 | FileCheck %s --check-prefix=KINDS
 // RUN: %run --exit=1 %t loop 2>&1 | FileCheck %s --check-prefix=LOOP
 // RUN: %run --exit=1 %t free 2>&1 | FileCheck %s --check-prefix=FREE
+// RUN: %run --exit=1 %t swap 2>&1 | FileCheck %s --check-prefix=SWAP
 
 #include "../Inputs/Cases.h"
 
@@ -104,10 +105,29 @@ static void freeCase(bool Bug) {
   wentOn(Bug);
 }
 
+/// Gives up in the end, so as not to hang.
+__global__ void swap(int *Out, int *Words, int Index) {
+  int Expected = 7;
+  // SWAP: out-of-bounds WRITE
+  while (!__atomic_compare_exchange_n(Words + Index, &Expected, 1, false,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED) &&
+         *Out < 9)
+    ++*Out;
+}
+
+static void swapCase(bool Bug) {
+  int *Out = sequence(1);
+  swap<<<1, 1>>>(Out, sequence(2), Bug ? 2 : 1);
+  EXPECT(result(Out) == 1);
+  // SWAP: went on
+  wentOn(Bug);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"crowd", crowdCase},
                    {"kinds", kindsCase},
                    {"loop", loopCase},
+                   {"swap", swapCase},
                    {"free", freeCase}});
 }

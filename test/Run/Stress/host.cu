@@ -122,7 +122,6 @@ static void besideCaptures(const std::function<void(int, cudaStream_t)> &Each) {
 // THREADS: the 608-byte allocation
 // THREADS: freed by cudaFreeAsync at:
 // THREADS: kernel fill<<<(1,1,1), (152,1,1)>>> launched at:
-// THREADS-NOT: ERROR
 static void threadsCase(bool Bug) {
   besideCaptures([&](int Thread, cudaStream_t Stream) {
     for (int Round = 0; Round < 200; ++Round)

@@ -50,7 +50,7 @@ TEST_F(Kernels, RecursionRaisesEachStackLimitOnce) {
   Gpu->Kernel.Flags = abi::KernelInfo::Recurses;
   launch();
   launch();
-  EXPECT_EQ(Gpu->StackLimit, 4096U);
+  EXPECT_EQ(Gpu->StackLimit, 8192U);
   Gpu->StackLimit = 65536;
   launch();
   EXPECT_EQ(Gpu->StackLimit, 65536U + 8192);

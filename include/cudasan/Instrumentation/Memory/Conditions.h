@@ -10,7 +10,7 @@
 
 namespace llvm {
 class ScalarEvolution;
-}
+} // namespace llvm
 
 namespace cudasan {
 

@@ -39,6 +39,10 @@ std::optional<KernelArgument> kernelArgumentBehind(llvm::Value *Pointer);
 /// Whether \p Base came through a call that carried its Origin too.
 bool hasPassedOrigin(llvm::Value *Base);
 
+/// A dead local is recognised by its address, so no live one may take its
+/// place. This erases the marks of its lifetime.
+void separateComparedLocals(llvm::Function &F);
+
 class OriginTracer {
 public:
   OriginTracer(llvm::Function &F, ModuleState &State) : F(F), State(State) {}
