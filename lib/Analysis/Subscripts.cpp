@@ -210,6 +210,16 @@ bool isCopyOf(Value *V, const Argument &Arg) {
   });
 }
 
+/// Device code's memcpy and memset are functions of Clang's headers.
+std::optional<MemoryAccess> accessOfLibraryCopy(CallBase &Call, Argument &Arg) {
+  if (!is_contained({"_ZL6memcpyPvPKvm", "_ZL6memsetPvim"},
+                    Arg.getParent()->getName()))
+    return std::nullopt;
+  return MemoryAccess{&Call,
+                      Arg.getArgNo() ? AccessKind::Read : AccessKind::Write,
+                      &Arg, Call.getArgOperand(2)};
+}
+
 /// The first access of the function's first block to what \p Arg points at.
 std::optional<MemoryAccess> certainAccess(Argument &Arg, unsigned Depth) {
   Function &F = *Arg.getParent();
@@ -253,9 +263,13 @@ SmallVector<MemoryAccess, 0> accessesByCallees(Function &F) {
     if (Function *Callee = Call ? Call->getCalledFunction() : nullptr)
       for (Argument &Arg : Callee->args())
         if (Value *Passed = Call->getArgOperand(Arg.getArgNo());
-            isa<GEPOperator>(Passed))
-          if (const auto Inner = certainAccess(Arg, /*Depth=*/4))
+            isa<GEPOperator>(Passed)) {
+          std::optional<MemoryAccess> Inner = accessOfLibraryCopy(*Call, Arg);
+          if (!Inner)
+            Inner = certainAccess(Arg, /*Depth=*/4);
+          if (Inner)
             Found.push_back({Call, Inner->Kind, Passed, Inner->Size});
+        }
   }
   return Found;
 }

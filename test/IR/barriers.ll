@@ -5,13 +5,15 @@
 ; CHECK-LABEL: void @wait(
 ; CHECK-NEXT: call void @llvm.nvvm.bar.warp.sync(i32 -1)
 ; CHECK-NEXT: call void @llvm.nvvm.barrier.cta.sync.all
-define void @wait() {
+define void @wait() #0 {
   call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void
 }
 
 ; CHECK-LABEL: void @kernel(
-define ptx_kernel void @kernel() {
+define ptx_kernel void @kernel() #0 {
   call void @llvm.nvvm.barrier.cta.sync.all(i32 0)
   ret void
 }
+
+attributes #0 = { "target-cpu"="sm_80" "target-features"="+ptx70" }

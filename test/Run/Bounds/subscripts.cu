@@ -10,6 +10,7 @@
 // RUN: %run --exit=1 %t local 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: %run --exit=1 %t constant 2>&1 | FileCheck %s --check-prefix=CONSTANT
 // RUN: %run --exit=1 %t atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
+// RUN: %run --exit=1 %t copy 2>&1 | FileCheck %s --check-prefix=COPY
 // RUN: %run --exit=1 %t member 2>&1 | FileCheck %s --check-prefix=MEMBER
 // RUN: %run --exit=1 %t parameter 2>&1 | FileCheck %s --check-prefix=PARAMETER
 // RUN: %run --exit=1 %t flagged 2>&1 | FileCheck %s --check-prefix=FLAGGED
@@ -68,6 +69,20 @@ static void constantCase(bool Bug) {
 
 static void atomicCase(bool Bug) {
   weigh<<<1, 1>>>(sequence(1), 0, Bug ? 2 : 1);
+}
+
+__global__ void copy(int *Out, int Column, size_t Bytes) {
+  const int Rows[2][2] = {{1, 2}, {3, 4}};
+  // Its size may be zero.
+  memcpy(Out, &Rows[0][Column + 1], Bytes);
+  // COPY: subscript 2 of 'Rows' is 2, outside 0:1
+  memcpy(Out, &Rows[0][Column], sizeof(int));
+}
+
+static void copyCase(bool Bug) {
+  int *Out = sequence(1);
+  copy<<<1, 1>>>(Out, Bug ? 2 : 1, 0);
+  EXPECT(result(Out) == 2);
 }
 
 struct Hits {
@@ -156,6 +171,7 @@ int main(int Argc, char **Argv) {
                    {"local", localCase},
                    {"constant", constantCase},
                    {"atomic", atomicCase},
+                   {"copy", copyCase},
                    {"member", memberCase},
                    {"parameter", parameterCase},
                    {"flagged", flaggedCase},
