@@ -11,6 +11,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/ArgumentUses.cpp
   Memory/BindMarkers.cpp
   Memory/CheckGroup.cpp
+  Memory/CombinerGuard.cpp
   Memory/Conditions.cpp
   Memory/EmitChecks.cpp
   Memory/Escapes.cpp

@@ -230,9 +230,8 @@ void passTraces(Module &M, ModuleState &State) {
     if (takesTrace(F))
       for (CallInst *Call : checkedCallsOf(F)) {
         const StringRef Caller = Call->getFunction()->getName();
-        const bool Forwards = Call->getFunction() != &F &&
-                              (F.getName() == (Caller + ".checked").str() ||
-                               sourceSymbolOf(F) == Caller);
+        const bool Forwards =
+            F.getName().take_front(F.getName().find_last_of(".$")) == Caller;
         if (!Forwards)
           Digits.emplace_back(Call, State.Sites.addCallSite(
                                         describeFrames(*Call, Caller, State)));

@@ -59,8 +59,8 @@ bool isProvidedByCuda(const Function &F) {
          is_contained({"vprintf", "malloc", "free"}, Name);
 }
 
-StringRef sourceSymbolOf(const Function &F) {
-  return F.getName().substr(0, F.getName().find_first_of(".$"));
+StringRef sourceSymbolOf(StringRef Name) {
+  return Name.substr(0, Name.find_first_of(".$"));
 }
 
 bool isIgnored(const Function &F, const IgnoreList &List) {
@@ -110,7 +110,7 @@ void ModuleState::addUnchecked(Instruction &At, abi::Unchecked Reason) {
   const StringRef Name = At.getFunction()->getName();
   auto Found = FunctionByName.find(Name);
   if (Found == FunctionByName.end())
-    Found = FunctionByName.find(sourceSymbolOf(*At.getFunction()));
+    Found = FunctionByName.find(sourceSymbolOf(At.getFunction()->getName()));
   if (Found != FunctionByName.end())
     Accesses[addAccess(Found->second, AccessKind::Read, 0)].Unchecked = Reason;
 }

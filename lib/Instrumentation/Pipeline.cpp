@@ -10,6 +10,7 @@
 #include "cudasan/Instrumentation/KernelSelection.h"
 #include "cudasan/Instrumentation/LibraryCalls.h"
 #include "cudasan/Instrumentation/Memory/Annotations.h"
+#include "cudasan/Instrumentation/Memory/CombinerGuard.h"
 #include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/MarkerParking.h"
@@ -242,8 +243,10 @@ struct EmitPass : Stage<EmitPass> {
 
 void registerPasses(PassBuilder &Builder, Expected<Options> (*ReadOptions)()) {
   const auto State = std::make_shared<ModuleState>();
-  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
+  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks()) {
     parkMarkersDuringReassociation(*Callbacks);
+    guardAgainstCombiner(*Callbacks);
+  }
   Builder.registerPipelineStartEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel Level) {
         Passes.addPass(MarkPass(State, ReadOptions, Level));

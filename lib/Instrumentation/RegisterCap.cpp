@@ -104,7 +104,7 @@ void capRegisters(Module &M, ModuleState &State) {
   for (Function &F : M) {
     if (!isChecked(F) && !runtime::isOwn(F))
       continue;
-    const unsigned Measured = Plain.lookup(sourceSymbolOf(F));
+    const unsigned Measured = Plain.lookup(sourceSymbolOf(F.getName()));
     if (!F.hasKernelCallingConv() && (Measured || !needsManyRegisters(&F)))
       capOwnCode(F, mostRegistersLike(Measured));
   }

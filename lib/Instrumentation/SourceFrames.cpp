@@ -20,8 +20,7 @@ constexpr size_t LongestName = 1000;
 
 SiteTable::Chain prependFunction(StringRef MangledName, SiteTable::Chain Rest,
                                  SiteTable &Sites) {
-  std::string Name =
-      demangle(MangledName.substr(0, MangledName.find_first_of(".$")));
+  std::string Name = demangle(sourceSymbolOf(MangledName));
   if (Name.size() > LongestName)
     Name.replace(LongestName, std::string::npos, "...");
   return Sites.prepend(abi::Field::Function, Name, Rest);

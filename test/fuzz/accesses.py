@@ -56,7 +56,7 @@ def plain(element: Element) -> list[Access]:
         Access("Sum = mix(Sum, fold($e));", read),
         Access("$e = make<$T>(Sum++);", write),
     ] * 3 + [
-        Access("$T V = $e;", nothing, takes_null=False),
+        Access("$T V = $e;", nothing),
         Access(f"$T V = $e; $e = make<$T>(Sum); {USE}", exchange),
         Access(f"$T V; memcpy(&V, &$e, sizeof V); {USE}", read, needs_alignment=False),
     ]

@@ -13,7 +13,7 @@ from .steps import Step
 
 @dataclass
 class Sabotage:
-    """Code for a thread that is $hit, in which $N names the neighbour, if any."""
+    """Code for a thread that is $hit, in which $N0 and $N1 name neighbours."""
 
     code: str
     definition: str = ""
@@ -24,9 +24,9 @@ class Sabotage:
 
     def apply(self, step: Step, source: Source, hit: str) -> None:
         array = step.arrays[0]
-        values = {"hit": hit, "N": "".join(n.spell("$A") for n in self.neighbours)}
+        values = {f"N{i}": each.spell("$A") for i, each in enumerate(self.neighbours)}
         source.definitions += array.spell(self.definition).splitlines()
-        step.sabotage = array.spell(self.code, **values).splitlines()
+        step.sabotage = array.spell(self.code, hit=hit, **values).splitlines()
 
 
 @dataclass(frozen=True)
@@ -107,12 +107,14 @@ def into_neighbour(random: Random, step: Step, thread: int) -> Sabotage | None:
     if not is_held_to_array(step):
         return None
     space = Space.SHARED if array.space is Space.DYNAMIC_SHARED else array.space
-    far = "distance<$T>($A, $N)"
+    far, count = "distance<$T>($A, $N0)", 1
     if may_adjoin_another(step):
-        far = f"max({far}, {array.length}L)"
+        # At most one of two neighbours ends where the array starts.
+        far = f"({far} == -{array.length} ? distance<$T>($A, $N1) : {far})"
+        count = 2
     return Sabotage(
         f"const Index Far = $hit ? {far} : 0;\nLo += Far, Hi += Far;",
-        neighbours=[replace(array, space=space)],
+        neighbours=[replace(array, space=space) for _ in range(count)],
     )
 
 
@@ -160,7 +162,7 @@ def after_free(random: Random, step: Step, thread: int) -> Sabotage | None:
 def can_point_to_local(step: Step) -> bool:
     if step.routes is None or step.from_start:
         return False
-    """Nothing ties a pointer that was stored while outside its array to that array."""
+    # Nothing ties a pointer that was stored while outside its array to that array.
     is_lost = is_looked_up_variable(step) and Kind.BIAS in route_kinds(step)
     return step.arrays[0].space is Space.LOCAL and not is_lost
 

@@ -86,7 +86,7 @@ void markExcluded(llvm::Function &F);
 /// Whether the compiler, the driver or the sanitizer supplies \p F.
 bool isProvidedByCuda(const llvm::Function &F);
 /// The symbol of the function that \p F was made from.
-llvm::StringRef sourceSymbolOf(const llvm::Function &F);
+llvm::StringRef sourceSymbolOf(llvm::StringRef Name);
 
 /// Whether the ignore list or CUDASAN_NO_SANITIZE covers \p F.
 bool isIgnored(const llvm::Function &F, const IgnoreList &List);

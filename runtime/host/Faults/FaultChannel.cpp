@@ -73,15 +73,13 @@ std::vector<FaultChannel::Recovered> FaultChannel::takeRecovered(Moment When) {
     return {};
   PendingSince.reset();
 
-  std::vector<Recovered> New;
+  const size_t Known = Taken.size();
   while (HasNext())
-    New.push_back(
-        Taken.emplace_back(Recovered{&(*Recoveries)[Taken.size()], 0}));
+    Taken.push_back({&(*Recoveries)[Taken.size()], 0});
   const abi::RecoveryState State = readRecoveryState();
-  for (size_t I = 0; I < New.size(); ++I)
-    Taken[Taken.size() - New.size() + I].Count = New[I].Count =
-        countOf(*New[I].Fault, State);
-  return New;
+  for (size_t I = Known; I < Taken.size(); ++I)
+    Taken[I].Count = countOf(*Taken[I].Fault, State);
+  return {Taken.begin() + Known, Taken.end()};
 }
 
 FaultChannel::Totals FaultChannel::takeTotals() {

@@ -4,6 +4,7 @@
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t block 2>&1 | FileCheck %s --check-prefix=BLOCK
+// RUN: %run --exit=1 %t idle 2>&1 | FileCheck %s --check-prefix=IDLE
 // RUN: %run --exit=1 %t loop 2>&1 | FileCheck %s --check-prefix=LOOP
 // RUN: %run --exit=1 %t return 2>&1 | FileCheck %s --check-prefix=RETURN
 // RUN: %run --exit=1 %t stored 2>&1 | FileCheck %s --check-prefix=STORED
@@ -31,6 +32,26 @@ static void blockCase(bool Bug) {
   int *Out = sequence(1);
   inner<<<1, 1>>>(Out, Bug, 2);
   EXPECT(result(Out) == 3);
+}
+
+/// Once optimised, nothing is left inside the scope.
+__global__ void idle(int *Out, const int *Chosen, bool Escapes, int Index) {
+  {
+    int Unset[4];
+    if (Escapes)
+      Chosen = Unset;
+  }
+  if (Index < 0)
+    return;
+  // IDLE: use-after-scope READ
+  // IDLE: local variable 'Unset'
+  *Out = Chosen[Index];
+}
+
+static void idleCase(bool Bug) {
+  int *Out = sequence(4);
+  idle<<<1, 1>>>(Out, Out, Bug, 2);
+  EXPECT(result(Out) == 2);
 }
 
 __global__ void previous(int *Out, int Count, int KeepsOldAt) {
@@ -136,6 +157,7 @@ static void turnCase(bool Bug) {
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"block", blockCase},
+                   {"idle", idleCase},
                    {"loop", loopCase},
                    {"return", returnCase},
                    {"stored", storedCase},

@@ -5,6 +5,7 @@
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t store 2>&1 | FileCheck %s --check-prefix=STORE
 // RUN: %run --exit=1 %t member 2>&1 | FileCheck %s --check-prefix=MEMBER
+// RUN: %run --exit=1 %t choice 2>&1 | FileCheck %s --check-prefix=CHOICE
 
 #include "../Inputs/Cases.h"
 
@@ -35,6 +36,24 @@ static void memberCase(bool Bug) {
   EXPECT(result(Out) == 100);
 }
 
+__device__ void setSecond(int *Second) {
+  // CHOICE: ERROR: CudaSanitizer: wild-pointer WRITE of size 4
+  *Second = 7;
+}
+
+__global__ void chosen(int2 *Pair, bool Lost) {
+  int2 *Chosen = Lost ? nullptr : Pair;
+  setSecond(&Chosen->y);
+}
+
+static void choiceCase(bool Bug) {
+  int *Pair = sequence(2);
+  chosen<<<1, 1>>>(reinterpret_cast<int2 *>(Pair), Bug);
+  EXPECT(result(Pair + 1) == 7);
+}
+
 int main(int Argc, char **Argv) {
-  return runCases(Argc, Argv, {{"store", storeCase}, {"member", memberCase}});
+  return runCases(
+      Argc, Argv,
+      {{"store", storeCase}, {"member", memberCase}, {"choice", choiceCase}});
 }
