@@ -59,6 +59,13 @@ inline uint64_t wordOf(const void *Pointer) {
   return reinterpret_cast<uint64_t>(Pointer);
 }
 
+/// A program may link another version than the runtime was built with.
+inline int runtimeVersion() {
+  int Version = 0;
+  cudaRuntimeGetVersion(&Version);
+  return Version;
+}
+
 inline cudaStream_t orDefault(void *Stream, cudaStream_t Default) {
   return Stream ? static_cast<cudaStream_t>(Stream) : Default;
 }

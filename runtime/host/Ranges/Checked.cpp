@@ -40,7 +40,7 @@ static Copy copyOf(const cudaMemcpy3DBatchOp &Op) {
       return Span();
     const auto &[Width, Height, Depth] = Op.extent;
     const auto &In = Side.op.ptr;
-    return boxSpan({addressOf(In.ptr),
+    return boxSpan({wordOf(In.ptr),
                     times(In.rowLength ? In.rowLength : Width, Element),
                     In.layerHeight ? In.layerHeight : Height},
                    {}, {times(Width, Element), Height, Depth});

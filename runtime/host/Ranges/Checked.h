@@ -14,18 +14,13 @@ struct cudaGraphNodeParams;
 
 namespace cudasan {
 
-inline uint64_t addressOf(uint64_t Address) { return Address; }
-inline uint64_t addressOf(const void *Pointer) {
-  return reinterpret_cast<uint64_t>(Pointer);
-}
-
 /// Each kind of side, from a pointer or from a CUdeviceptr.
 template <class Address> Span linear(Address Begin, uint64_t Size) {
-  return linearSpan(addressOf(Begin), Size);
+  return linearSpan(wordOf(Begin), Size);
 }
 template <class Address>
 Span rows(Address Begin, uint64_t Pitch, uint64_t Width, uint64_t Height) {
-  return boxSpan({addressOf(Begin), Pitch, Height}, {}, {Width, Height, 1});
+  return boxSpan({wordOf(Begin), Pitch, Height}, {}, {Width, Height, 1});
 }
 Span inSymbol(const void *Symbol, uint64_t Offset, uint64_t Size);
 
@@ -53,7 +48,7 @@ template <class Parameters> Copies copy3D(const Parameters *P) {
                          P->extent.height, P->extent.depth};
   auto Side = [&](cudaArray_t In, const cudaPitchedPtr &Rows, cudaPos At) {
     return In ? Span()
-              : boxSpan({addressOf(Rows.ptr), Rows.pitch, Rows.ysize},
+              : boxSpan({wordOf(Rows.ptr), Rows.pitch, Rows.ysize},
                         {At.x, At.y, At.z}, Extent);
   };
   return copy(Side(P->dstArray, P->dstPtr, P->dstPos),

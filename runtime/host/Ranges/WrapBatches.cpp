@@ -20,12 +20,6 @@ cudaStream_t chooseStream(int Version, cudaStream_t Since13,
   return Stream ? Stream : Default;
 }
 
-int runtimeVersion() {
-  int Version = 0;
-  cudaRuntimeGetVersion(&Version);
-  return Version;
-}
-
 } // namespace
 
 // clang-format off

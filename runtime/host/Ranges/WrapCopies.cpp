@@ -77,7 +77,7 @@ CUDASAN_COPIES(cudaMemset2D,
   (To, Pitch, Value, Width, Height), fill(rows(To, Pitch, Width, Height)))
 CUDASAN_COPIES(cudaMemset3D,
   (cudaPitchedPtr To, int Value, cudaExtent Box), (To, Value, Box),
-  fill(boxSpan({addressOf(To.ptr), To.pitch, To.ysize}, {},
+  fill(boxSpan({wordOf(To.ptr), To.pitch, To.ysize}, {},
                {Box.width, Box.height, Box.depth})))
 
 /// The three calls that give a node its parameters.

@@ -13,8 +13,8 @@ Span side(CUmemorytype Type, const void *Host, CUdeviceptr Device,
   if (Type == CU_MEMORYTYPE_ARRAY)
     return {};
   return boxSpan(
-      {Type == CU_MEMORYTYPE_HOST ? addressOf(Host) : Device, Pitch, Height},
-      At, Extent);
+      {Type == CU_MEMORYTYPE_HOST ? wordOf(Host) : Device, Pitch, Height}, At,
+      Extent);
 }
 
 Copies copyPlane(const CUDA_MEMCPY2D *P) {

@@ -101,11 +101,7 @@ bool read(cudaGraphNode_t Node, GraphShape::Node &Into, bool IsInChild) {
 
 } // namespace
 
-bool hasEdgeData() {
-  int Version = 0;
-  cudaRuntimeGetVersion(&Version);
-  return Version >= 13000;
-}
+bool hasEdgeData() { return runtimeVersion() >= 13000; }
 
 GraphShape describeGraph(cudaGraph_t Graph) {
   const LastError Before;

@@ -10,8 +10,7 @@
 
 namespace cudasan {
 
-/// Whether the calls that take edges are those of CUDA 13. A program may link
-/// another version than the runtime was built with.
+/// Whether the calls that take edges are those of CUDA 13.
 bool hasEdgeData();
 
 /// The arguments in the result are the graph's own.
