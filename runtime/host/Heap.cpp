@@ -39,7 +39,6 @@ void Heap::enter(const Allocation &A, Context &In) {
 
 void Heap::replace(const Allocation &A) {
   Allocation &Entry = *Table.startingAt(A.Begin);
-  OnGone(Entry);
   Entry = A;
   for (auto &[Id, C] : Contexts) {
     if (Id != A.Owner)

@@ -14,6 +14,7 @@
 // RUN: %run --exit=1 %t nodes 2>&1 | FileCheck %s --check-prefix=NODES
 // RUN: %run --exit=1 %t updated 2>&1 | FileCheck %s --check-prefix=UPDATED
 // RUN: env CUDASAN_OPTIONS=quarantine_size_mb=0 %run --exit=1 %t stale 2>&1 | FileCheck %s --check-prefix=GONE
+// RUN: env CUDASAN_OPTIONS=quarantine_size_mb=0 %run --exit=1 %t plain 2>&1 | FileCheck %s --check-prefix=GONE
 
 #include "../Inputs/Streams.h"
 
@@ -26,8 +27,7 @@ static void replay(cudaGraphExec_t Graph) {
   waitForKernels();
 }
 
-static void staleCase(bool Bug) {
-  int *Block = allocateIn(Stream, 4);
+static void replayAfterFree(int *Block, bool Bug) {
   cudaGraphExec_t Graph =
       capture(Stream, [&] { fill<<<1, 4, 0, Stream>>>(Block); });
   EXPECT_OK(cudaGraphLaunch(Graph, Stream));
@@ -40,6 +40,9 @@ static void staleCase(bool Bug) {
   if (Bug)
     replay(Graph);
 }
+
+static void staleCase(bool Bug) { replayAfterFree(allocateIn(Stream, 4), Bug); }
+static void plainCase(bool Bug) { replayAfterFree(sequence(4), Bug); }
 
 static void fillCase(bool Bug) {
   int *Block = sequence(4);
@@ -230,6 +233,7 @@ int main(int Argc, char **Argv) {
   Stream = newStream();
   return runCases(Argc, Argv,
                   {{"stale", staleCase},
+                   {"plain", plainCase},
                    {"fill", fillCase},
                    {"overflow", overflowCase},
                    {"after", afterCase},
