@@ -197,7 +197,7 @@ void Runtime::launchesCompleted(uint64_t Latest, std::optional<void *> Stream) {
 void Runtime::launchesEnded(Context &In, uint64_t Latest,
                             std::optional<void *> Stream) {
   In.Launches.completed(Latest, Stream);
-  Carved.waited(In, Latest, Stream);
+  Carved.waited(In, Stream);
 }
 
 void Runtime::eventCompleted(const void *Event) {

@@ -181,7 +181,7 @@ CUDASAN_WRAP_ELAPSED_TIME(cuEventElapsedTime_v2)
 CUDASAN_WRAP_HIDDEN_ORDER(cuIpcGetEventHandle)
 CUDASAN_WRAP_HIDDEN_ORDER(cuImportExternalSemaphore)
 CUDASAN_WRAP_HIDDEN_ORDER(cuGetProcAddress_v2)
-CUDASAN_WRAP_BEFORE(cuStreamDestroy_v2, events().streams().streamDestroyed(A))
+CUDASAN_WRAP_STREAM_END(cuStreamDestroy_v2)
 CUDASAN_WRAP_BEFORE(cuEventDestroy_v2, events().streams().eventDestroyed(A))
 
 CUDASAN_WRAP(cudaError_t, cuIpcOpenEventHandle, CUevent *Out,

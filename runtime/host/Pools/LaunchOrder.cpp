@@ -5,11 +5,23 @@
 
 #include "../Streams/StreamOrder.h"
 
+#include <atomic>
+
 namespace cudasan {
 
 LaunchOrder::Key LaunchOrder::keyOf(void *Stream) {
-  return {Stream, Stream == perThreadStream() ? std::this_thread::get_id()
-                                              : std::thread::id()};
+  // A thread's stream may outlast it, and so its id.
+  static std::atomic<uint64_t> Threads = 0;
+  thread_local const uint64_t ThisThread = ++Threads;
+  return {Stream, Stream == perThreadStream() ? ThisThread : 0};
+}
+
+void LaunchOrder::streamDestroyed(void *Stream) {
+  auto Ended = Lanes.extract(keyOf(Stream));
+  if (!Ended || Ended.mapped().empty())
+    return;
+  Ended.key() = {nullptr, Ended.mapped().begin()->first};
+  Lanes.insert(std::move(Ended));
 }
 
 uint64_t LaunchOrder::begin(void *Stream) {

@@ -7,7 +7,6 @@
 #include "../Device.h"
 
 #include <map>
-#include <thread>
 
 namespace cudasan {
 
@@ -20,6 +19,8 @@ public:
   uint64_t begin(void *Stream);
   /// \p After follows the launch in its stream. It is null if that failed.
   void end(void *Stream, uint64_t Number, std::shared_ptr<Marker> After);
+  /// Its launches may go on, while a new stream gets its handle.
+  void streamDestroyed(void *Stream);
 
   /// Kernels may be launched unseen, so only a wait for all streams tells.
   void missesLaunches() { FirstUnseen = std::min(FirstUnseen, Latest); }
@@ -37,8 +38,9 @@ public:
   }
 
 private:
-  /// Each thread has its own cudaStreamPerThread.
-  using Key = std::pair<void *, std::thread::id>;
+  /// The number tells apart each thread's cudaStreamPerThread, and destroyed
+  /// streams, whose handle is null here.
+  using Key = std::pair<void *, uint64_t>;
   /// By number. A launch that is still being made has no marker.
   using Lane = std::map<uint64_t, std::shared_ptr<Marker>>;
 

@@ -109,6 +109,12 @@ void Pools::launched(const Launch &Begun) {
                                    std::move(After));
 }
 
+void Pools::streamDestroyed(void *Stream) {
+  const Lock Held(State.Mutex);
+  for (auto &[Id, V] : Views)
+    V.Shadow.Order.streamDestroyed(Stream);
+}
+
 void Pools::kernelsExposed() {
   HasExposedKernels = true;
   for (auto &[Id, V] : Views)
@@ -116,7 +122,7 @@ void Pools::kernelsExposed() {
   publish(0, UINT64_MAX);
 }
 
-void Pools::waited(Context &In, uint64_t, std::optional<void *> Stream) {
+void Pools::waited(Context &In, std::optional<void *> Stream) {
   if (!HasExposedKernels || Stream || !In.Gpu->isAlive())
     return;
   PoolShadow &Shadow = Views.at(In.Id).Shadow;

@@ -58,6 +58,7 @@ public:
   };
   virtual Launch launching(void *Stream);
   virtual void launched(const Launch &Begun);
+  virtual void streamDestroyed(void *Stream);
 
   // The runtime calls these with its lock held.
   void allocationAdded(const Allocation &New);
@@ -67,7 +68,7 @@ public:
   void contextOpened(Context &New);
   void contextDestroyed(Context &Dead);
   /// The host has waited for \p Stream, or for all of the context's.
-  void waited(Context &In, uint64_t, std::optional<void *> Stream);
+  void waited(Context &In, std::optional<void *> Stream);
   void kernelsExposed();
 
   /// Whether the address is in a range that the program has reserved.

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "WrapStreams.inc"
+#include "../Pools/Pools.h"
 #include "../Wrap.h"
 #include "Streams.h"
 
@@ -26,5 +27,5 @@ CUDASAN_WRAP_EVENT_WAIT(cudaEventSynchronize)
 CUDASAN_WRAP_EVENT_WAIT(cudaEventQuery)
 CUDASAN_WRAP_ELAPSED_TIME(cudaEventElapsedTime)
 CUDASAN_WRAP_ELAPSED_TIME(cudaEventElapsedTime_v2)
-CUDASAN_WRAP_BEFORE(cudaStreamDestroy, events().streams().streamDestroyed(A))
+CUDASAN_WRAP_STREAM_END(cudaStreamDestroy)
 CUDASAN_WRAP_BEFORE(cudaEventDestroy, events().streams().eventDestroyed(A))

@@ -17,6 +17,9 @@
 #define CUDASAN_WRAP_EVENT_DEPENDENCY(Name, Default)                           \
   CUDASAN_WRAP_AFTER(                                                          \
       Name, events().streams().eventAwaited(orDefault(A, Default), B))
+#define CUDASAN_WRAP_STREAM_END(Name)                                          \
+  CUDASAN_WRAP_BEFORE(Name, events().streams().streamDestroyed(A),             \
+                      events().pools().streamDestroyed(A))
 /// The host may hear from a gate before the call returns.
 #define CUDASAN_WRAP_GATE(Name, Default)                                       \
   CUDASAN_WRAP_BEFORE(Name, bindContext(orDefault(A, Default)),                \

@@ -66,6 +66,26 @@ TEST_F(PoolsTest, AReleaseWaitsForTheKernelsOfOtherStreams) {
   EXPECT_FALSE(allows(Base));
 }
 
+TEST_F(PoolsTest, AStreamDoesNotFollowAnEndedOneThatHadItsHandle) {
+  for (void *Handle : {static_cast<void *>(&Stream), perThreadStream()}) {
+    start("");
+    makePool();
+    pools().markedLive(Call, {Base, 100});
+    // A new thread tends to get the id of the last.
+    std::thread([&] { launchIn(Handle); }).join();
+    pools().markedDead(Call, {Base, 100});
+    Gpu->Queued[&Other] = std::exchange(Gpu->Queued[Handle], {});
+    pools().streamDestroyed(&Stream);
+
+    std::thread([&] { launchIn(Handle); }).join();
+    Gpu->run(Handle);
+    EXPECT_TRUE(allows(Base));
+    Gpu->run(&Other);
+    launchIn(Handle);
+    EXPECT_FALSE(allows(Base));
+  }
+}
+
 TEST_F(PoolsTest, ARunningKernelMayBeHandedANewBlock) {
   makePool();
   launchIn(&Stream);
