@@ -99,7 +99,7 @@ std::optional<Place> RangeChecker::judge(const CopyCall &Call, const Span &S,
     State.Memory.forgetIfReplaced(Address);
   const Allocation *A = offendedAllocation(S);
   if (!A)
-    return When == Phase::Before ? std::nullopt : judgeByDriver(S);
+    return When == Phase::Before ? std::nullopt : judgeByDriver(Call, S);
   // A registered range may be part of a larger buffer of the program's.
   if (A->From == Source::Registered && When == Phase::Before)
     return std::nullopt;
@@ -127,9 +127,14 @@ std::optional<DriverRange> RangeChecker::identify(uint64_t Address) {
   return Current ? Current->Gpu->identify(Address) : std::nullopt;
 }
 
-/// For memory that we never saw allocated: a library's, or a variable's.
-std::optional<Place> RangeChecker::judgeByDriver(const Span &S) {
+/// For memory that we never saw allocated: a library's, or a variable's. And
+/// for memory that a pool has back.
+std::optional<Place> RangeChecker::judgeByDriver(const CopyCall &Call,
+                                                 const Span &S) {
   const std::optional<DriverRange> Range = identify(S.Begin);
+  if (const Allocation *Gone = State.Memory.rememberedAt(S.Begin);
+      !Range && Gone && Gone->IsHandedBack && !isForGraph(Call))
+    return placeOf(*Gone);
   if (!Range || S.end() <= Range->Begin + Range->Size)
     return std::nullopt;
   Place P = {Range->Begin, Range->Begin + Range->Size, "object"};

@@ -44,7 +44,7 @@ private:
   std::optional<Place> judge(const CopyCall &Call, const Span &S, Phase When);
   std::optional<Place> judgeSymbol(const Span &S) const;
   std::optional<DriverRange> identify(uint64_t Address);
-  std::optional<Place> judgeByDriver(const Span &S);
+  std::optional<Place> judgeByDriver(const CopyCall &Call, const Span &S);
   const Allocation *offendedAllocation(const Span &S) const;
   bool isForGraph(const CopyCall &Call);
 

@@ -15,6 +15,7 @@
 // RUN: %run --exit=1 %t now 2>&1 | FileCheck %s --check-prefix=NOW
 // RUN: %run --exit=1 %t reuse 2>&1 | FileCheck %s --check-prefix=REUSE
 // RUN: %run --exit=1 %t large 2>&1 | FileCheck %s --check-prefix=LARGE
+// RUN: env CUDASAN_OPTIONS=quarantine_size_mb=0 %run --exit=1 %t set 2>&1 | FileCheck %s --check-prefix=SET
 // RUN: %run --exit=1 %t queued 2>&1 | FileCheck %s --check-prefix=QUEUED
 // RUN: %run --exit=1 %t limited 2>&1 | FileCheck %s --check-prefix=LIMITED
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --exit=1 %t leak 2>&1 | FileCheck %s --check-prefix=LEAK
@@ -149,6 +150,17 @@ static void largeCase(bool Bug) {
   shrink(1 << 20, false);
 }
 
+// The pool has the block back, so only CUDA's refusal tells.
+static void setCase(bool Bug) {
+  int *Block = allocateIn(nullptr, 4);
+  EXPECT_OK(cudaFreeAsync(Block, nullptr));
+  waitForKernels();
+  // SET: ERROR: CudaSanitizer: use-after-free WRITE of size 16
+  // SET: freed by cudaFreeAsync at:
+  if (Bug)
+    EXPECT(cudaMemset(Block, 0, 16) && cudaGetLastError());
+}
+
 // Nothing makes the host wait, and a queued free does not harm earlier kernels.
 static void queuedCase(bool Bug) {
   cudaStream_t Stream = newStream();
@@ -217,6 +229,7 @@ int main(int Argc, char **Argv) {
                    {"now", nowCase},
                    {"reuse", reuseCase},
                    {"large", largeCase},
+                   {"set", setCase},
                    {"queued", queuedCase},
                    {"limited", limitedCase},
                    {"leak", leakCase}});
