@@ -81,7 +81,7 @@ void OrderChecker::checkUses(const StreamRef &Stream,
       else if (U.IsCertain)
         report(Misuse::AfterFree, U, *A);
     } else if (U.IsCertain) {
-      if (!Seen.isAfter(Life.Born) && !Seen.isGated() && seesAllOrder())
+      if (!Seen.isAfter(Life.Born) && !Order.mayBeGated(Seen) && seesAllOrder())
         report(Misuse::BeforeAllocation, U, *A);
       if (!Now.On)
         Now = Order.tick(Stream);
@@ -100,7 +100,7 @@ bool OrderChecker::checkFree(const Allocation &A, const HostCall *Free,
   StreamLife &Life = *A.Life;
   const Clock OfHost;
   const Clock &Seen = Stream ? Order.enqueue(*Stream) : OfHost;
-  Life.IsFreeGated = Seen.isGated();
+  Life.IsFreeGated = Order.mayBeGated(Seen);
   Life.Bounds->IsSettled = Seen.isAfter(Life.Born);
   Life.Died = Stream ? Order.tick(*Stream) : Point();
 

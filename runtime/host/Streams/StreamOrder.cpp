@@ -36,8 +36,16 @@ void StreamOrder::publish(const StreamRef &Ref, const Stream &Changed) {
   Context.All.join(Changed.Seen);
   // Each operation takes time in proportion to the clocks' size.
   constexpr size_t MostBusyStreams = 256;
-  if (Context.All.size() > MostBusyStreams)
-    Context.All.markKnown();
+  if (Context.All.size() > MostBusyStreams) {
+    Context.HasLostGates |= Context.All.isGated();
+    Context.All.markFinished();
+  }
+}
+
+bool StreamOrder::mayBeGated(const Clock &Seen) const {
+  return Seen.isGated() ||
+         std::any_of(Contexts.begin(), Contexts.end(),
+                     [](const auto &Each) { return Each.second.HasLostGates; });
 }
 
 const Clock &StreamOrder::enqueue(const StreamRef &Stream) {
@@ -77,7 +85,7 @@ void StreamOrder::wait(const StreamRef &Ref, const void *Event) {
 }
 
 void StreamOrder::finish(const Clock &Reached) {
-  if (Reached.isGated())
+  if (mayBeGated(Reached))
     allMayHaveFinished();
   Reached.markFinished();
 }
@@ -87,7 +95,10 @@ void StreamOrder::eventFinished(const void *Event) {
     finish(Found->second);
 }
 
-void StreamOrder::contextFinished(ContextId Id) { finish(Contexts[Id].All); }
+void StreamOrder::contextFinished(ContextId Id) {
+  finish(Contexts[Id].All);
+  Contexts[Id].HasLostGates = false;
+}
 
 void StreamOrder::allMayHaveFinished() {
   for (const auto &[Id, Context] : Contexts)

@@ -41,6 +41,8 @@ public:
   /// Queues one that may tell anyone that it has been reached, and may then
   /// wait for anything: a host function, or a wait for a value.
   void gate(const StreamRef &Stream);
+  /// Whether what has \p Seen may be after anything at all.
+  bool mayBeGated(const Clock &Seen) const;
 
   void record(const void *Event, const StreamRef &Stream);
   void wait(const StreamRef &Stream, const void *Event);
@@ -66,6 +68,8 @@ private:
   /// The joins of the clocks of some of a context's streams.
   struct Joins {
     Clock Legacy, Blocking, All;
+    /// Whether gates were too many to keep track of.
+    bool HasLostGates = false;
   };
 
   Stream &enter(const StreamRef &Ref);

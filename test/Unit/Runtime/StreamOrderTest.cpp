@@ -83,6 +83,18 @@ TEST_F(Order, AGateMayTellOfWhatPrecedesItAndWaitForAnything) {
   EXPECT_FALSE(Tested.enqueue(stream(First)).isGated());
 }
 
+TEST_F(Order, StreamsThatEndWithAGateDoNotPileUp) {
+  Tested.gate(stream(First));
+  for (int Task = 0; Task < 1000; ++Task) {
+    Tested.gate(stream(Blocking));
+    Tested.streamDestroyed(&Handles[Blocking]);
+  }
+  EXPECT_LE(Tested.enqueue(legacy()).size(), 257U);
+  EXPECT_TRUE(Tested.mayBeGated(Tested.enqueue(stream(First))));
+  Tested.contextFinished(1);
+  EXPECT_FALSE(Tested.mayBeGated(Tested.enqueue(stream(First))));
+}
+
 TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
   std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   using Set = std::set<size_t>;
