@@ -107,17 +107,24 @@ void Streams::transferred(const Transfer &Done) {
     std::vector<Use> Uses;
     // Any call may wait if a side is pageable, or if none is the device's.
     bool MayHaveWaited = Done.IsSynchronous, HasDeviceSide = false;
+    bool HasPeerSide = false;
     for (const uint64_t Address : {Done.To, Done.From}) {
       const Allocation *A = State.Memory.allocations().containing(Address);
       MayHaveWaited |= Address && !A;
       HasDeviceSide |= A && A->Kind == MemoryKind::Device;
+      HasPeerSide |= A && A->Kind == MemoryKind::Device && A->Owner != S.In;
       if (A && A->Life)
         Uses.push_back(transferAt(Address, State.Calls.intern(HostCall::capture(
                                                Done.Api, Done.ReturnAddress))));
     }
+    // Such a copy takes turns with the work of both devices.
+    const bool JoinsDevices =
+        HasPeerSide && (Done.IsSynchronous || Done.Stream == legacyStream());
+    if (JoinsDevices)
+      Order.allMayHaveFinished();
     CellWrites None;
     Checker.checkUses(S, Uses, None);
-    if (MayHaveWaited || !HasDeviceSide)
+    if (MayHaveWaited || !HasDeviceSide || JoinsDevices)
       Order.enqueue(S).markKnown();
   });
 }

@@ -135,6 +135,20 @@ TEST_F(Ordered, ASetOfHostMemoryMayHaveWaitedForItsStream) {
   EXPECT_THAT(takeOutput(), HasSubstr("after the allocation"));
 }
 
+TEST_F(Ordered, ADefaultStreamsCopyBetweenDevicesTakesTurnsWithBoth) {
+  for (void *In : {legacyStream(), static_cast<void *>(&Other)}) {
+    start("");
+    allocateIn(legacyStream(), Base, 16);
+    openContext(1);
+    allocate(Base + MB, 16);
+    Tested->transferred({"cudaMemcpyPeerAsync", nullptr, In, Base + MB, Base,
+                         /*IsSynchronous=*/false});
+    Devices->Current = Gpu;
+    freeIn(legacyStream(), Base);
+    EXPECT_EQ(takeOutput().empty(), In == legacyStream());
+  }
+}
+
 TEST_F(Ordered, WhatIsFreedAfterAResetIsNoLeak) {
   start("detect_leaks=1");
   allocateIn(&Stream, Base, 16);
