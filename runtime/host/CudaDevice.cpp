@@ -214,6 +214,8 @@ public:
     CUgraph Graph = nullptr;
     driver().GetCaptureInfo(static_cast<CUstream>(Stream), &Status, nullptr,
                             &Graph, nullptr, nullptr);
+    if (Status == CU_STREAM_CAPTURE_STATUS_INVALIDATED)
+      return this;
     return Status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? Graph : nullptr;
   }
 
@@ -255,6 +257,12 @@ public:
   bool hasFaulted() override {
     const BesideCaptures Scope(Context);
     return driver().cuStreamQuery(Copies) == CUDA_ERROR_ILLEGAL_ADDRESS;
+  }
+
+  bool hasFailed() override {
+    const BesideCaptures Scope(Context);
+    const CUresult Result = driver().cuStreamQuery(Copies);
+    return Result != CUDA_SUCCESS && Result != CUDA_ERROR_NOT_READY;
   }
 
   bool isMapped(uint64_t Address) override { return allocationId(Address); }

@@ -71,7 +71,8 @@ public:
   virtual bool owns(void *Stream) = 0;
   /// Whether the stream takes turns with the legacy one.
   virtual bool isBlocking(void *Stream) = 0;
-  /// The graph that the stream's work goes into, or null.
+  /// The graph that the stream's work goes into, or null. A capture that has
+  /// been invalidated has a stand-in.
   virtual const void *capturedGraph(void *Stream) = 0;
   bool isCapturing(void *Stream) { return capturedGraph(Stream); }
 
@@ -92,6 +93,8 @@ public:
 
   /// Whether a kernel's access to memory that is not mapped ended the context.
   virtual bool hasFaulted() = 0;
+  /// Whether any error has ended it, so that all further work fails.
+  virtual bool hasFailed() = 0;
   /// Whether kernels could use \p Address. It answers after a fault too.
   virtual bool isMapped(uint64_t Address) = 0;
   bool isOutOfReach(uint64_t Address) {

@@ -61,6 +61,9 @@ std::vector<Use> usesOf(const CheckedKernel &Kernel, void *const *Arguments,
                         const AllocationTable &Allocations) {
   const std::vector<uint64_t> Pointers = pointersAmong(Kernel, Arguments);
   std::vector<Use> Uses;
+  for (const abi::Dim3 Size : {Launch.Grid, Launch.Block})
+    if (!Size.X || !Size.Y || !Size.Z)
+      return Uses;
   for (const uint64_t Pointer : Pointers) {
     Use &New = Uses.emplace_back(Use{Pointer, Launch});
     const auto Access =

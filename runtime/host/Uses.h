@@ -23,7 +23,7 @@ struct Use {
 std::vector<uint64_t> pointersAmong(const CheckedKernel &Kernel,
                                     void *const *Arguments);
 
-/// One use for each of those.
+/// One use for each of those, unless the launch has no threads.
 std::vector<Use> usesOf(const CheckedKernel &Kernel, void *const *Arguments,
                         const LaunchRecord &Launch,
                         const AllocationTable &Allocations);

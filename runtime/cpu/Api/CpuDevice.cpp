@@ -226,6 +226,7 @@ public:
   bool hasFaulted() override {
     return Context.Cores.stickyError() == cudaErrorIllegalAddress;
   }
+  bool hasFailed() override { return Context.Cores.stickyError(); }
   bool isMapped(uint64_t Address) override {
     return Context.Cores.isMapped(Address);
   }

@@ -37,6 +37,10 @@ void OrderChecker::report(Misuse What, const Use &Bad, const Allocation &A) {
   const HostCall &Call = *Bad.By.LaunchedBy;
   if (!Reported.emplace(&Call, A.AllocatedBy, A.FreedBy).second)
     return;
+  // The program's waits fail there, and so do our questions about captures.
+  for (const auto &[Id, C] : State.Contexts)
+    if (C.Gpu->isAlive() && C.Gpu->hasFailed())
+      return;
   Report R = diagnoseBadFree(Call, Bad.Address, &A);
   R.Kind = ErrorKind::UseAfterFree;
   R.Notes.push_back({explanationOf(What)});

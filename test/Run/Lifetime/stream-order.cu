@@ -9,6 +9,8 @@
 // RUN: %run --exit=1 %t host 2>&1 | FileCheck %s --check-prefix=HOST
 // RUN: %run --exit=1 %t graph 2>&1 | FileCheck %s --check-prefix=GRAPH
 // RUN: %run --exit=1 %t split 2>&1 | FileCheck %s --check-prefix=SPLIT
+// RUN: %run --exit=1 %t empty 2>&1 | FileCheck %s --check-prefix=EMPTY
+// RUN: %run --exit=1 %t stopped 2>&1 | FileCheck %s --check-prefix=STOPPED
 // RUN: env CUDASAN_OPTIONS=check_stream_order=0 %run --silent %t early
 
 #include "../Inputs/Streams.h"
@@ -173,6 +175,54 @@ static void splitCase(bool Bug) {
   EXPECT_OK(cudaFreeAsync(Block, First));
 }
 
+// CUDA refuses a grid of no blocks, and programs let that pass for empty input.
+static void emptyCase(bool Bug) {
+  cudaStream_t Stream = newStream();
+  int *Block = allocateIn(Stream, 4);
+  // EMPTY: nothing orders this use after the allocation
+  fill<<<Bug, 4, 0, newStream()>>>(Block);
+  EXPECT((cudaGetLastError() == cudaSuccess) == Bug);
+}
+
+// A capture that has gone wrong runs nothing either.
+static void spoiltCase(bool) {
+  cudaStream_t Allocating = newStream(), Capturing = newStream();
+  int *Block = allocateIn(Allocating, 4);
+  cudaGraph_t Graph;
+  EXPECT_OK(cudaStreamBeginCapture(Capturing, cudaStreamCaptureModeGlobal));
+  EXPECT(cudaStreamQuery(Capturing) == cudaErrorStreamCaptureUnsupported);
+  fill<<<1, 4, 0, Capturing>>>(Block);
+  EXPECT(cudaStreamEndCapture(Capturing, &Graph) ==
+         cudaErrorStreamCaptureInvalidated);
+  cudaGetLastError();
+  EXPECT_OK(cudaFreeAsync(Block, Allocating));
+}
+
+// After a fault, waits fail and captures cannot be seen.
+// STOPPED: ERROR: CudaSanitizer: out-of-bounds WRITE of size 4
+// STOPPED-NOT: ERROR
+static void stoppedCase(bool Bug) {
+  cudaStream_t Stream = newStream(), Capturing = newStream();
+  cudaGraphExec_t Earlier = capture(Capturing, [&] {
+    EXPECT_OK(cudaFreeAsync(allocateIn(Capturing, 4), Capturing));
+  });
+  EXPECT_OK(cudaGraphLaunch(Earlier, Capturing));
+  waitForKernels();
+  EXPECT_OK(cudaGraphExecDestroy(Earlier));
+
+  load(fill);
+  int *Block = allocateIn(Stream, 4);
+  EXPECT_OK(cudaStreamBeginCapture(Capturing, cudaStreamCaptureModeRelaxed));
+  int *Scratch = allocateIn(Capturing, 4);
+  fill<<<1, 4 + Bug, 0, Stream>>>(Block);
+  EXPECT((cudaStreamSynchronize(Stream) == cudaSuccess) == !Bug);
+  fill<<<1, 4, 0, Capturing>>>(Scratch);
+  cudaFreeAsync(Scratch, Capturing);
+  cudaGraph_t Graph;
+  cudaStreamEndCapture(Capturing, &Graph);
+  cudaFree(Block);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"early", earlyCase},
@@ -180,5 +230,8 @@ int main(int Argc, char **Argv) {
                    {"copy", copyCase},
                    {"host", hostCase},
                    {"graph", graphCase},
-                   {"split", splitCase}});
+                   {"split", splitCase},
+                   {"empty", emptyCase},
+                   {"spoilt", spoiltCase},
+                   {"stopped", stoppedCase}});
 }

@@ -213,6 +213,7 @@ public:
         Bytes;
   }
   bool hasFaulted() override { return State->HasFaulted; }
+  bool hasFailed() override { return State->HasFaulted; }
   bool isMapped(uint64_t Address) override { return allocationId(Address); }
 
 private:

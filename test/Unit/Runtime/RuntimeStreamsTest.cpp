@@ -234,7 +234,9 @@ bool isCertain(uint64_t Used, uint64_t Beside) {
   CheckedKernel Kernel = {{}, {{0, 0, {}}}};
   Kernel.HashedBytes[0] = Kernel.HashedBytes[1] = sizeof Used;
   void *Arguments[] = {&Used, &Beside};
-  const std::vector<Use> Uses = usesOf(Kernel, Arguments, {}, Known);
+  LaunchRecord Launch = {};
+  Launch.Grid = Launch.Block = {1, 1, 1};
+  const std::vector<Use> Uses = usesOf(Kernel, Arguments, Launch, Known);
   EXPECT_THAT(Uses, Contains(Field(&Use::IsCertain, true)).Times(Le(1)));
   return Uses.at(0).IsCertain;
 }
