@@ -9,10 +9,19 @@ target_compile_definitions(cudasan-driver PRIVATE
 set_target_properties(cudasan-driver PROPERTIES
   OUTPUT_NAME cudasan-clang++
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_custom_command(TARGET cudasan-driver POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E create_symlink cudasan-clang++ ${PROJECT_BINARY_DIR}/bin/clang++
-  BYPRODUCTS ${PROJECT_BINARY_DIR}/bin/clang++
-  VERBATIM)
+
+# The driver tells from its name what it stands in for.
+foreach(Name clang++ cudasan-nvcc)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  file(CREATE_LINK cudasan-clang++ ${PROJECT_BINARY_DIR}/bin/${Name} SYMBOLIC)
+endforeach()
+foreach(Directory for-gpu for-cpu)
+  file(MAKE_DIRECTORY ${CUDASAN_RESOURCE_DIR}/${Directory})
+  foreach(Name nvcc ld ld.bfd ld.gold ld.lld ld.mold)
+    file(CREATE_LINK ../../../bin/cudasan-clang++
+      ${CUDASAN_RESOURCE_DIR}/${Directory}/${Name} SYMBOLIC)
+  endforeach()
+endforeach()
 
 set(StandInDir ${CUDASAN_RESOURCE_DIR}/cpu)
 add_executable(cudasan-stand-in driver/StandIn.cpp)
@@ -25,8 +34,14 @@ add_custom_command(TARGET cudasan-stand-in POST_BUILD
   VERBATIM)
 add_dependencies(cudasan-driver cudasan-stand-in)
 
-configure_file(driver/mixed-command.h ${CUDASAN_RESOURCE_DIR}/mixed-command.h COPYONLY)
+foreach(Header mixed-command.h nvcc-compatibility.h nvcc-intrinsics.h)
+  configure_file(driver/${Header} ${CUDASAN_RESOURCE_DIR}/${Header} COPYONLY)
+endforeach()
 
 set(ShareDir ${PROJECT_BINARY_DIR}/share/cudasan)
-configure_file(cmake/toolchain.cmake.in ${ShareDir}/toolchain.cmake @ONLY)
-configure_file(cmake/cuda-rules.cmake ${ShareDir}/cuda-rules.cmake COPYONLY)
+foreach(File cuda-rules cudasan-config options toolchain)
+  configure_file(cmake/${File}.cmake ${ShareDir}/${File}.cmake COPYONLY)
+endforeach()
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${ShareDir}/cudasan-config-version.cmake
+  COMPATIBILITY SameMinorVersion)

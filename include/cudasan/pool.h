@@ -20,7 +20,7 @@
 #define CUDASAN_DETAIL_MARK CUDASAN_DETAIL_INLINED
 #endif
 
-#if defined(__CUDASAN__) && defined(__clang__) && !defined(__NVCC__)
+#if defined(__CUDASAN__) && !defined(__NVCC__)
 #define CUDASAN_DETAIL_MARKED
 extern "C" {
 #if defined(__CUDA_ARCH__)

@@ -23,7 +23,7 @@
 #define CUDASAN_DETAIL_ANYWHERE CUDASAN_DETAIL_TRANSPARENT
 #endif
 
-#if defined(__CUDASAN__) && defined(__clang__) && !defined(__NVCC__) &&        \
+#if defined(__CUDASAN__) && !defined(__NVCC__) &&                              \
     !defined(__CUDASAN_NO_SUBSCRIPTS__)
 #define CUDASAN_DETAIL_CHECKED
 extern "C" {
@@ -34,8 +34,11 @@ __device__ void *__cudasan_check_subscript(const volatile void *Element,
                                            int Subscript, int64_t Value,
                                            int64_t Lower, int64_t Upper);
 #endif
+#if defined(__clang__)
 /// Merged calls would lose their lines.
-__attribute__((noreturn, nomerge, cold)) void __cudasan_host_subscript_failed(
+__attribute__((nomerge))
+#endif
+__attribute__((noreturn, cold)) void __cudasan_host_subscript_failed(
     const volatile void *Element, size_t ElementSize, uint64_t Name,
     int Subscript, int64_t Value, int64_t Lower, int64_t Upper) noexcept;
 }

@@ -31,17 +31,20 @@ OffloadArch rank(StringRef Name) {
 
 } // namespace
 
+Words oneOfEachGeneration(const Toolkit &Cuda) {
+  Words Names = {oldestArchitecture(Cuda).str(), "sm_80", "sm_90"};
+  if (Cuda.Version >= VersionTuple(12, 8))
+    append_values(Names, "sm_100", "sm_120");
+  return Names;
+}
+
 std::string defaultArchitectures(const CommandLine &Command,
                                  const Toolkit &Cuda) {
-  // Newer GPUs run the PTX that is embedded beside the machine code.
-  std::string List = oldestArchitecture(Cuda).str();
   // Clang drops the PTX of relocatable code, so each generation needs its own.
-  if (Command.usesRelocatableDeviceCode() && Command.makesObjects()) {
-    List += ",sm_80,sm_90";
-    if (Cuda.Version >= VersionTuple(12, 8))
-      List += ",sm_100,sm_120";
-  }
-  return List;
+  if (Command.usesRelocatableDeviceCode() && Command.makesObjects())
+    return join(oneOfEachGeneration(Cuda), ",");
+  // Newer GPUs run the PTX that is embedded beside the machine code.
+  return oldestArchitecture(Cuda).str();
 }
 
 std::string allArchitectures() {

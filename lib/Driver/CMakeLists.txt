@@ -1,6 +1,9 @@
 add_library(cudasan-driver-lib STATIC
-  Architectures.cpp CommandLine.cpp CompileArgs.cpp Installation.cpp
-  LinkArgs.cpp Rewrite.cpp SanitizerArgs.cpp Toolkit.cpp)
+  Architectures.cpp CommandLine.cpp CompileArgs.cpp HostOptions.cpp
+  Installation.cpp LinkArgs.cpp Linker.cpp Nvcc.cpp NvccArchitectures.cpp
+  NvccInputs.cpp NvccOptions.cpp NvccTable.cpp Rewrite.cpp SanitizerArgs.cpp
+  Toolkit.cpp)
+target_compile_definitions(cudasan-driver-lib PRIVATE CUDASAN_VERSION="${PROJECT_VERSION}")
 
 # Static archives let the driver start at once, and say so when LLVM is gone.
 # They are named as files because LLVM's targets for them pull in compression

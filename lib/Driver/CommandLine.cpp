@@ -6,12 +6,25 @@
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Option/OptTable.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
 using namespace clang::options;
 
 namespace cudasan {
+
+Expected<Words> expandResponseFiles(const Words &Arguments,
+                                    vfs::FileSystem &Files) {
+  SmallVector<const char *> Argv;
+  for (const std::string &Word : Arguments)
+    Argv.push_back(Word.c_str());
+  BumpPtrAllocator Allocator;
+  cl::ExpansionContext Context(Allocator, cl::TokenizeGNUCommandLine);
+  if (Error E = Context.setVFS(&Files).expandResponseFiles(Argv))
+    return E;
+  return Words(Argv.begin(), Argv.end());
+}
 
 CommandLine::CommandLine(Words Arguments) : Storage(std::move(Arguments)) {
   std::vector<const char *> Argv;

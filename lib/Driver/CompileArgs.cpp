@@ -67,6 +67,8 @@ Words checkOptions(const SanitizerArgs &Sanitize) {
 
 Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
                     const Toolkit &Cuda) {
+  if (!Sanitize.needsRuntime())
+    return {"-cudasan-checks=false"};
   Words Options = checkOptions(Sanitize);
   Options.emplace_back("-cudasan-require-runtime");
   if (Command.usesRelocatableDeviceCode())
@@ -91,7 +93,10 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
 Words commonCompileArgs(const CommandLine &Command,
                         const SanitizerArgs &Sanitize,
                         const Installation &Self) {
-  Words Args = {"-D__CUDASAN__=1", "-isystem", Self.includeDir()};
+  Words Args = {"-isystem", Self.includeDir()};
+  if (!Sanitize.needsRuntime())
+    return Args;
+  Args.emplace_back("-D__CUDASAN__=1");
   if (!Sanitize.ChecksSubscripts)
     Args.emplace_back("-D__CUDASAN_NO_SUBSCRIPTS__=1");
   if (!hasLineTables(Command, Side::Host))
@@ -133,12 +138,15 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
 }
 
 Words leadingCompileArgs(DeviceKind Device, const Installation &Self) {
+  Words Args = {"-include", Self.compatibilityHeader()};
   // Clang takes fatbinary from the first -B directory that has one.
   if (Device == DeviceKind::CPU)
-    return {"-B" + Self.standInDir()};
+    Args.push_back("-B" + Self.standInDir());
   // As with nvcc, code built for one GPU then also runs on newer ones. The
   // user's --no-cuda-include-ptx wins.
-  return {"--cuda-include-ptx=all"};
+  else
+    Args.emplace_back("--cuda-include-ptx=all");
+  return Args;
 }
 
 } // namespace cudasan

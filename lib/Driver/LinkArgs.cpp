@@ -22,24 +22,13 @@ std::string forLinker(const std::string &Word) {
   return "--for-linker=" + Word;
 }
 
-/// "cudart" for -lcudart, -l:libcudart.so and /lib/libcudart.so.13 alike.
 StringRef libraryName(const opt::Arg &A, StringRef Value) {
   const opt::Option Option = A.getOption();
-  if (!is_contained({OPT_l, OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker},
-                    Option.getID()))
-    return "";
-  const bool Searched = Option.matches(OPT_l) || Value.consume_front("-l") ||
-                        Value.consume_front("--library=");
-  if (Searched && !Value.consume_front(":"))
-    return Value;
-  auto [Name, Extension] = sys::path::filename(Value).split('.');
-  const bool IsLibrary = !Value.starts_with("-") && Name.consume_front("lib") &&
-                         (Extension == "a" || Extension.starts_with("so"));
-  return IsLibrary ? Name : "";
-}
-
-bool isCudart(StringRef Library) {
-  return Library == "cudart" || Library == "cudart_static";
+  if (Option.matches(OPT_l))
+    return Value.consume_front(":") ? libraryOf(Value) : Value;
+  return is_contained({OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker}, Option.getID())
+             ? libraryOf(Value)
+             : "";
 }
 
 bool namesCudart(const opt::ArgList &Args) {
@@ -50,25 +39,38 @@ bool namesCudart(const opt::ArgList &Args) {
   return false;
 }
 
-/// Without these, -fgpu-rdc objects link with no error and no device code.
-void addDeviceLink(const CommandLine &Command, Words &Args) {
-  Args.emplace_back("--offload-link");
-  // The linker wrapper takes device code from an archive only for the
-  // architectures that it has been told of or has seen in a loose object.
-  // Clang passes on --offload-arch only when it also compiles CUDA.
-  if (!Command.compilesCuda() || !Command.args().hasArg(OPT_offload_arch_EQ))
-    Args.push_back(forLinker("--should-extract=" + allArchitectures()));
+} // namespace
+
+StringRef libraryOf(StringRef Word) {
+  const bool Searched =
+      Word.consume_front("-l") || Word.consume_front("--library=");
+  if (Searched && !Word.consume_front(":"))
+    return Word;
+  auto [Name, Extension] = sys::path::filename(Word).split('.');
+  const bool IsLibrary = !Word.starts_with("-") && Name.consume_front("lib") &&
+                         (Extension == "a" || Extension.starts_with("so"));
+  return IsLibrary ? Name : "";
 }
 
-} // namespace
+bool isCudart(StringRef Library) {
+  return Library == "cudart" || Library == "cudart_static";
+}
+
+bool isGPULibrary(StringRef Library) {
+  return isCudart(Library) || Library == "cudadevrt" || Library == "cuda";
+}
+
+Words toolkitSearchPath(const Toolkit &Cuda) {
+  // The stubs let -lcuda link on a machine with no driver.
+  return {"-L" + Cuda.LibraryDir, "-L" + Cuda.LibraryDir + "/stubs"};
+}
 
 Words withoutGPULibraries(const CommandLine &Command) {
   Words Args;
   for (const opt::Arg *A : Command.args()) {
     auto Kept = to_vector_of<StringRef>(A->getValues());
     erase_if(Kept, [&](StringRef Value) {
-      const StringRef Library = libraryName(*A, Value);
-      return isCudart(Library) || Library == "cudadevrt" || Library == "cuda";
+      return isGPULibrary(libraryName(*A, Value));
     });
     if (Kept.size() == A->getNumValues())
       append_range(Args, Command.spelling(*A));
@@ -86,7 +88,7 @@ Words leadingLinkArgs(DeviceKind Device, const Installation &Self) {
 Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
                        const Toolkit &Cuda) {
   const opt::ArgList &Given = Command.args();
-  Words Args = {"-L" + Cuda.LibraryDir};
+  Words Args = toolkitSearchPath(Cuda);
   if (Device == DeviceKind::GPU && !namesCudart(Given))
     Args.emplace_back("-lcudart_static");
   // Clang would turn a plain -lstdc++ into whichever library -stdlib names.
@@ -94,9 +96,18 @@ Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
       Given.getLastArgValue(OPT_stdlib_EQ) == "libc++")
     Args.push_back(forLinker("-lstdc++"));
   append_values(Args, "-lm", "-ldl", "-lrt", "-lpthread");
-  // The CPU device's objects hold nothing for it to link. A stray GPU object
-  // does, and so gets registered, and is refused by name when it is launched.
-  addDeviceLink(Command, Args);
+  return Args;
+}
+
+// The CPU device's objects hold nothing for it to link. A stray GPU object
+// does, and so gets registered, and is refused by name when it is launched.
+Words deviceLinkArgs(const CommandLine &Command) {
+  Words Args = {"--offload-link"};
+  // The linker wrapper takes device code from an archive only for the
+  // architectures that it has been told of or has seen in a loose object.
+  // Clang passes on --offload-arch only when it also compiles CUDA.
+  if (!Command.compilesCuda() || !Command.args().hasArg(OPT_offload_arch_EQ))
+    Args.push_back(forLinker("--should-extract=" + allArchitectures()));
   return Args;
 }
 

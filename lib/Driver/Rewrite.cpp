@@ -6,30 +6,15 @@
 #include "cudasan/Driver/Architectures.h"
 #include "cudasan/Driver/CompileArgs.h"
 #include "cudasan/Driver/LinkArgs.h"
-#include "cudasan/Driver/SanitizerArgs.h"
-#include "cudasan/Driver/Toolkit.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/CommandLine.h"
 
 using namespace llvm;
 using namespace clang::options;
 
 namespace cudasan {
 namespace {
-
-Expected<Words> expandResponseFiles(const Words &Arguments,
-                                    vfs::FileSystem &Files) {
-  SmallVector<const char *> Argv;
-  for (const std::string &Word : Arguments)
-    Argv.push_back(Word.c_str());
-  BumpPtrAllocator Allocator;
-  cl::ExpansionContext Context(Allocator, cl::TokenizeGNUCommandLine);
-  if (Error E = Context.setVFS(&Files).expandResponseFiles(Argv))
-    return E;
-  return Words(Argv.begin(), Argv.end());
-}
 
 Error checkInstalled(const CommandLine &Command, DeviceKind Device,
                      const Installation &Self, vfs::FileSystem &Files) {
@@ -59,8 +44,18 @@ void appendQuietly(Words &Args, const Words &Added) {
   Args.emplace_back("--end-no-unused-arguments");
 }
 
-Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
+} // namespace
+
+Expected<Toolkit> toolkitFor(const CommandLine &Command,
                              const Installation &Self, vfs::FileSystem &Files) {
+  const opt::Arg *Named = Command.args().getLastArg(OPT_cuda_path_EQ);
+  return Toolkit::find(Named ? Words{Named->getValue()} : Self.ToolkitRoots,
+                       Files);
+}
+
+Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
+                                const Installation &Self,
+                                vfs::FileSystem &Files) {
   const CommandLine Command(Sanitize.ForClang);
   const DeviceKind Device = Sanitize.Device;
   if (Error E = checkInstalled(Command, Device, Self, Files))
@@ -70,9 +65,7 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
   Words Given = Sanitize.ForClang;
   Words After = commonCompileArgs(Command, Sanitize, Self);
   if (Command.compilesCuda() || Command.linksProgram()) {
-    const opt::Arg *Named = Command.args().getLastArg(OPT_cuda_path_EQ);
-    Expected<Toolkit> Cuda = Toolkit::find(
-        Named ? Words{Named->getValue()} : Self.ToolkitRoots, Files);
+    Expected<Toolkit> Cuda = toolkitFor(Command, Self, Files);
     if (!Cuda)
       return Cuda.takeError();
     // Calls and structures differ between the two under the same names.
@@ -92,10 +85,13 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
       append_range(After, cudaCompileArgs(Command, Sanitize, Self, *Cuda));
     }
     if (Command.linksProgram()) {
-      append_range(Before, leadingLinkArgs(Device, Self));
+      if (Sanitize.needsRuntime())
+        append_range(Before, leadingLinkArgs(Device, Self));
       if (Device == DeviceKind::CPU)
         Given = withoutGPULibraries(CommandLine(Given));
       append_range(After, trailingLinkArgs(Command, Device, *Cuda));
+      if (Sanitize.LinksDeviceCode)
+        append_range(After, deviceLinkArgs(Command));
     }
   }
 
@@ -105,8 +101,6 @@ Expected<Words> addSanitizer(const SanitizerArgs &Sanitize,
   appendQuietly(Args, After);
   return Args;
 }
-
-} // namespace
 
 Expected<Words> rewriteArguments(const Words &Arguments,
                                  const Installation &Self,
@@ -120,9 +114,9 @@ Expected<Words> rewriteArguments(const Words &Arguments,
     return Sanitize.takeError();
   if (!Sanitize->Mentioned)
     return Arguments;
-  if (!Sanitize->ChecksMemory && Sanitize->Device == DeviceKind::GPU)
+  if (!Sanitize->needsRuntime())
     return Sanitize->ForClang;
-  return addSanitizer(*Sanitize, Self, Files);
+  return completeCommand(*Sanitize, Self, Files);
 }
 
 } // namespace cudasan

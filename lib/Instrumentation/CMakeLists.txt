@@ -6,6 +6,7 @@ add_library(cudasan-instrumentation STATIC
   KernelInfo.cpp
   KernelSelection.cpp
   LibraryCalls.cpp
+  ManagedVariables.cpp
   Memory/AddressTracer.cpp
   Memory/Annotations.cpp
   Memory/ArgumentUses.cpp

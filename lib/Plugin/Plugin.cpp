@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/CPU/Retarget.h"
+#include "cudasan/Instrumentation/ManagedVariables.h"
 #include "cudasan/Instrumentation/Pipeline.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -12,6 +13,8 @@ using namespace llvm;
 
 namespace {
 
+cl::opt<bool> Checks("cudasan-checks", cl::init(true),
+                     cl::desc("Do more than make __managed__ variables work"));
 cl::list<std::string> Included("cudasan-kernel",
                                cl::desc("Check only the kernels that match"));
 cl::list<std::string> Excluded("cudasan-kernel-exclude",
@@ -65,6 +68,12 @@ struct CpuDevicePass : PassInfoMixin<CpuDevicePass> {
 };
 
 void registerPasses(PassBuilder &Builder) {
+  Builder.registerPipelineStartEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(cudasan::ManagedVariablesPass());
+      });
+  if (!Checks)
+    return;
   cudasan::registerPasses(Builder, readOptions);
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {

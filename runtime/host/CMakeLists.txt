@@ -44,10 +44,11 @@ add_library(cudasan-host-wrappers OBJECT
   Process.cpp
   WrapLaunch.cpp
   WrapMemory.cpp
-  WrapStatus.cpp)
+  WrapStatus.cpp
+  WrapVariables.cpp)
 target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers)
 
-add_library(cudasan-host-gpu OBJECT CudaDevice.cpp WrapDriver.cpp WrapGpu.cpp)
+add_library(cudasan-host-gpu OBJECT CudaDevice.cpp ShadowGap.cpp WrapDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)

@@ -1,11 +1,16 @@
-// clang++: rewrites its arguments, then becomes the real Clang.
+// Stands in for clang++, nvcc or ld: rewrites its arguments, then becomes the
+// real program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/Driver/Installation.h"
+#include "cudasan/Driver/Linker.h"
+#include "cudasan/Driver/Nvcc.h"
 #include "cudasan/Driver/Rewrite.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -49,6 +54,8 @@ Words toolkitCandidates() {
   if (const auto Nvcc = sys::findProgramByName("nvcc"))
     Add(prefixOf(*Nvcc));
   Add("/usr/local/cuda");
+  if (SmallString<128> Home; sys::path::home_directory(Home))
+    Add((Home + "/.local/share/cudasan/cuda").str());
   return Roots;
 }
 
@@ -79,29 +86,114 @@ std::error_code executeWithResponseFile(const std::string &Program,
   return execute(Program, {"@/proc/self/fd/" + std::to_string(File)});
 }
 
-Error run(const char *Name, const Words &Given) {
-  const auto Files = vfs::getRealFileSystem();
-  Expected<std::string> Clang = findClang(clangCandidates(), *Files);
-  if (!Clang)
-    return Clang.takeError();
-
-  static int Anchor;
-  const Installation Self{prefixOf(sys::fs::getMainExecutable(Name, &Anchor)),
-                          toolkitCandidates(), CUDASAN_CONFIGURED_CUDA_MAJOR};
-  Expected<Words> Arguments = rewriteArguments(Given, Self, *Files);
-  if (!Arguments)
-    return Arguments.takeError();
-
-  std::error_code Failure = execute(*Clang, *Arguments);
+/// Returns only on failure.
+Error become(const std::string &Program, const Words &Arguments) {
+  std::error_code Failure = execute(Program, Arguments);
   if (Failure == std::errc::argument_list_too_long)
-    Failure = executeWithResponseFile(*Clang, *Arguments);
-  return createStringError("cannot run '" + *Clang + "': " + Failure.message());
+    Failure = executeWithResponseFile(Program, Arguments);
+  return createStringError("cannot run '" + Program +
+                           "': " + Failure.message());
 }
+
+Words flagsIn(StringRef Variable) {
+  BumpPtrAllocator Allocator;
+  StringSaver Saver(Allocator);
+  SmallVector<const char *> Flags;
+  cl::TokenizeGNUCommandLine(sys::Process::GetEnv(Variable).value_or(""), Saver,
+                             Flags);
+  return {Flags.begin(), Flags.end()};
+}
+
+class Driver {
+public:
+  Driver(const char *Invoked, std::string Clang)
+      : Invoked(Invoked), Name(sys::path::filename(Invoked)),
+        Clang(std::move(Clang)) {
+    static int Anchor;
+    Executable = sys::fs::getMainExecutable(Invoked, &Anchor);
+    Self = {prefixOf(Executable), toolkitCandidates(),
+            CUDASAN_CONFIGURED_CUDA_MAJOR};
+  }
+
+  Error run(const Words &Given) const {
+    if (Name.ends_with("nvcc"))
+      return runAsNvcc(Given);
+    if (Name.split('.').first == "ld")
+      return runAsLinker(Given);
+    Expected<Words> Arguments = rewriteArguments(Given, Self, *Files);
+    return Arguments ? become(Clang, *Arguments) : Arguments.takeError();
+  }
+
+private:
+  /// The stand-ins for each device have a directory of their own.
+  DeviceKind device() const {
+    const auto Path = sys::findProgramByName(Invoked);
+    return Path && sys::fs::equivalent(sys::path::parent_path(*Path),
+                                       Self.Prefix + "/lib/cudasan/for-cpu")
+               ? DeviceKind::CPU
+               : DeviceKind::GPU;
+  }
+
+  Error runAsNvcc(const Words &Given) const {
+    Words Command = flagsIn("NVCC_PREPEND_FLAGS");
+    if (device() == DeviceKind::CPU)
+      Command.emplace_back("-fsanitize-cuda-device=cpu");
+    append_range(Command, Given);
+    append_range(Command, flagsIn("NVCC_APPEND_FLAGS"));
+    // They may hold flags of ours, which the real nvcc must not see.
+    unsetenv("NVCC_PREPEND_FLAGS");
+    unsetenv("NVCC_APPEND_FLAGS");
+
+    Expected<nvcc::Translation> Result = nvcc::translate(Command, Self, *Files);
+    if (!Result)
+      return Result.takeError();
+    for (const std::string &Warning : Result->Warnings)
+      WithColor::warning(errs(), Name) << Warning << '\n';
+    if (Result->Answer.empty())
+      return become(Result->Program.empty() ? Clang : Result->Program,
+                    Result->Arguments);
+    outs() << Result->Answer;
+    return Error::success();
+  }
+
+  Error runAsLinker(const Words &Given) const {
+    const std::string SearchPath = sys::Process::GetEnv("PATH").value_or("");
+    auto Directories = to_vector(split(SearchPath, ':'));
+    erase_if(Directories, [&](StringRef Directory) {
+      return sys::fs::equivalent(Directory + "/" + Name, Executable);
+    });
+    Directories.emplace_back("/usr/bin");
+    const auto Linker = sys::findProgramByName(Name, Directories);
+    if (!Linker)
+      return createStringError("no other '" + Name + "' is on PATH");
+
+    SmallString<128> Wrapper;
+    if (const std::error_code Failure = sys::fs::real_path(Clang, Wrapper))
+      return createFileError(Clang, Failure);
+    sys::path::remove_filename(Wrapper);
+    sys::path::append(Wrapper, "clang-linker-wrapper");
+    Expected<Words> Command =
+        rewriteLink(Given, device(), {*Linker, Wrapper.c_str()}, Self, *Files);
+    return Command ? become(Command->front(), ArrayRef(*Command).drop_front())
+                   : Command.takeError();
+  }
+
+  const IntrusiveRefCntPtr<vfs::FileSystem> Files = vfs::getRealFileSystem();
+  StringRef Invoked, Name;
+  std::string Clang, Executable;
+  Installation Self = {};
+};
 
 } // namespace
 
 int main(int Argc, char **Argv) {
-  Error Failure = run(Argv[0], Words(Argv + 1, Argv + Argc));
+  Expected<std::string> Clang =
+      findClang(clangCandidates(), *vfs::getRealFileSystem());
+  Error Failure =
+      Clang ? Driver(Argv[0], *Clang).run(Words(Argv + 1, Argv + Argc))
+            : Clang.takeError();
+  if (!Failure)
+    return 0;
   WithColor::error(errs(), sys::path::filename(Argv[0]))
       << toString(std::move(Failure)) << '\n';
   return 1;

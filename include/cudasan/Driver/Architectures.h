@@ -9,6 +9,9 @@
 
 namespace cudasan {
 
+/// Oldest first. Together their machine code runs on every supported GPU.
+Words oneOfEachGeneration(const Toolkit &Cuda);
+
 /// A list that covers every supported GPU, for a command that names none.
 std::string defaultArchitectures(const CommandLine &Command,
                                  const Toolkit &Cuda);

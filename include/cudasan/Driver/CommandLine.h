@@ -6,6 +6,8 @@
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/Option/ArgList.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/VirtualFileSystem.h"
 
 #include <string>
 #include <vector>
@@ -19,6 +21,9 @@ enum class Side { Host, Device };
 
 /// Where kernels run.
 enum class DeviceKind { GPU, CPU };
+
+llvm::Expected<Words> expandResponseFiles(const Words &Arguments,
+                                          llvm::vfs::FileSystem &Files);
 
 class CommandLine {
 public:

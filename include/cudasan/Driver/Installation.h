@@ -30,6 +30,9 @@ struct Installation {
   std::string mixedCommandHeader() const {
     return Prefix + "/lib/cudasan/mixed-command.h";
   }
+  std::string compatibilityHeader() const {
+    return Prefix + "/lib/cudasan/nvcc-compatibility.h";
+  }
   std::string runtime(DeviceKind Device) const {
     return Prefix + "/lib/cudasan/runtime" + suffix(Device) + ".o";
   }

@@ -10,6 +10,15 @@
 
 namespace cudasan {
 
+/// "cudart" for -lcudart, -l:libcudart.so and /lib/libcudart.so.13 alike, and
+/// nothing for a word of a linker's command that names no library.
+llvm::StringRef libraryOf(llvm::StringRef Word);
+bool isCudart(llvm::StringRef Library);
+/// Whether the CPU device's runtime replaces it.
+bool isGPULibrary(llvm::StringRef Library);
+
+Words toolkitSearchPath(const Toolkit &Cuda);
+
 /// The command without the libraries that the CPU device's runtime replaces.
 Words withoutGPULibraries(const CommandLine &Command);
 
@@ -17,9 +26,12 @@ Words withoutGPULibraries(const CommandLine &Command);
 /// serves it too, even as an archive or under --as-needed.
 Words leadingLinkArgs(DeviceKind Device, const Installation &Self);
 
-/// The libraries that the runtime needs, and the device link.
+/// The libraries that the runtime needs.
 Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
                        const Toolkit &Cuda);
+
+/// Without these, -fgpu-rdc objects link with no error and no device code.
+Words deviceLinkArgs(const CommandLine &Command);
 
 } // namespace cudasan
 

@@ -6,6 +6,8 @@
 
 #include "cudasan/Driver/CommandLine.h"
 #include "cudasan/Driver/Installation.h"
+#include "cudasan/Driver/SanitizerArgs.h"
+#include "cudasan/Driver/Toolkit.h"
 
 #include "llvm/Support/Error.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -18,6 +20,15 @@ namespace cudasan {
 llvm::Expected<Words> rewriteArguments(const Words &Arguments,
                                        const Installation &Self,
                                        llvm::vfs::FileSystem &Files);
+
+/// Adds what the checks need, if any are on, and what any CUDA build does.
+llvm::Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
+                                      const Installation &Self,
+                                      llvm::vfs::FileSystem &Files);
+
+llvm::Expected<Toolkit> toolkitFor(const CommandLine &Command,
+                                   const Installation &Self,
+                                   llvm::vfs::FileSystem &Files);
 
 } // namespace cudasan
 

@@ -15,11 +15,16 @@ struct SanitizerArgs {
   /// every compile job.
   static llvm::Expected<SanitizerArgs> parse(const CommandLine &Command);
 
+  bool needsRuntime() const {
+    return ChecksMemory || Device == DeviceKind::CPU;
+  }
+
   /// Whether any flag of ours appears, even one that a later flag undoes.
   bool Mentioned = false;
   bool ChecksMemory = false;
   bool ChecksSubscripts = true;
   bool Recovers = false;
+  bool LinksDeviceCode = true;
   DeviceKind Device = DeviceKind::GPU;
   Words IncludedKernels;
   Words ExcludedKernels;

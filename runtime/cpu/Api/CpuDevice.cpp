@@ -111,13 +111,14 @@ public:
     const Region *Found = find(Address);
     if (!Found)
       return std::nullopt;
-    const bool IsManaged = Found->From == Origin::Managed;
-    return DriverRange{reinterpret_cast<uint64_t>(Found->Begin), Found->Size,
-                       IsManaged           ? MemoryKind::Managed
-                       : Found->isOnHost() ? MemoryKind::Pinned
-                                           : MemoryKind::Device,
-                       (IsManaged || Found->From == Origin::Device) &&
-                           !OwnIds.count(Found->Id)};
+    const bool IsManaged = Found->isManaged();
+    return DriverRange{
+        reinterpret_cast<uint64_t>(Found->Begin), Found->Size,
+        IsManaged           ? MemoryKind::Managed
+        : Found->isOnHost() ? MemoryKind::Pinned
+                            : MemoryKind::Device,
+        (Found->From == Origin::Managed || Found->From == Origin::Device) &&
+            !OwnIds.count(Found->Id)};
   }
 
   bool readsPageableMemory() override { return false; }

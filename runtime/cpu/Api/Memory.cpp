@@ -45,7 +45,7 @@ Arena::Storage Memory::remove(const Region &Gone) {
 void Memory::reset() {
   for (auto Next = ByAddress.begin(); Next != ByAddress.end();)
     if (const Region &R = Next++->second;
-        R.From == Origin::Device || !R.isDeviceOnly())
+        R.From == Origin::Device || R.From == Origin::Managed || R.isOnHost())
       remove(R);
   Pages.trim();
 }

@@ -23,6 +23,7 @@ enum class Origin : uint8_t {
   Graph,
   Variable,
   Managed,
+  ManagedVariable,
   Pinned,
   Registered
 };
@@ -43,6 +44,7 @@ struct Region {
   std::weak_ptr<GraphBuffer> Buffer = {};
 
   bool isOnHost() const { return From >= Origin::Pinned; }
+  bool isManaged() const { return !isOnHost() && !isDeviceOnly(); }
   bool isDeviceOnly() const { return From < Origin::Managed; }
   /// \p Address lies in the region.
   bool reaches(const void *Address, uint64_t Bytes) const {

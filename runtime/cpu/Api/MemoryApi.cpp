@@ -35,7 +35,7 @@ const Region &hostRegion(Call &Api, void *Pointer) {
 
 void requireManaged(Call &Api, const void *Pointer, size_t Size) {
   const Region &Found = at(Api.Context.Known.containing(Pointer));
-  require(Found.From == Origin::Managed && Found.reaches(Pointer, Size));
+  require(Found.isManaged() && Found.reaches(Pointer, Size));
 }
 
 } // namespace

@@ -83,6 +83,16 @@ void Modules::addSymbol(const Module &Owner, const void *Symbol,
   }
 }
 
+void *Modules::makeManaged(const Module &Owner, const char *Name) {
+  const Variable *Found = Owner.findVariable(Name);
+  if (!Found)
+    return nullptr;
+  addSymbol(Owner, Found->Address, Name);
+  if (Region *Place = Known.startingAt(Found->Address))
+    Place->From = Origin::ManagedVariable;
+  return Found->Address;
+}
+
 Function *Modules::findFunction(const void *Handle) {
   const auto Found = ByHandle.find(Handle);
   return Found == ByHandle.end() ? nullptr : Found->second;

@@ -47,6 +47,8 @@ public:
   Module *add(const abi::cpu::Module *Code);
   void addKernel(const Module &Owner, const void *Stub, const char *Name);
   void addSymbol(const Module &Owner, const void *Symbol, const char *Name);
+  /// Returns its address, which is also its symbol. Null if built for a GPU.
+  void *makeManaged(const Module &Owner, const char *Name);
 
   /// \p Handle is a stub, or a Function. Null if it is neither.
   Function *findFunction(const void *Handle);

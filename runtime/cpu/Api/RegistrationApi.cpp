@@ -50,6 +50,18 @@ void __cudaRegisterVar(Module *Owner, const void *Symbol, char *,
   withModules([&](Modules &All) { All.addSymbol(*Owner, Symbol, Name); });
 }
 
+void __cudaRegisterManagedVar(Module *Owner, void **Address, char *,
+                              const char *Name) {
+  withModules([&](Modules &All) { *Address = All.makeManaged(*Owner, Name); });
+}
+
+char __cudaInitModule(Module *Owner) {
+  if (!Owner->Code)
+    refuseCall(__func__, __builtin_return_address(0),
+               "code that was built for a GPU (a __managed__ variable)");
+  return 1;
+}
+
 void __cudaRegisterFatBinaryEnd(Module *) {}
 
 /// Libraries stay loaded, so this comes only at exit, and kernels may run on.
@@ -57,16 +69,10 @@ void __cudaUnregisterFatBinary(Module *) {}
 
 // Only code that was built for a GPU has these, and is refused when it is used.
 
-void __cudaRegisterManagedVar() {}
 void __cudaRegisterHostVar() {}
 void __cudaRegisterUnifiedTable() {}
 void __cudaRegisterSurface() {}
 void __cudaRegisterTexture() {}
-
-char __cudaInitModule(Module *) {
-  refuseCall(__func__, __builtin_return_address(0),
-             "code that was built for a GPU (a __managed__ variable)");
-}
 
 } // extern "C"
 

@@ -9,14 +9,6 @@ using namespace cudasan;
 #define CUDASAN_COPY_REAL CUDASAN_REAL
 #define CUDASAN_COPIES(Name, ...) CUDASAN_CHECKED_FAMILY(Name, , , __VA_ARGS__)
 
-CUDASAN_WRAP(void, __cudaRegisterVar, void **Module, char *Symbol,
-             char *DeviceAddress, const char *Name, int IsExtern, size_t Size,
-             int IsConstant, int IsGlobal) {
-  events().ranges().variableRegistered(Symbol, Name, IsConstant);
-  CUDASAN_REAL(__cudaRegisterVar)(Module, Symbol, DeviceAddress, Name, IsExtern,
-                                  Size, IsConstant, IsGlobal);
-}
-
 // clang-format off
 CUDASAN_COPIES(cudaMemcpy,
   (void *To, const void *From, size_t Size, cudaMemcpyKind Kind),

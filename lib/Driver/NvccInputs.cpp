@@ -1,0 +1,89 @@
+// Gives a command's files the meaning that they have for nvcc.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Driver/NvccInputs.h"
+
+#include "clang/Options/Options.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+using namespace clang::options;
+
+namespace cudasan::nvcc {
+namespace {
+
+/// Empty for what is only linked.
+StringRef languageOf(StringRef File, StringRef Chosen) {
+  const StringRef Extension = sys::path::extension(File);
+  if (is_contained({".o", ".obj", ".a", ".so"}, Extension) ||
+      sys::path::filename(File).contains(".so."))
+    return "";
+  if (!Chosen.empty())
+    return Chosen == "cu" ? "cuda" : Chosen;
+  return Extension == ".c" ? "c" : "none";
+}
+
+/// nvcc puts libraries last, wherever they are written. A group has that
+/// effect, and keeps them among the linker's options that they stand between.
+bool needsGroup(const CommandLine &Command) {
+  bool SeenLibrary = false, IsNeeded = false;
+  for (const opt::Arg *A : Command.args()) {
+    // lld lets no group hold another.
+    if (A->containsValue("--start-group") || A->containsValue("-("))
+      return false;
+    const bool IsInput = A->getOption().matches(OPT_INPUT);
+    if (!IsInput && !A->getOption().matches(OPT_l))
+      continue;
+    IsNeeded |= SeenLibrary;
+    SeenLibrary |= !IsInput || StringRef(A->getValue()).ends_with(".a");
+  }
+  return IsNeeded && Command.linksProgram();
+}
+
+/// nvcc keeps -std from C files. Clang cannot, but has C++17 as its default.
+bool mustDropStandard(const opt::ArgList &Args, StringRef Language) {
+  bool HasC = false, HasOther = false;
+  for (const opt::Arg *Input : Args.filtered(OPT_INPUT))
+    if (const StringRef Its = languageOf(Input->getValue(), Language);
+        !Its.empty())
+      (Its == "c" ? HasC : HasOther) = true;
+  const StringRef Standard = Args.getLastArgValue(OPT_std_EQ);
+  return HasC && Standard.contains("++") &&
+         (!HasOther || !Standard.contains("++2"));
+}
+
+} // namespace
+
+Expected<Words> arrangeInputs(const CommandLine &Command, StringRef Language,
+                              StringRef OutputDirectory) {
+  const opt::ArgList &Given = Command.args();
+  const bool DropsStandard = mustDropStandard(Given, Language);
+  Words Args;
+  for (const opt::Arg *A : Given) {
+    if (DropsStandard && A->getOption().matches(OPT_std_EQ))
+      continue;
+    const StringRef Its = A->getOption().matches(OPT_INPUT)
+                              ? languageOf(A->getValue(), Language)
+                              : "";
+    if (A->getOption().matches(OPT_INPUT))
+      append_values(Args, "-x", Its.empty() ? "none" : Its.str());
+    append_range(Args, Command.spelling(*A));
+  }
+  if (needsGroup(Command)) {
+    Args.insert(Args.begin(), "-Wl,--start-group");
+    Args.emplace_back("-Wl,--end-group");
+  }
+
+  if (OutputDirectory.empty() || Given.hasArg(OPT_o) || !Given.hasArg(OPT_c))
+    return Args;
+  const Words Inputs = Given.getAllArgValues(OPT_INPUT);
+  if (Inputs.size() != 1)
+    return createStringError("'-odir' is supported only for one source file");
+  append_values(
+      Args, "-o",
+      (OutputDirectory + "/" + sys::path::stem(Inputs.front()) + ".o").str());
+  return Args;
+}
+
+} // namespace cudasan::nvcc
