@@ -139,7 +139,6 @@ private:
   int exitStatus(int Status) const;
 
   ProcessHooks Hooks;
-  std::atomic<uint64_t> LatestLaunch = 0;
   /// The child of a vfork shares this memory, and runs no fork handlers.
   pid_t Process = getpid();
 

@@ -68,7 +68,7 @@ FreeOutcome Runtime::freeing(const HostCall &Call, uint64_t Address,
   reportFaults(Moment::AfterWait);
   if (const auto Waited = Contexts.find(Owner); Waited != Contexts.end()) {
     launchesEnded(Waited->second, Latest, std::nullopt);
-    Queues.Order.contextFinished(Owner);
+    Queues.Order.contextFinished(Owner, Latest);
   }
   flushForUnseenLaunches();
   return FreeOutcome::Done;

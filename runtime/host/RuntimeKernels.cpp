@@ -185,7 +185,7 @@ void Runtime::transferred(const Transfer &Done) {
 void Runtime::launchesCompleted(uint64_t Latest, std::optional<void *> Stream) {
   const Lock Held = lockWithPlatform();
   reportFaults(Moment::AfterWait);
-  Queues.waited(Stream);
+  Queues.waited(Latest, Stream);
   // That handle means another stream in each thread.
   if (Stream == perThreadStream())
     return;

@@ -33,6 +33,8 @@ public:
   /// CUDA does not survive a fork, so the child leaves its parent's state
   /// alone.
   std::atomic<bool> IsForkedChild = false;
+  /// Numbers launches, and the operations whose order is followed.
+  std::atomic<uint64_t> LatestLaunch = 0;
 
   std::mutex Mutex;
   Reporter Output{Options};

@@ -5,6 +5,7 @@
 
 #include "../Streams/StreamOrder.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace cudasan {
@@ -17,9 +18,13 @@ LaunchOrder::Key LaunchOrder::keyOf(void *Stream) {
 }
 
 void LaunchOrder::streamDestroyed(void *Stream) {
-  auto Ended = Lanes.extract(keyOf(Stream));
-  if (!Ended || Ended.mapped().empty())
+  const auto Found = Lanes.find(keyOf(Stream));
+  // A kernel may tell another thread of its launch before that has returned.
+  if (Found == Lanes.end() || Found->second.empty() ||
+      std::any_of(Found->second.begin(), Found->second.end(),
+                  [](const auto &Launch) { return !Launch.second; }))
     return;
+  auto Ended = Lanes.extract(Found);
   Ended.key() = {nullptr, Ended.mapped().begin()->first};
   Lanes.insert(std::move(Ended));
 }

@@ -62,10 +62,11 @@ public:
     for (const auto &[On, Tick] : Ticks)
       On->Known = std::max(On->Known, Tick);
   }
-  void markFinished() const {
+  /// What is later than \p Latest only becomes known.
+  void markFinished(uint64_t Latest) const {
     markKnown();
     for (const auto &[On, Tick] : Ticks)
-      On->Finished = std::max(On->Finished, Tick);
+      On->Finished = std::max(On->Finished, std::min(Tick, Latest));
   }
 
   size_t size() const { return Ticks.size(); }

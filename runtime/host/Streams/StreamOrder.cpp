@@ -37,15 +37,17 @@ void StreamOrder::publish(const StreamRef &Ref, const Stream &Changed) {
   // Each operation takes time in proportion to the clocks' size.
   constexpr size_t MostBusyStreams = 256;
   if (Context.All.size() > MostBusyStreams) {
-    Context.HasLostGates |= Context.All.isGated();
-    Context.All.markFinished();
+    if (Context.All.isGated())
+      Context.LostGatesAt = LatestTick;
+    Context.All.markFinished(LatestTick);
   }
 }
 
 bool StreamOrder::mayBeGated(const Clock &Seen) const {
   return Seen.isGated() ||
-         std::any_of(Contexts.begin(), Contexts.end(),
-                     [](const auto &Each) { return Each.second.HasLostGates; });
+         std::any_of(Contexts.begin(), Contexts.end(), [](const auto &Each) {
+           return Each.second.LostGatesAt != 0;
+         });
 }
 
 const Clock &StreamOrder::enqueue(const StreamRef &Stream) {
@@ -54,6 +56,7 @@ const Clock &StreamOrder::enqueue(const StreamRef &Stream) {
 
 Point StreamOrder::advance(const StreamRef &Ref, bool IsGate) {
   Stream &S = enter(Ref);
+  HasTicked = true;
   Point New = {S.Line, ++LatestTick};
   if (IsGate) {
     S.Seen.markKnown();
@@ -84,20 +87,22 @@ void StreamOrder::wait(const StreamRef &Ref, const void *Event) {
   }
 }
 
-void StreamOrder::finish(const Clock &Reached) {
+void StreamOrder::finish(const Clock &Reached, uint64_t Latest) {
   if (mayBeGated(Reached))
     allMayHaveFinished();
-  Reached.markFinished();
+  Reached.markFinished(Latest);
 }
 
 void StreamOrder::eventFinished(const void *Event) {
   if (const auto Found = Events.find(Event); Found != Events.end())
-    finish(Found->second);
+    finish(Found->second, LatestTick);
 }
 
-void StreamOrder::contextFinished(ContextId Id) {
-  finish(Contexts[Id].All);
-  Contexts[Id].HasLostGates = false;
+void StreamOrder::contextFinished(ContextId Id, uint64_t Latest) {
+  Joins &Context = Contexts[Id];
+  finish(Context.All, Latest);
+  if (Context.LostGatesAt <= Latest)
+    Context.LostGatesAt = 0;
 }
 
 void StreamOrder::allMayHaveFinished() {
@@ -106,7 +111,7 @@ void StreamOrder::allMayHaveFinished() {
 }
 
 void StreamOrder::contextDestroyed(ContextId Id) {
-  contextFinished(Id);
+  contextFinished(Id, LatestTick);
   Contexts.erase(Id);
   for (auto Next = Streams.begin(); Next != Streams.end();)
     Next = Next->second.In == Id ? Streams.erase(Next) : std::next(Next);

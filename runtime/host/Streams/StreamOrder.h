@@ -30,9 +30,13 @@ struct StreamRef {
 /// Where it is in doubt, it takes operations to be ordered.
 class StreamOrder {
 public:
+  /// Others may advance \p LatestTick too.
+  explicit StreamOrder(std::atomic<uint64_t> &LatestTick)
+      : LatestTick(LatestTick) {}
+
   /// Until the first tick(), the calls that add order have nothing to do. It
   /// needs no lock.
-  bool isInUse() const { return LatestTick != 0; }
+  bool isInUse() const { return HasTicked; }
 
   /// Queues an operation. Returns what it comes after.
   const Clock &enqueue(const StreamRef &Stream);
@@ -47,10 +51,13 @@ public:
   void record(const void *Event, const StreamRef &Stream);
   void wait(const StreamRef &Stream, const void *Event);
 
-  // What the host has waited for.
-  void streamFinished(const StreamRef &Stream) { finish(enqueue(Stream)); }
+  // What the host has waited for. Latest is the tick at which it began to: a
+  // gate that another thread has queued since may still be closed.
+  void streamFinished(const StreamRef &Stream, uint64_t Latest) {
+    finish(enqueue(Stream), Latest);
+  }
   void eventFinished(const void *Event);
-  void contextFinished(ContextId Id);
+  void contextFinished(ContextId Id, uint64_t Latest);
   /// It may have waited for all that has been queued.
   void allMayHaveFinished();
 
@@ -68,16 +75,17 @@ private:
   /// The joins of the clocks of some of a context's streams.
   struct Joins {
     Clock Legacy, Blocking, All;
-    /// Whether gates were too many to keep track of.
-    bool HasLostGates = false;
+    /// When gates were last too many to keep track of, or 0.
+    uint64_t LostGatesAt = 0;
   };
 
   Stream &enter(const StreamRef &Ref);
   void publish(const StreamRef &Ref, const Stream &Changed);
   Point advance(const StreamRef &Ref, bool IsGate);
-  void finish(const Clock &Reached);
+  void finish(const Clock &Reached, uint64_t Latest);
 
-  std::atomic<uint64_t> LatestTick = 0;
+  std::atomic<uint64_t> &LatestTick;
+  std::atomic<bool> HasTicked = false;
   std::map<std::tuple<ContextId, void *, std::thread::id>, Stream> Streams;
   std::unordered_map<const void *, Clock> Events;
   std::map<ContextId, Joins> Contexts;

@@ -129,13 +129,14 @@ void Streams::transferred(const Transfer &Done) {
   });
 }
 
-void Streams::waited(std::optional<void *> Stream) {
+void Streams::waited(uint64_t Latest, std::optional<void *> Stream) {
   if (!Order.isInUse())
     return;
   if (Stream)
-    inStream(*Stream, [&](const StreamRef &S) { Order.streamFinished(S); });
+    inStream(*Stream,
+             [&](const StreamRef &S) { Order.streamFinished(S, Latest); });
   else if (const std::optional<ContextId> Id = State.Devices->currentContext())
-    Order.contextFinished(*Id);
+    Order.contextFinished(*Id, Latest);
   Memory.collect();
 }
 

@@ -46,8 +46,9 @@ public:
   /// For work whose memory we do not know.
   void workQueued(void *Stream);
   void transferred(const Transfer &Done);
-  /// The host has waited for \p Stream, or for the current context.
-  void waited(std::optional<void *> Stream);
+  /// The host has waited for \p Stream, or for the current context, since
+  /// \p Latest was the latest launch.
+  void waited(uint64_t Latest, std::optional<void *> Stream);
   void contextDestroyed(ContextId Id);
 
 private:
@@ -57,7 +58,7 @@ private:
   RuntimeState &State;
 
 public:
-  StreamOrder Order;
+  StreamOrder Order{State.LatestLaunch};
   StreamHeap Memory{State};
   OrderChecker Checker{State, Order};
 };

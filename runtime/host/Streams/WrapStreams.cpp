@@ -23,6 +23,7 @@ using namespace cudasan;
 
 CUDASAN_FOR_EACH_DEFAULT(CUDASAN_WRAP_STREAM_CALLS)
 CUDASAN_WRAP_DEVICE_WAIT(cudaDeviceSynchronize)
+CUDASAN_WRAP_DEVICE_WAIT(cudaThreadSynchronize)
 CUDASAN_WRAP_EVENT_WAIT(cudaEventSynchronize)
 CUDASAN_WRAP_EVENT_WAIT(cudaEventQuery)
 CUDASAN_WRAP_ELAPSED_TIME(cudaEventElapsedTime)

@@ -20,10 +20,17 @@
 #define CUDASAN_WRAP_STREAM_END(Name)                                          \
   CUDASAN_WRAP_BEFORE(Name, events().streams().streamDestroyed(A),             \
                       events().pools().streamDestroyed(A))
-/// The host may hear from a gate before the call returns.
+/// The host may hear from a gate before the call returns. And another thread's
+/// wait may begin and end before the gate is in its stream.
 #define CUDASAN_WRAP_GATE(Name, Default)                                       \
-  CUDASAN_WRAP_BEFORE(Name, bindContext(orDefault(A, Default)),                \
-                      events().streams().gateQueued(orDefault(A, Default)))
+  CUDASAN_WRAP_ANY(Name, [&] {                                                 \
+    auto Announce = [&] {                                                      \
+      events().streams().gateQueued(orDefault(A, Default));                    \
+    };                                                                         \
+    bindContext(orDefault(A, Default));                                        \
+    Announce();                                                                \
+    return ifDone(Real(), Announce);                                           \
+  }())
 /// For rare calls, whose streams are not worth finding among their arguments.
 #define CUDASAN_WRAP_MAY_WAIT(Name)                                            \
   CUDASAN_WRAP_AFTER(Name, events().streams().mayHaveWaited())

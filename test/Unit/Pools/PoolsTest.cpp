@@ -86,6 +86,18 @@ TEST_F(PoolsTest, AStreamDoesNotFollowAnEndedOneThatHadItsHandle) {
   }
 }
 
+TEST_F(PoolsTest, AStreamMayBeDestroyedBeforeItsLaunchHasReturned) {
+  makePool();
+  pools().markedLive(Call, {Base, 100});
+  const Pools::Launch Begun = pools().launching(&Stream);
+  pools().streamDestroyed(&Stream);
+  pools().launched(Begun);
+  pools().markedDead(Call, {Base, 100});
+  Gpu->run(&Stream);
+  launchIn(&Other);
+  EXPECT_FALSE(allows(Base));
+}
+
 TEST_F(PoolsTest, ARunningKernelMayBeHandedANewBlock) {
   makePool();
   launchIn(&Stream);

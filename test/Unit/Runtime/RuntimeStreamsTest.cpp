@@ -101,6 +101,35 @@ TEST_F(Ordered, ALaunchAfterAFreeWaitsForItUnlessThatCouldHang) {
   }
 }
 
+TEST_F(Ordered, AWaitOpensNoGateThatAnotherThreadQueuedMeanwhile) {
+  auto Gate = [&] { Tested->streams().gateQueued(&Other); };
+  using Wait = std::function<void(const std::function<void()> &Meanwhile)>;
+  auto Synchronizing = [&](std::optional<void *> In) -> Wait {
+    return [&, In](const auto &Meanwhile) {
+      const uint64_t Latest = Tested->latestLaunch();
+      Meanwhile();
+      Tested->launchesCompleted(Latest, In);
+    };
+  };
+  const Wait Freeing = [&](const auto &Meanwhile) {
+    allocate(Base + MB, 16);
+    Gpu->OnWait = Meanwhile;
+    deallocate(Base + MB);
+  };
+  for (const Wait &Each :
+       {Synchronizing(std::nullopt), Synchronizing(&Other), Freeing})
+    for (const bool IsGateEarlier : {false, true}) {
+      start("");
+      allocateIn(&Stream, Base, 16);
+      if (IsGateEarlier)
+        Gate();
+      Each([&] { IsGateEarlier ? void() : Gate(); });
+      setIn(&Stream, Base);
+      freeIn(&Other, Base);
+      EXPECT_EQ(takeOutput().empty(), !IsGateEarlier);
+    }
+}
+
 TEST_F(Ordered, AMissingOrderIsReportedOnlyIfNoneCanBeHidden) {
   auto Misorder = [&](uint64_t Block) {
     allocateIn(&Stream, Block, 16);

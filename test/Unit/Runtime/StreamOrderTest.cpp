@@ -24,7 +24,8 @@ protected:
   char Handles[Count] = {}, Events[3] = {};
   std::shared_ptr<FakeGpu> State = std::make_shared<FakeGpu>();
   FakeDevice Gpu{State};
-  StreamOrder Tested;
+  std::atomic<uint64_t> Now = 0;
+  StreamOrder Tested{Now};
 };
 
 TEST_F(Order, AnEventCarriesOnlyWhatPrecededItsRecord) {
@@ -58,9 +59,9 @@ TEST_F(Order, EachThreadHasItsOwnPerThreadStream) {
 
 TEST_F(Order, AWaitForAContextSaysNothingOfAnother) {
   const Point P = Tested.tick({2, Gpu, legacyStream()});
-  Tested.contextFinished(1);
+  Tested.contextFinished(1, Now);
   EXPECT_FALSE(follows(legacy(), P));
-  Tested.contextFinished(2);
+  Tested.contextFinished(2, Now);
   EXPECT_TRUE(follows(legacy(), P));
 }
 
@@ -78,7 +79,7 @@ TEST_F(Order, AGateMayTellOfWhatPrecedesItAndWaitForAnything) {
   EXPECT_FALSE(Tested.enqueue(stream(Second)).isGated());
 
   const Point Awaited = Tested.tick(stream(Third));
-  Tested.streamFinished(stream(First));
+  Tested.streamFinished(stream(First), Now);
   EXPECT_TRUE(follows(stream(Second), Awaited));
   EXPECT_FALSE(Tested.enqueue(stream(First)).isGated());
 }
@@ -91,7 +92,7 @@ TEST_F(Order, StreamsThatEndWithAGateDoNotPileUp) {
   }
   EXPECT_LE(Tested.enqueue(legacy()).size(), 257U);
   EXPECT_TRUE(Tested.mayBeGated(Tested.enqueue(stream(First))));
-  Tested.contextFinished(1);
+  Tested.contextFinished(1, Now);
   EXPECT_FALSE(Tested.mayBeGated(Tested.enqueue(stream(First))));
 }
 
@@ -121,7 +122,7 @@ TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
       Tested.wait(S, &Events[Event]);
       Join(Seen, OfEvent[Event]);
     } else {
-      Tested.streamFinished(S);
+      Tested.streamFinished(S, Now);
       Join(OfHost, Seen);
     }
     const Clock &Found = Tested.enqueue(S);
