@@ -1,3 +1,6 @@
+# Beside Clang, CMake's choice is lld, which cannot dissolve section groups.
+find_program(CUDASAN_GNU_LD ld.bfd REQUIRED)
+
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Symbols that are unique across libraries could not be made local.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
@@ -20,7 +23,7 @@ function(cudasan_add_runtime Suffix)
   set(wrap_list ${CUDASAN_RESOURCE_DIR}/wrap${Suffix}.rsp)
   add_custom_command(
     OUTPUT ${runtime} ${wrap_list}
-    COMMAND ${CMAKE_LINKER} -r --force-group-allocation ${objects} ${backtrace_library}
+    COMMAND ${CUDASAN_GNU_LD} -r --force-group-allocation ${objects} ${backtrace_library}
             ${ARG_ARCHIVES} -o ${runtime}
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=__wrap_*
             --keep-global-symbol=__cuda* --keep-global-symbol=cu*
