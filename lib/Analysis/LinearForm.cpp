@@ -42,22 +42,27 @@ bool keepsAddress(const Value *V) {
 
 class Decomposer {
 public:
-  explicit Decomposer(const DataLayout &Layout) : Layout(Layout) {}
+  enum class Narrow : uint8_t { Split, SplitAndSmall, Whole };
 
-  LinearForm run(Value *Position) {
-    Pending.push_back({Position, Extension::None, 1});
+  Decomposer(const DataLayout &Layout, Narrow Values)
+      : Layout(Layout), Values(Values) {}
+
+  LinearForm run(ArrayRef<Term> Sum) {
+    Pending.assign(Sum);
     // An expression is a graph, which can be exponential as a tree.
     for (unsigned Budget = 128; !Pending.empty(); Budget -= Budget > 0) {
       const Term Next = Pending.pop_back_val();
       if (!Budget || !(splitPointer(Next) || splitInteger(Next)))
         addLeaf(Next);
     }
+    erase_if(Form.Terms, [](const Term &T) { return !T.Scale; });
     return std::move(Form);
   }
 
 private:
   bool splitPointer(const Term &T) {
-    if (keepsAddress(T.Leaf)) {
+    if (keepsAddress(T.Leaf) || (Values == Narrow::SplitAndSmall &&
+                                 isa<AddrSpaceCastOperator>(T.Leaf))) {
       Pending.push_back(
           {cast<User>(T.Leaf)->getOperand(0), Extension::None, T.Scale});
       return true;
@@ -85,7 +90,16 @@ private:
     auto Push = [&](Value *Part, uint64_t Factor) {
       Pending.push_back({Part, T.Widening, T.Scale * Factor});
     };
-    if (!distributes(T.Leaf, T.Widening))
+    const bool StaysSmall = Values == Narrow::SplitAndSmall &&
+                            T.Widening == Extension::Signed &&
+                            T.Leaf->getType()->isIntegerTy(32);
+    if (StaysSmall && match(T.Leaf, m_Trunc(m_Value(X))) &&
+        X->getType()->isIntegerTy(64)) {
+      Pending.push_back({X, Extension::None, T.Scale});
+      return true;
+    }
+    if (!(StaysSmall || distributes(T.Leaf, T.Widening)) ||
+        (Values == Narrow::Whole && T.Widening != Extension::None))
       return false;
     if (match(T.Leaf, m_APInt(C))) {
       Form.Constant += T.Scale * widen(*C, T.Widening);
@@ -123,6 +137,7 @@ private:
   }
 
   const DataLayout &Layout;
+  const Narrow Values;
   SmallVector<Term, 8> Pending;
   LinearForm Form;
 };
@@ -130,7 +145,20 @@ private:
 } // namespace
 
 LinearForm LinearForm::of(Value *Position, const DataLayout &Layout) {
-  return Decomposer(Layout).run(Position);
+  return Decomposer(Layout, Decomposer::Narrow::Split)
+      .run({{Position, Extension::None, 1}});
+}
+
+LinearForm LinearForm::ofSmall(Value *Position, const DataLayout &Layout) {
+  return Decomposer(Layout, Decomposer::Narrow::SplitAndSmall)
+      .run({{Position, Extension::None, 1}});
+}
+
+LinearForm LinearForm::ofOffset(Value *Position, Value *Start,
+                                const DataLayout &Layout) {
+  return Decomposer(Layout, Decomposer::Narrow::Whole)
+      .run({{Position, Extension::None, 1},
+            {Start, Extension::None, UINT64_MAX}});
 }
 
 bool LinearForm::hasSameTerms(const LinearForm &Other) const {

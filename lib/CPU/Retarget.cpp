@@ -3,6 +3,7 @@
 
 #include "cudasan/CPU/Retarget.h"
 
+#include "cudasan/BoundedABI.h"
 #include "cudasan/CPU/Lowering.h"
 #include "cudasan/CPU/RunningThread.h"
 #include "llvm/Demangle/Demangle.h"
@@ -106,7 +107,8 @@ void warnOfGpuLimits(Module &M, const SharedLayout &Shared) {
           DS_Warning));
   };
   for (const auto &[Kernel, Used] : Shared.Kernels)
-    Check(demangle(Kernel), Used.StaticBytes, 48 << 10, "static shared");
+    if (!Kernel.contains(abi::EntrySuffix))
+      Check(demangle(Kernel), Used.StaticBytes, 48 << 10, "static shared");
   uint64_t ConstantBytes = 0;
   for (const GlobalVariable &Variable : M.globals())
     if (Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST &&

@@ -11,6 +11,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/Annotations.cpp
   Memory/ArgumentUses.cpp
   Memory/BindMarkers.cpp
+  Memory/BoundedEntry.cpp
   Memory/CheckGroup.cpp
   Memory/CombinerGuard.cpp
   Memory/Conditions.cpp
@@ -19,6 +20,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/FoldMarkers.cpp
   Memory/HeapCalls.cpp
   Memory/HoistInvariantLoads.cpp
+  Memory/IndexCheck.cpp
   Memory/IntegerAddresses.cpp
   Memory/LookUpPlacement.cpp
   Memory/MarkAccesses.cpp
@@ -29,7 +31,6 @@ add_library(cudasan-instrumentation STATIC
   Memory/ReportBlock.cpp
   Memory/Span.cpp
   Memory/VariableLists.cpp
-  Memory/VersionKernel.cpp
   Memory/VersionLoops.cpp
   ModuleState.cpp
   Pipeline.cpp

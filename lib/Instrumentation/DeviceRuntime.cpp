@@ -37,8 +37,7 @@ namespace runtime {
 namespace {
 
 constexpr StringLiteral LookUpName = "__cudasan_look_up";
-constexpr StringLiteral PageEntryName = "__cudasan_page_entry";
-constexpr StringLiteral EndOfWholeName = "__cudasan_end_of_whole";
+
 constexpr StringLiteral ResolveName = "__cudasan_resolve";
 constexpr StringLiteral ReportName = "__cudasan_report";
 constexpr StringLiteral RecoverName = "__cudasan_recover";
@@ -46,27 +45,21 @@ constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
 constexpr StringLiteral ResolveInMemoryName = "__cudasan_resolve_in_memory";
 constexpr StringLiteral RecoverInMemoryName = "__cudasan_recover_in_memory";
+
 constexpr StringLiteral TouchName = "__cudasan_touch";
 constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
-constexpr StringLiteral LookUps[] = {LookUpName, PageEntryName, EndOfWholeName};
+
 /// These only put their arguments in memory. A CPU has registers to spare, and
 /// unoptimised code would not reuse that memory.
 constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
                                                    RecoverName};
 /// Each before its callees.
-constexpr StringLiteral Called[] = {LookUpName,
-                                    PageEntryName,
-                                    EndOfWholeName,
-                                    ResolveName,
-                                    ReportName,
-                                    RecoverName,
-                                    AllocateName,
-                                    FreeName,
-                                    ResolveInMemoryName,
-                                    RecoverInMemoryName,
-                                    "__cudasan_report_in_memory"};
+constexpr StringLiteral Called[] = {
+    LookUpName,          ResolveName,         ReportName,
+    RecoverName,         AllocateName,        FreeName,
+    ResolveInMemoryName, RecoverInMemoryName, "__cudasan_report_in_memory"};
 
 CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
@@ -211,10 +204,8 @@ void link(Module &M) {
     F.addFnAttr(Attribute::OptimizeNone);
   }
   // The shadow entry of an object in use is constant, so lookups may move.
-  for (const StringRef Name : LookUps) {
-    Runtime->getFunction(Name)->setDoesNotAccessMemory();
-    Runtime->getFunction(Name)->setSpeculatable();
-  }
+  Runtime->getFunction(LookUpName)->setDoesNotAccessMemory();
+  Runtime->getFunction(LookUpName)->setSpeculatable();
   Linker::linkModules(M, std::move(Runtime));
 }
 
@@ -224,8 +215,8 @@ void finish(Module &M, const SiteTable &Sites, Constant *Globals,
   if (!Opts.RunsOnCpu) {
     for (const StringRef Name : InlinedWhereOptimised)
       inlineCalls(*M.getFunction(Name), /*InUnoptimisedCode=*/false);
-    for (const StringRef Name : LookUps)
-      inlineCalls(*M.getFunction(Name));
+    inlineCalls(*M.getFunction(LookUpName));
+
     Function &Touch = *M.getFunction(TouchName);
     defineTouch(Touch);
     inlineCalls(Touch);
@@ -266,20 +257,6 @@ Origin emitLookUp(IRBuilderBase &Builder, Value *Root) {
           Builder.CreateExtractValue(Bounds, 1, "end"), Root};
 }
 
-SmallVector<Value *> emitEndsOfWholes(IRBuilderBase &Builder,
-                                      ArrayRef<Value *> Roots) {
-  // The loads that need no branch come first, so that they overlap.
-  auto Results = map_to_vector(Roots, [&](Value *Root) -> Value * {
-    return emitCall(Builder, PageEntryName, Root);
-  });
-  for (auto [Root, Result] : zip_equal(Roots, Results)) {
-    Value *Begin = Builder.CreateExtractValue(Result, 0);
-    Result = emitCall(Builder, EndOfWholeName,
-                      {Root, Begin, Builder.CreateExtractValue(Result, 1)});
-  }
-  return Results;
-}
-
 bool isLookUp(const Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   return Call && Call->getCalledOperand()->getName() == LookUpName;
@@ -300,7 +277,6 @@ Origin emitResolve(IRBuilderBase &Builder, const Trace &Path, Value *Variables,
 
 void emitReport(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
   emitFault(Builder, ReportName, Path, Bad);
-  Builder.CreateUnreachable();
 }
 
 void emitRecover(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {

@@ -200,19 +200,13 @@ bool returnsOrigin(const Function *F) {
 
 bool takesTrace(const Function &F) { return F.hasFnAttribute(TracedAttribute); }
 
-Trace roughTraceOf(Function &F) {
-  if (takesTrace(F))
-    return {argumentFor(CallPathPart, F), argumentFor(LaunchPart, F)};
-  IRBuilder<> Builder(F.getContext());
-  return {Builder.getInt64(0),
-          Builder.getInt64(F.hasKernelCallingConv() ? kernelKey(F) : 0)};
-}
-
 Trace emitTrace(IRBuilderBase &Builder) {
   Function &F = *Builder.GetInsertBlock()->getParent();
-  return F.hasKernelCallingConv()
-             ? Trace{Builder.getInt64(0), emitLaunchKey(Builder, F)}
-             : roughTraceOf(F);
+  if (takesTrace(F))
+    return {argumentFor(CallPathPart, F), argumentFor(LaunchPart, F)};
+  return {Builder.getInt64(0), F.hasKernelCallingConv()
+                                   ? emitLaunchKey(Builder, F)
+                                   : Builder.getInt64(0)};
 }
 
 Value *variablesOf(Function &F, const ModuleState &State) {

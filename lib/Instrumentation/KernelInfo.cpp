@@ -93,7 +93,7 @@ void countAccesses(StringRef Kernel, const ModuleState &State,
 void emitKernelInfo(Module &M, const ModuleState &State) {
   const Reachability Calls(M);
   for (Function &Kernel : M) {
-    if (!isCheckedKernel(Kernel))
+    if (!isCheckedKernel(Kernel) || isBoundedEntry(Kernel))
       continue;
     abi::KernelInfo Info = {};
     Info.Version = abi::Version;
@@ -123,17 +123,16 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
     defineForHost(M, abi::HeapName);
 }
 
-void emitKernelUses(Function &Kernel, StringRef Fields) {
-  defineForHost(*Kernel.getParent(), abi::KernelUsesPrefix + Kernel.getName(),
-                bytesOf<uint32_t>(Fields.size()) + Fields.str());
-}
-
-uint64_t kernelKey(const Function &Kernel) {
-  const StringRef Name = Kernel.getName();
-  return uint64_t{abi::hashName(Name.data(), Name.size())} << 32;
+void emitKernelText(Function &Kernel, StringRef Prefix, StringRef Bytes) {
+  defineForHost(*Kernel.getParent(), Prefix + Kernel.getName(),
+                bytesOf<uint32_t>(Bytes.size()) + Bytes.str());
 }
 
 Value *emitLaunchKey(IRBuilderBase &Builder, Function &Kernel) {
+  if (isBoundedEntry(Kernel))
+    return Builder.CreateLoad(Builder.getInt64Ty(),
+                              Kernel.getArg(Kernel.arg_size() - 1));
+  const StringRef Name = Kernel.getName();
   Value *Hash = Builder.getInt32(0);
   for (Argument &Arg : hashedArguments(Kernel))
     for (unsigned Offset = 0; Offset < hashedBytes(Arg); Offset += WordSize)
@@ -143,7 +142,8 @@ Value *emitLaunchKey(IRBuilderBase &Builder, Function &Kernel) {
                             emitWord(Builder, Arg, Offset)),
           Builder.getInt32(abi::HashFactor));
   return Builder.CreateOr(Builder.CreateZExt(Hash, Builder.getInt64Ty()),
-                          kernelKey(Kernel));
+                          uint64_t{abi::hashName(Name.data(), Name.size())}
+                              << 32);
 }
 
 } // namespace cudasan

@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/ModuleState.h"
 
 #include "cudasan/Analysis/Reachability.h"
+#include "cudasan/BoundedABI.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -48,6 +49,10 @@ bool isChecked(const Function &F) {
 
 bool isCheckedKernel(const Function &F) {
   return F.hasKernelCallingConv() && isChecked(F);
+}
+
+bool isBoundedEntry(const Function &F) {
+  return F.getName().contains(abi::EntrySuffix);
 }
 
 void markExcluded(Function &F) { F.addFnAttr(ExcludedAttribute); }

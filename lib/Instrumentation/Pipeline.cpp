@@ -10,7 +10,9 @@
 #include "cudasan/Instrumentation/KernelSelection.h"
 #include "cudasan/Instrumentation/LibraryCalls.h"
 #include "cudasan/Instrumentation/Memory/Annotations.h"
+#include "cudasan/Instrumentation/Memory/BoundedEntry.h"
 #include "cudasan/Instrumentation/Memory/CombinerGuard.h"
+#include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/MarkerParking.h"
@@ -19,6 +21,7 @@
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
 #include "cudasan/Instrumentation/Reconvergence.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
+#include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -201,27 +204,36 @@ struct EmitPass : Stage<EmitPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
-    for (Function &F : make_filter_range(M, isChecked)) {
-      // Under recovery, every failed check comes back.
-      if (F.hasKernelCallingConv() && !F.hasOptNone() && !State->Opts.Recover &&
-          versionKernel(F)) {
-        Analyses.invalidate(F, PreservedAnalyses::none());
-        Analyses.invalidate(F, EarlyCSEPass().run(F, Analyses));
+    SmallVector<BoundedEntry, 0> Entries;
+    for (Function *F :
+         to_vector(make_pointer_range(make_filter_range(M, isChecked)))) {
+      if (!F->hasOptNone() && Marker::existsIn(*F)) {
+        simplifyAlignments(*F, Analyses.getResult<ScalarEvolutionAnalysis>(*F));
+        Analyses.invalidate(*F, EarlyCSEPass().run(*F, Analyses));
       }
-      if (foldMarkers(F, Analyses, *State) != Folded::Nothing)
-        Analyses.invalidate(F, PreservedAnalyses::none());
+      FoldPass(State).run(*F, Analyses);
+      if (F->hasKernelCallingConv() && !F->hasOptNone())
+        append_range(Entries, BoundedEntry::copiesOf(*F, *State));
+    }
+    DenseMap<Function *, BoundedEntry *> EntryOf;
+    for (BoundedEntry &Entry : Entries) {
+      Function &F = Entry.function();
+      EntryOf[&F] = &Entry;
+      Analyses.invalidate(F, EarlyCSEPass().run(F, Analyses));
+      FoldPass(State).run(F, Analyses);
     }
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
       separateComparedLocals(F);
       emitHeapCalls(F, *State);
-      emitChecks(F, Analyses, *State);
+      emitChecks(F, EntryOf.lookup(&F), Analyses, *State);
       if (!State->Opts.RunsOnCpu)
         reconvergeAtBarriers(F);
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }
     passTraces(M, *State);
+    BoundedEntry::finish(Entries);
     Constant *Globals = listOfGlobals(M, *State);
     runtime::finish(M, State->Sites, Globals, State->Opts);
 

@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/RegisterCap.h"
 
 #include "cudasan/Analysis/Reachability.h"
+#include "cudasan/BoundedABI.h"
 #include "cudasan/Instrumentation/DeviceRuntime.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -80,10 +81,11 @@ void capRegisters(Module &M, ModuleState &State) {
   const bool Relocatable = State.Opts.RelocatableDeviceCode;
 
   for (Function &Kernel : make_filter_range(M, isCheckedKernel)) {
-    const unsigned Measured = Plain.lookup(Kernel.getName());
+    const unsigned Measured =
+        Plain.lookup(abi::withoutEntrySuffix(Kernel.getName()));
     if (!Measured && any_of(Calls.from(&Kernel), needsManyRegisters))
       continue;
-    if (!Measured)
+    if (!Measured && !isBoundedEntry(Kernel))
       M.getContext().diagnose(
           OptimizationRemarkMissed("cudasan", "Unmeasured", &Kernel)
           << "ptxas did not count the plain build's registers, so this kernel "

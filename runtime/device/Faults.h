@@ -34,7 +34,8 @@ inline bool isOfAlignment(const Record &Written) {
   return Written.Text[0] == static_cast<char>(abi::Field::Alignment);
 }
 
-[[noreturn]] inline void stop(const Fault &Bad) {
+/// It does not return, but the compiler must not know: see ReportBlock.
+inline void stop(const Fault &Bad) {
   if (!deviceState()) {
     raiseError(false);
   } else if (claimFault()) {
@@ -46,13 +47,13 @@ inline bool isOfAlignment(const Record &Written) {
 #pragma nounroll
   for (const Patience Wait; Wait.lasts();)
     ;
-  __builtin_trap();
+  asm volatile("trap;");
 }
 
 /// Counts the fault, and records it if it is the first of its site.
 inline void goOn(const Fault &Bad) {
   if (!deviceState() || !deviceState()->Recovery.Records)
-    stop(Bad);
+    return stop(Bad);
   if (!abi::isStaticRoot(Bad.Object.Root) &&
       Bad.Position >= abi::DroppedAddress && Bad.Position < abi::NullLimit)
     return;

@@ -24,7 +24,7 @@ extern "C" {
   goOn(atLocal(Bad));
 }
 
-[[gnu::noinline, noreturn]] void __cudasan_report_in_memory(Local<Fault> *Bad) {
+[[gnu::noinline]] void __cudasan_report_in_memory(Local<Fault> *Bad) {
   stop(atLocal(Bad));
 }
 
@@ -61,14 +61,6 @@ abi::Bounds __cudasan_look_up(int64_t Root) {
   return lookUp<ShadowMemory>(__cudasan_context, Root);
 }
 
-abi::Bounds __cudasan_page_entry(int64_t Root) {
-  return pageEntryAt<ShadowMemory>(__cudasan_context, Root);
-}
-
-int64_t __cudasan_end_of_whole(int64_t Root, int64_t Begin, int64_t End) {
-  return endOfWhole<ShadowMemory>({Begin, End}, Root);
-}
-
 Origin __cudasan_resolve(int64_t Address, uint32_t Before, uint32_t After,
                          uint32_t Size, int64_t Begin, int64_t End,
                          int64_t Root, uint64_t Variables, uint32_t Site,
@@ -87,11 +79,10 @@ Origin __cudasan_resolve(int64_t Address, uint32_t Before, uint32_t After,
   return Asked.Access.Object;
 }
 
-[[noreturn]] void __cudasan_report(uint32_t Site, uint64_t CallPath,
-                                   uint64_t Launch, int64_t Position,
-                                   uint64_t Size, int64_t Begin, int64_t End,
-                                   int64_t Root, int64_t Subject,
-                                   uint64_t Name) {
+void __cudasan_report(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                      int64_t Position, uint64_t Size, int64_t Begin,
+                      int64_t End, int64_t Root, int64_t Subject,
+                      uint64_t Name) {
   Fault Bad = {Site, CallPath,           Launch,  Position,
                Size, {Begin, End, Root}, Subject, Name};
   __cudasan_report_in_memory(localPointer(Bad));

@@ -10,46 +10,27 @@ namespace cudasan::device {
 
 constexpr abi::Bounds Unbounded = {0, INT64_MAX};
 
+/// The object that the shadow holds for \p Address, which may lie outside it.
 /// \p Memory supplies `load<T>(Table, Index)`.
 template <class Memory>
-abi::Bounds pageEntryAt(const abi::Context &Context, int64_t Address) {
+abi::Bounds entryAt(const abi::Context &Context, int64_t Address) {
   const auto Region = static_cast<uint32_t>(Address >> abi::RegionShift);
   const auto Page = static_cast<uint32_t>(Address >> abi::PageShift);
   const uint64_t Pages =
       Context.Shadow + Memory::template load<uint64_t>(
                            Context.Shadow, Region & Context.RegionMask);
-  return Memory::template load<abi::Bounds>(Pages, Page & Context.PageMask);
-}
-
-template <class Memory>
-abi::Bounds followLinks(abi::Bounds Entry, int64_t Address) {
+  auto Entry =
+      Memory::template load<abi::Bounds>(Pages, Page & Context.PageMask);
   while (Entry.Begin < 0)
     Entry = Memory::template load<abi::Bounds>(
         abi::linkedTable(Entry.Begin), abi::linkedIndex(Entry.Begin, Address));
   return Entry;
 }
 
-/// The object that the shadow holds for \p Address, which may lie outside it.
-template <class Memory>
-abi::Bounds entryAt(const abi::Context &Context, int64_t Address) {
-  return followLinks<Memory>(pageEntryAt<Memory>(Context, Address), Address);
-}
-
 template <class Memory>
 abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
   const abi::Bounds Entry = entryAt<Memory>(Context, Address);
   return {Entry.Begin, Entry.End & ~abi::UnpaddedFlag};
-}
-
-/// The end of the live, padded and aligned object that starts at \p Root, whose
-/// bounds are final. Null is an empty one. Negative for any other root.
-template <class Memory>
-int64_t endOfWhole(abi::Bounds PageEntry, int64_t Root) {
-  const abi::Bounds Entry = followLinks<Memory>(PageEntry, Root);
-  if (Entry.Begin == Root && Root < Entry.End &&
-      Entry.End < abi::UnpaddedFlag && Root % abi::WholeAlignment == 0)
-    return Entry.End;
-  return Root ? -1 : 0;
 }
 
 /// Real code passes pointers that are biased into a neighbour, so a root's

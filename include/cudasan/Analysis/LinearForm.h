@@ -35,6 +35,13 @@ struct LinearForm {
   uint64_t Constant = 0;
 
   static LinearForm of(llvm::Value *Position, const llvm::DataLayout &Layout);
+  /// Right only in the lowest bits, and so in the distance between two small
+  /// positions: `int`s may wrap round, and pointers change their address space.
+  static LinearForm ofSmall(llvm::Value *Position,
+                            const llvm::DataLayout &Layout);
+  /// That of \p Position less \p Start, in which narrow values stay whole.
+  static LinearForm ofOffset(llvm::Value *Position, llvm::Value *Start,
+                             const llvm::DataLayout &Layout);
 
   /// Whether the two forms differ only in their constants.
   bool hasSameTerms(const LinearForm &Other) const;

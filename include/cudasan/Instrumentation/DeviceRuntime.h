@@ -70,16 +70,13 @@ llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
 /// The bounds that the shadow has for the address \p Root.
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
 bool isLookUp(const llvm::Instruction &I);
-/// See device::endOfWhole.
-llvm::SmallVector<llvm::Value *>
-emitEndsOfWholes(llvm::IRBuilderBase &Builder,
-                 llvm::ArrayRef<llvm::Value *> Roots);
+
 /// The object that decides the access in \p Failed, which lies outside its
 /// root's bounds, and those that start up to \p Before and \p After bytes away.
 Origin emitResolve(llvm::IRBuilderBase &Builder, const Trace &Path,
                    llvm::Value *Variables, const Fault &Failed, uint32_t Before,
                    uint32_t After);
-/// Ends the block.
+/// The call does not return.
 void emitReport(llvm::IRBuilderBase &Builder, const Trace &Path,
                 const Fault &Bad);
 void emitRecover(llvm::IRBuilderBase &Builder, const Trace &Path,

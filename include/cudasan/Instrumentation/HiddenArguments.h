@@ -28,8 +28,7 @@ bool returnsOrigin(const llvm::Function *F);
 
 /// The Trace of the function that \p Builder is in.
 Trace emitTrace(llvm::IRBuilderBase &Builder);
-/// One that costs no code, and so does not tell a kernel's launches apart.
-Trace roughTraceOf(llvm::Function &F);
+
 /// The address of the innermost abi::VariableList while \p F runs.
 llvm::Value *variablesOf(llvm::Function &F, const ModuleState &State);
 

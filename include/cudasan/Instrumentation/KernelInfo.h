@@ -12,11 +12,10 @@ namespace cudasan {
 /// Defines an abi::KernelInfo for each checked kernel.
 void emitKernelInfo(llvm::Module &M, const ModuleState &State);
 
-/// See abi::KernelUsesPrefix.
-void emitKernelUses(llvm::Function &Kernel, llvm::StringRef Fields);
+/// Defines a 32-bit length and \p Bytes, under \p Prefix and the kernel's name.
+void emitKernelText(llvm::Function &Kernel, llvm::StringRef Prefix,
+                    llvm::StringRef Bytes);
 
-/// A launch key without its lower half.
-uint64_t kernelKey(const llvm::Function &Kernel);
 /// The hash of the kernel's name over the hash of its arguments.
 llvm::Value *emitLaunchKey(llvm::IRBuilderBase &Builder,
                            llvm::Function &Kernel);

@@ -81,6 +81,7 @@ struct ModuleState {
 /// Whether the kernel filters leave \p F to be checked.
 bool isChecked(const llvm::Function &F);
 bool isCheckedKernel(const llvm::Function &F);
+bool isBoundedEntry(const llvm::Function &F);
 void markExcluded(llvm::Function &F);
 
 /// Whether the compiler, the driver or the sanitizer supplies \p F.

@@ -16,7 +16,7 @@ namespace cudasan {
 namespace {
 
 /// Each span holds an address in registers until its access.
-constexpr size_t MostSpans = 8;
+constexpr size_t MostSpans = 12;
 /// Bounds the search for what an address needs.
 constexpr size_t MostHoisted = 48;
 
@@ -44,6 +44,27 @@ bool isLastingStore(Instruction &I) {
   return !Object || !Object->diesWithKernel();
 }
 
+/// Or the last marker, if no access that it governs follows closely.
+Instruction *lastRedirectedAccess(const CheckGroup &Group) {
+  Instruction *Last = &Group.Members.back().Check.call();
+  SmallPtrSet<Value *, 16> Governed;
+  bool IsPastMarkers = false;
+  for (Instruction *I = &Group.Members.front().Check.call(); !I->isTerminator();
+       I = I->getNextNode()) {
+    if (IsPastMarkers &&
+        (Marker::of(*I) || (isa<CallInst, AllocaInst>(I) && endsGroup(*I))))
+      break;
+    const bool IsGoverned =
+        any_of(I->operands(), [&](Value *V) { return Governed.contains(V); });
+    if (Marker::of(*I) || (IsGoverned && !I->mayReadOrWriteMemory()))
+      Governed.insert(I);
+    else if (IsGoverned && IsPastMarkers)
+      Last = I;
+    IsPastMarkers |= I == Last;
+  }
+  return Last;
+}
+
 class GroupPlanner {
 public:
   std::vector<CheckGroup> run(BasicBlock &Block) {
@@ -58,6 +79,9 @@ public:
         PassedLastingStore |= isLastingStore(I);
       }
     }
+    for (CheckGroup &Group : Groups)
+      if (Group.Members.front().Check.recovers())
+        Group.CopiedUpTo = lastRedirectedAccess(Group);
     return std::move(Groups);
   }
 
@@ -76,6 +100,8 @@ private:
     if (const Details ForReport = M.details();
         M.isCondition() && !hoist({ForReport.Subject, ForReport.Name}))
       return false;
+    if (!hoist(M.size()))
+      return false;
     Span Own(M);
     std::optional<int64_t> Distance;
     unsigned Index = 0;
@@ -91,7 +117,8 @@ private:
       Group.Spans.push_back(std::move(Own));
     }
     Group.Members.push_back({M, Index, Distance.value_or(0)});
-    Group.HasLastingStore = PassedLastingStore && !M.recovers();
+    if (PassedLastingStore)
+      Group.CopiedUpTo = &M.call();
     return true;
   }
 

@@ -9,12 +9,16 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
+
+constexpr uint64_t MostAlignment = 128;
 
 /// Whether the first access to a view's \p Element after \p At writes it.
 bool isWrittenNext(Value *Element, Instruction &At) {
@@ -125,6 +129,23 @@ bool isEvidentlyAligned(const StaticObject &Object, Value *Pointer,
   const std::optional<int64_t> Offset = Object.constantOffsetOf(Pointer);
   return Needed == 1 ||
          (Offset && isAligned(Needed, *Offset) && Object.alignTo(Needed));
+}
+
+void simplifyAlignments(Function &F, ScalarEvolution &Evolution) {
+  for (Marker M : Marker::allIn(F)) {
+    Value *Address = nullptr;
+    uint64_t Mask = 0;
+    if (!M.isCondition() || !match(M.origin().Begin, m_Zero()) ||
+        !match(M.origin().End, m_One()) ||
+        !match(M.position(), m_And(m_Value(Address), m_ConstantInt(Mask))) ||
+        !isMask_32(Mask) || Mask > MostAlignment)
+      continue;
+    IRBuilder<> Builder(&M.call());
+    Value *LowBits =
+        emitLowBits(Builder, LinearForm::ofSmall(Address, F.getDataLayout()),
+                    Align(Mask + 1), Evolution);
+    M.call().setArgOperand(0, LowBits ? LowBits : Builder.getInt64(0));
+  }
 }
 
 void splitOffAlignment(Marker M, ScalarEvolution &Evolution, SiteTable &Sites) {

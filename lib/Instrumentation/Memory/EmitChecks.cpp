@@ -19,9 +19,8 @@ namespace cudasan {
 namespace {
 
 /// What the groups of one function share.
-struct FailurePaths {
-  ReportBlock Report;
-  /// For the calls that come back.
+struct FunctionChecks {
+  BoundedEntry *Entry;
   Trace Path;
   Value *Variables;
 };
@@ -31,22 +30,23 @@ struct FailurePaths {
 /// where a biased pointer has failed its root's bounds rightly.
 class GroupEmitter {
 public:
-  GroupEmitter(const CheckGroup &Group, FailurePaths &Failure,
+  GroupEmitter(const CheckGroup &Group, const FunctionChecks &Shared,
                ModuleState &State)
-      : Group(Group), Failure(Failure), State(State),
+      : Group(Group), Shared(Shared), State(State),
         First(Group.Members.front().Check.call()), Builder(&First),
+
         Resolved(Group.Spans.size()) {}
 
   void run() {
     Value *AllInBounds = nullptr;
     for (const Span &S : Group.Spans) {
-      Value *InBounds =
-          S.emitIsInBounds(Builder, S.leader().position(), S.leader().origin());
+      Value *InBounds = S.emitIsInBounds(Builder, Shared.Entry);
       AllInBounds =
           AllInBounds ? Builder.CreateAnd(AllInBounds, InBounds) : InBounds;
     }
     BasicBlock *Head = First.getParent();
     BasicBlock *Fast = Head->splitBasicBlock(&First, "cudasan.ok");
+    Report.emplace(*Fast, Shared.Path, State.Opts);
     BasicBlock *Precise = createBlock();
     Head->getTerminator()->eraseFromParent();
     Builder.SetInsertPoint(Head);
@@ -54,13 +54,13 @@ public:
 
     Builder.SetInsertPoint(Precise);
     if (Group.Members.front().Check.recovers())
-      emitRecoveringChecks(*Head, *Fast);
-    else if (Group.HasLastingStore)
+      emitRecoveringChecks();
+    if (Group.CopiedUpTo)
       emitCheckedCopy(*Fast);
     else
       emitChecksAlone(*Fast);
     for (const CheckGroup::Member &M : Group.Members)
-      M.Check.call().eraseFromParent();
+      Marker(M.Check).erase();
   }
 
 private:
@@ -75,15 +75,15 @@ private:
         MDBuilder(First.getContext()).createLikelyBranchWeights());
   }
 
-  /// With final bounds one of the members has to fail, unless it need
-  /// only overlap them.
+  /// Otherwise one of the members has to fail.
   bool canComeBack() const {
     return any_of(Group.Members,
                   [](const CheckGroup::Member &M) {
-                    return M.Check.mayEnclose();
+                    return M.Check.mayEnclose() || M.Check.recovers();
                   }) ||
-           !all_of(Group.Spans,
-                   [](const Span &S) { return S.leader().origin().isFinal(); });
+           !all_of(Group.Spans, [](const Span &S) {
+             return S.isExact() && S.leader().origin().isFinal();
+           });
   }
 
   void emitChecksAlone(BasicBlock &Fast) {
@@ -94,7 +94,7 @@ private:
   }
 
   /// An access with several checks counts as one fault, that of the first.
-  void emitRecoveringChecks(BasicBlock &Head, BasicBlock &Fast) {
+  void emitRecoveringChecks() {
     SmallVector<Value *> Results;
     SmallPtrSet<Value *, 4> RootsOfAccess;
     const CheckGroup::Member *Previous = nullptr;
@@ -116,29 +116,22 @@ private:
       BasicBlock *Count = createBlock(), *Next = createBlock();
       branchOn(Builder.CreateOr(Passed, HasFailed), Next, Count);
       Builder.SetInsertPoint(Count);
-      runtime::emitRecover(Builder, Failure.Path, Bad);
+      runtime::emitRecover(Builder, Shared.Path, Bad);
       Builder.CreateBr(Next);
       Builder.SetInsertPoint(Next);
     }
-    BasicBlock *Last = Builder.CreateBr(&Fast)->getParent();
-    Builder.SetInsertPoint(Fast.begin());
-    for (const auto &[M, Result] : zip_equal(Group.Members, Results)) {
-      PHINode *Passed = Builder.CreatePHI(Builder.getInt1Ty(), 2, "passed");
-      Passed->addIncoming(Builder.getTrue(), &Head);
-      Passed->addIncoming(Result, Last);
-      M.Check.call().replaceAllUsesWith(Passed);
-    }
+    for (const auto &[M, Result] : zip_equal(Group.Members, Results))
+      Copies[&M.Check.call()] = Result;
   }
 
-  /// Repeats the code between the markers, so that its stores happen in turn.
   void emitCheckedCopy(BasicBlock &Fast) {
-    BasicBlock *Rest = Fast.splitBasicBlock(
-        Group.Members.back().Check.call().getNextNode(), "cudasan.join");
-    ValueToValueMapTy Copies;
+    BasicBlock *Rest =
+        Fast.splitBasicBlock(Group.CopiedUpTo->getNextNode(), "cudasan.join");
     const CheckGroup::Member *Next = Group.Members.begin();
     for (Instruction &I : drop_end(Fast)) {
-      if (&I == &Next->Check.call()) {
-        emitPreciseCheck(*Next++);
+      if (const std::optional<Marker> M = Marker::of(I)) {
+        if (!M->recovers())
+          emitPreciseCheck(*Next++);
         continue;
       }
       Builder.SetCurrentDebugLocation(I.getDebugLoc());
@@ -187,8 +180,8 @@ private:
           Lowest = std::min(Lowest, Other.Distance);
           Highest = std::max(Highest, Other.Distance);
         }
-      Object = runtime::emitResolve(Builder, Failure.Path, Failure.Variables,
-                                    Bad, -Lowest, Highest);
+      Object = runtime::emitResolve(Builder, Shared.Path, Shared.Variables, Bad,
+                                    -Lowest, Highest);
     }
     Bad.Object = *Object;
     return Bad;
@@ -201,13 +194,13 @@ private:
 
   void emitPreciseCheck(const CheckGroup::Member &M) {
     const Fault Bad = emitFault(M);
-    BasicBlock *Report = Failure.Report.entryFor(Bad);
+    BasicBlock *Failed = Report->entryFor(Bad);
     if (&M == &Group.Members.back() && !canComeBack()) {
-      Builder.CreateBr(Report);
+      Builder.CreateBr(Failed);
       return;
     }
     BasicBlock *Good = createBlock();
-    branchOn(emitPasses(M, Bad), Good, Report);
+    branchOn(emitPasses(M, Bad), Good, Failed);
     Builder.SetInsertPoint(Good);
   }
 
@@ -227,27 +220,27 @@ private:
   }
 
   const CheckGroup &Group;
-  FailurePaths &Failure;
+  const FunctionChecks &Shared;
   ModuleState &State;
   CallInst &First;
   IRBuilder<> Builder;
+  std::optional<ReportBlock> Report;
   SmallVector<std::optional<Origin>> Resolved;
+  ValueToValueMapTy Copies;
 };
 
 } // namespace
 
-void emitChecks(Function &F, FunctionAnalysisManager &Analyses,
-                ModuleState &State) {
+void emitChecks(Function &F, BoundedEntry *Entry,
+                FunctionAnalysisManager &Analyses, ModuleState &State) {
   sinkLookUps(F, Analyses.getResult<DominatorTreeAnalysis>(F),
               Analyses.getResult<LoopAnalysis>(F));
 
-  FailurePaths Failure = {ReportBlock(F), roughTraceOf(F),
-                          variablesOf(F, State)};
-  // Later launches will have been made by the time of such a report.
-  if (State.Opts.Recover && Marker::existsIn(F)) {
-    IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    Failure.Path = emitTrace(Builder);
-  }
+  if (!Marker::existsIn(F))
+    return;
+  IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  const FunctionChecks Shared = {Entry, emitTrace(Builder),
+                                 variablesOf(F, State)};
   for (BasicBlock *Block : to_vector(make_pointer_range(F))) {
     const std::vector<CheckGroup> Groups = planGroups(*Block);
     if (Groups.empty())
@@ -255,14 +248,14 @@ void emitChecks(Function &F, FunctionAnalysisManager &Analyses,
     SmallPtrSet<Instruction *, 16> Splits;
     for (const CheckGroup &Group : Groups) {
       Splits.insert(&Group.Members.front().Check.call());
-      if (Group.HasLastingStore)
-        Splits.insert(&Group.Members.back().Check.call());
+      if (Group.CopiedUpTo)
+        Splits.insert(Group.CopiedUpTo);
     }
     fuseProductsAcross(*Block,
                        [&](Instruction &I) { return Splits.contains(&I); });
     // From the end, so that each split moves few instructions.
     for (const CheckGroup &Group : reverse(Groups))
-      GroupEmitter(Group, Failure, State).run();
+      GroupEmitter(Group, Shared, State).run();
   }
 }
 

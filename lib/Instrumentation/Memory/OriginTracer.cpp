@@ -159,6 +159,13 @@ bool mayPointToLocal(const Value *Pointer) {
 
 std::optional<KernelArgument> kernelArgumentBehind(Value *Pointer) {
   Value *Base = baseOf(Pointer);
+  match(Base, m_IntToPtr(m_Value(Base)));
+  return kernelArgumentIn(Base);
+}
+
+std::optional<KernelArgument> kernelArgumentIn(Value *Base) {
+  if (!Base->getType()->isPointerTy() && !Base->getType()->isIntegerTy(64))
+    return std::nullopt;
   APInt Offset(64, 0);
   auto *Load = dyn_cast<LoadInst>(Base);
   if (Load && Load->getPointerAddressSpace() == 0)

@@ -3,8 +3,9 @@
 
 #include "cudasan/Instrumentation/Memory/ReportBlock.h"
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/ModuleState.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 
@@ -38,12 +39,22 @@ void ReportBlock::create() {
   Parts[0] = Builder.CreatePHI(Builder.getInt32Ty(), 0, "site");
   for (PHINode *&Part : drop_begin(Parts))
     Part = Builder.CreatePHI(Builder.getInt64Ty(), 0);
-  runtime::emitReport(Builder, emitTrace(Builder),
+  runtime::emitReport(Builder, Path,
                       {Parts[0],
                        Parts[1],
                        Parts[2],
                        {Parts[3], Parts[4], Parts[5]},
                        {Parts[6], Parts[7]}});
+  if (Opts.RunsOnCpu) {
+    Builder.CreateUnreachable();
+    return;
+  }
+  // ptxas takes any call to return, and needs the exit. LLVM must not see one,
+  // or it would sink the arithmetic before each check to after the last.
+  Builder.CreateCall(
+      InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false), "exit;", "",
+                     /*hasSideEffects=*/true));
+  Builder.CreateBr(&Passed);
 }
 
 } // namespace cudasan

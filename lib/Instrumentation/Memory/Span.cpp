@@ -3,33 +3,102 @@
 
 #include "cudasan/Instrumentation/Memory/Span.h"
 
+#include "cudasan/Instrumentation/Memory/BoundedEntry.h"
+#include "cudasan/Instrumentation/Memory/IndexCheck.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/PatternMatch.h"
+
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace cudasan {
+namespace {
+
+/// Larger ones take the general form of check, in which nothing can overflow.
+std::optional<FixedSize> asFixed(Value *Size, const DataLayout &Layout) {
+  auto *Constant = dyn_cast<ConstantInt>(Size);
+  const APInt Most = computeKnownBits(Size, Layout).getMaxValue();
+  if (!(Constant || Most.isPowerOf2()) || Most.isZero() || !Most.isIntN(32))
+    return std::nullopt;
+  return FixedSize{Most.getSExtValue(), Constant ? nullptr : Size};
+}
+
+Value *emitOrIfZero(IRBuilderBase &Builder, Value *UnlessZero, Value *Passes) {
+  // An address that is not used may be poison.
+  return UnlessZero ? Builder.CreateOr(Builder.CreateIsNull(UnlessZero),
+                                       Builder.CreateFreeze(Passes))
+                    : Passes;
+}
+
+Value *emitAreInBounds(IRBuilderBase &Builder, Value *Position, int64_t Bytes,
+                       const Origin &Object) {
+  Value *Last = Builder.CreateSub(Object.End, Builder.getInt64(Bytes));
+  if (auto *Known = dyn_cast<ConstantInt>(Last);
+      Known && match(Object.Begin, m_Zero()))
+    return Known->isNegative() ? Builder.getFalse()
+                               : Builder.CreateICmpULE(Position, Last);
+  Value *StartsInside = Builder.CreateICmpSGE(Position, Object.Begin);
+  return Builder.CreateAnd(StartsInside, Builder.CreateICmpSLE(Position, Last));
+}
+
+/// A static object's size is a constant, or that of dynamic shared memory.
+bool isSmall(const Origin &Object) {
+  constexpr uint64_t LargestSmall = 1 << 24;
+  uint64_t End = 0;
+  return Object.isStatic() && match(Object.Begin, m_Zero()) &&
+         ((match(Object.End, m_ConstantInt(End)) && End < LargestSmall) ||
+          isa<ZExtInst>(Object.End));
+}
+
+} // namespace
 
 Span::Span(Marker Leader)
     : Leader(Leader),
-      Form(LinearForm::of(Leader.position(), Leader.call().getDataLayout())),
-      High(Leader.constantSize().value_or(0)) {}
+      Shape((isSmall(Leader.origin()) ? LinearForm::ofSmall : LinearForm::of)(
+          Leader.position(), Leader.call().getDataLayout())),
+      Size(asFixed(Leader.size(), Leader.call().getDataLayout())),
+      High(Size ? Size->Bytes : 0) {}
 
 std::optional<int64_t> Span::absorb(const Span &Other) {
   const auto Distance =
-      static_cast<int64_t>(Other.Form.Constant - Form.Constant);
-  if (!Leader.constantSize() || !Other.Leader.constantSize() ||
+      static_cast<int64_t>(Other.Shape.Constant - Shape.Constant);
+  if (!Size || !Other.Size || Size->UnlessZero != Other.Size->UnlessZero ||
       !isInt<31>(Distance) || !(Other.Leader.origin() == Leader.origin()) ||
-      !Form.hasSameTerms(Other.Form))
+      !Shape.hasSameTerms(Other.Shape))
     return std::nullopt;
   Low = std::min(Low, Distance + Other.Low);
   High = std::max(High, Distance + Other.High);
   return Distance;
 }
 
+Value *Span::emitIsInBounds(IRBuilderBase &Builder, BoundedEntry *Entry) const {
+  Value *Position = Leader.position(), *Quick = nullptr;
+  const Origin Object = Leader.origin();
+  if (Size && Object.isStatic())
+    Quick = emitIndexIsInBounds(Builder, Position, Low, High, Object);
+  else if (Size && Entry)
+    Quick = Entry->emitIsInBounds(Builder, Position, Low, High, Object);
+  return Quick ? emitUnlessSkipped(Builder, Quick)
+               : emitIsInBounds(Builder, Position, Object);
+}
+
+/// An address is seldom misaligned, even where it is not used.
+bool Span::isExact() const {
+  return !(Size && Size->UnlessZero && Leader.isCondition());
+}
+
+Value *Span::emitUnlessSkipped(IRBuilderBase &Builder, Value *Passes) const {
+  return isExact() ? emitOrIfZero(Builder, Size->UnlessZero, Passes)
+                   : Builder.CreateFreeze(Passes);
+}
+
 Value *Span::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
                             const Origin &Object) const {
-  return cudasan::emitIsInBounds(
-      Builder, emitOffsetBy(Builder, Position, Low),
-      Leader.constantSize() ? Builder.getInt64(High - Low) : Leader.size(),
-      Object);
+  if (!Size)
+    return cudasan::emitIsInBounds(Builder, Position, Leader.size(), Object);
+  return emitUnlessSkipped(
+      Builder, emitAreInBounds(Builder, emitOffsetBy(Builder, Position, Low),
+                               High - Low, Object));
 }
 
 Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
@@ -39,29 +108,14 @@ Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
 
 Value *emitIsInBounds(IRBuilderBase &Builder, Value *Position, Value *Size,
                       const Origin &Object) {
-  auto *Bytes = dyn_cast<ConstantInt>(Size);
-  const bool IsSmall =
-      Bytes && Bytes->getValue().isIntN(40) && !Bytes->isZero();
-  auto *Begin = dyn_cast<ConstantInt>(Object.Begin);
-  auto *End = dyn_cast<ConstantInt>(Object.End);
-  if (IsSmall && Begin && Begin->isZero() && End) {
-    if (End->getValue().ult(Bytes->getValue()))
-      return Builder.getFalse();
-    // A subscript is mostly an int, and a GPU compares 32 bits at a time.
-    if (auto *Widened = dyn_cast<CastInst>(Position);
-        isa<SExtInst, ZExtInst>(Position) &&
-        Widened->getSrcTy()->isIntegerTy(32) && End->getValue().isIntN(31))
-      Position = Widened->getOperand(0);
-    return Builder.CreateICmpULE(
-        Position, Builder.CreateTrunc(Builder.CreateSub(End, Bytes),
-                                      Position->getType()));
-  }
-
+  if (const std::optional<FixedSize> Fixed =
+          asFixed(Size, Builder.GetInsertBlock()->getDataLayout()))
+    return emitOrIfZero(
+        Builder, Fixed->UnlessZero,
+        emitAreInBounds(Builder, Position, Fixed->Bytes, Object));
   Value *InBounds = Builder.CreateAnd(
       Builder.CreateICmpSGE(Position, Object.Begin),
       Builder.CreateICmpSLE(Position, Builder.CreateSub(Object.End, Size)));
-  if (IsSmall)
-    return InBounds;
   // A size of zero touches nothing; a negative one is a huge one.
   Value *Zero = Builder.getInt64(0);
   return Builder.CreateOr(

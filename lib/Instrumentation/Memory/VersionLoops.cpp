@@ -30,6 +30,10 @@ constexpr unsigned TravelBits = 36, ScaleBits = 20;
 /// Keeps compile time linear; further accesses are checked where they are.
 constexpr size_t MostHoistedSpans = 64;
 
+LinearForm formOf(Marker M) {
+  return LinearForm::of(M.position(), M.call().getDataLayout());
+}
+
 /// Threads may take different copies, so they must not need each other there.
 bool canBeCopied(const Loop &L) {
   for (const BasicBlock *Block : L.blocks())
@@ -122,7 +126,7 @@ private:
     if (any_of(Spans, [&](Span &S) { return S.absorb(New).has_value(); }))
       return true;
     if (Spans.size() == MostHoistedSpans || !M.constantSize() ||
-        !all_of(New.form().Terms,
+        !all_of(formOf(M).Terms,
                 [&](const Term &T) { return hasKnownEnds(T); }) ||
         !isInvariant(M.origin()))
       return false;
@@ -177,9 +181,10 @@ private:
   }
 
   void requireInBounds(const Span &S) {
-    Value *First = Builder.getInt64(S.form().Constant);
+    const LinearForm Form = formOf(S.leader());
+    Value *First = Builder.getInt64(Form.Constant);
     Value *Last = First;
-    for (const Term &T : S.form().Terms) {
+    for (const Term &T : Form.Terms) {
       const auto [AtFirst, AtLast] = emitEnds(T);
       Value *Scale = Builder.getInt64(T.Scale);
       First = Builder.CreateAdd(Builder.CreateMul(AtFirst, Scale), First);

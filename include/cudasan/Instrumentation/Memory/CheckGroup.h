@@ -21,9 +21,10 @@ struct CheckGroup {
 
   llvm::SmallVector<Span, 1> Spans;
   llvm::SmallVector<Member> Members;
-  /// Whether a store between the markers could be seen after a fault, so that
-  /// it has to happen before a later member is reported.
-  bool HasLastingStore = false;
+  /// If not null, the precise path has its own copy of the code up to here. A
+  /// store that could be seen after a fault has to happen before a later member
+  /// is reported; and under recovery, only that copy has to redirect accesses.
+  llvm::Instruction *CopiedUpTo = nullptr;
 };
 
 /// Moves address arithmetic up the block where that lets markers be grouped.

@@ -31,6 +31,10 @@ void placeArray(Marker &M, SiteTable &Sites);
 bool isEvidentlyAligned(const StaticObject &Object, llvm::Value *Pointer,
                         llvm::Align Needed);
 
+/// Drops the terms that unrolling has shown not to matter to an alignment, so
+/// that more accesses ask the same.
+void simplifyAlignments(llvm::Function &F, llvm::ScalarEvolution &Evolution);
+
 /// Gives the alignment that \p M asks for a condition of its own, unless it is
 /// certain. That involves only the terms of the address that are not multiples
 /// of the alignment, so most accesses through one pointer share it.

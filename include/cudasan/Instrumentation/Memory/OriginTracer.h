@@ -33,6 +33,8 @@ bool mayPointToLocal(const llvm::Value *Pointer);
 
 /// An argument's number, and an offset in its bytes.
 using KernelArgument = std::pair<unsigned, unsigned>;
+/// Where the host put \p Base, a pointer or an address, if it did.
+std::optional<KernelArgument> kernelArgumentIn(llvm::Value *Base);
 /// Where the host put the pointer that \p Pointer is derived from, if it did.
 std::optional<KernelArgument> kernelArgumentBehind(llvm::Value *Pointer);
 

@@ -10,9 +10,14 @@
 
 namespace cudasan {
 
+/// Each group of checks has its own. For one that a kernel's checks share,
+/// ptxas fills the arguments on the fast paths, and makes lanes wait for each
+/// other there instead of at the end of their loop.
 class ReportBlock {
 public:
-  explicit ReportBlock(llvm::Function &F) : F(F) {}
+  /// \p Passed is where the group's checks lead otherwise.
+  ReportBlock(llvm::BasicBlock &Passed, const Trace &Path, const Options &Opts)
+      : F(*Passed.getParent()), Passed(Passed), Path(Path), Opts(Opts) {}
 
   /// A new block that goes on to report \p Bad.
   llvm::BasicBlock *entryFor(const Fault &Bad);
@@ -21,6 +26,9 @@ private:
   void create();
 
   llvm::Function &F;
+  llvm::BasicBlock &Passed;
+  const Trace Path;
+  const Options &Opts;
   llvm::BasicBlock *Block = nullptr;
   std::array<llvm::PHINode *, 8> Parts = {};
 };

@@ -9,6 +9,15 @@
 
 namespace cudasan {
 
+class BoundedEntry;
+
+/// That of an access which has one size or none.
+struct FixedSize {
+  int64_t Bytes;
+  /// Null if the access is always made.
+  llvm::Value *UnlessZero;
+};
+
 class Span {
 public:
   explicit Span(Marker Leader);
@@ -17,17 +26,26 @@ public:
   std::optional<int64_t> absorb(const Span &Other);
 
   Marker leader() const { return Leader; }
-  const LinearForm &form() const { return Form; }
+  /// Otherwise its checks may fail where every access is within bounds.
+  bool isExact() const;
 
-  /// Whether every access is within \p Object when the leader is at \p
-  /// Position.
+  /// Whether every access is within its object. \p Entry may be null.
+  llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
+                              BoundedEntry *Entry) const;
+
+  /// The same for \p Object, were the leader at \p Position.
   llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
                               llvm::Value *Position,
                               const Origin &Object) const;
 
 private:
+  llvm::Value *emitUnlessSkipped(llvm::IRBuilderBase &Builder,
+                                 llvm::Value *Passes) const;
+
   Marker Leader;
-  LinearForm Form;
+  /// Only for distances.
+  LinearForm Shape;
+  std::optional<FixedSize> Size;
   /// The bytes touched, relative to the leader's position.
   int64_t Low = 0;
   int64_t High = 0;

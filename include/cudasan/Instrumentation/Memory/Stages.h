@@ -9,6 +9,8 @@
 
 namespace cudasan {
 
+class BoundedEntry;
+
 /// Puts a Marker on each subscript of what a callee is sure to access.
 void markPassedSubscripts(llvm::Function &F, ModuleState &State);
 
@@ -49,14 +51,9 @@ void bindMarkers(llvm::Function &F, ModuleState &State);
 /// the first and last iterations are in bounds.
 void versionLoops(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 
-/// Gives \p Kernel a copy of its code for launches in which each pointer
-/// argument is the start of an allocation. No check of those comes back there
-/// after failing, which frees the registers that a call would need.
-bool versionKernel(llvm::Function &Kernel);
-
-/// Turns the markers into code.
-void emitChecks(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses,
-                ModuleState &State);
+/// Turns the markers into code. \p Entry is null unless \p F is one.
+void emitChecks(llvm::Function &F, BoundedEntry *Entry,
+                llvm::FunctionAnalysisManager &Analyses, ModuleState &State);
 
 } // namespace cudasan
 
