@@ -31,6 +31,12 @@ if(NOT EXISTS ${LLVM_LIBRARY_DIR}/libclangOptions.a)
   cudasan_missing("Clang's development files" libclang-22-dev)
 endif()
 
+find_package(nlohmann_json 3.10 CONFIG QUIET)
+if(NOT nlohmann_json_FOUND)
+  message(FATAL_ERROR "cudasan needs JSON for Modern C++. Run tools/setup, or "
+    "`apt-get install nlohmann-json3-dev`.")
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/CudaToolkit.cmake)
 
 add_library(cudasan-llvm-headers INTERFACE)

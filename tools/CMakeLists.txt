@@ -1,3 +1,5 @@
+add_subdirectory(cudasan)
+
 add_executable(cudasan-driver driver/Main.cpp)
 target_link_libraries(cudasan-driver PRIVATE cudasan-driver-lib)
 target_link_options(cudasan-driver PRIVATE LINKER:--gc-sections)

@@ -69,8 +69,9 @@ public:
   const Allocation *containing(uint64_t Address) const {
     return overlapping(Address, Address + 1);
   }
-  const Allocation *after(const Allocation &A) const {
-    const auto Next = ByAddress.upper_bound(A.Begin);
+  /// The first allocation that starts above \p Address.
+  const Allocation *after(uint64_t Address) const {
+    const auto Next = ByAddress.upper_bound(Address);
     return Next == ByAddress.end() ? nullptr : &Next->second;
   }
   Allocation *startingAt(uint64_t Begin) {

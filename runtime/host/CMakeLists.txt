@@ -13,6 +13,7 @@ configure_file(${backtrace_header} include/backtrace.h COPYONLY)
 # Everything that runs without CUDA, and so in the unit tests.
 add_library(cudasan-host-core OBJECT
   Adoption.cpp
+  BoundedEntries.cpp
   Context.cpp
   Diagnosis.cpp
   Heap.cpp
@@ -23,6 +24,7 @@ add_library(cudasan-host-core OBJECT
   Reporter.cpp
   ResetQuarantine.cpp
   Runtime.cpp
+  RuntimeBounds.cpp
   RuntimeFaults.cpp
   RuntimeFrees.cpp
   RuntimeKernels.cpp
@@ -52,6 +54,7 @@ add_library(cudasan-host-gpu OBJECT CudaDevice.cpp ShadowGap.cpp WrapDriver.cpp 
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)
+add_subdirectory(Output)
 add_subdirectory(Pools)
 add_subdirectory(Ranges)
 add_subdirectory(Streams)

@@ -54,19 +54,20 @@ std::optional<CheckedKernel> Context::attach(void *Function,
     Info.Flags |= abi::KernelInfo::Recurses;
   if (Gpu->findVariable(Function, abi::HeapName))
     Info.Flags |= abi::KernelInfo::UsesHeap;
-  return CheckedKernel{Info, readUses(Function, Name)};
+  return CheckedKernel{
+      Info, Function,
+      readUses(readText(Function, abi::KernelUsesPrefix + Name)),
+      BoundedEntry::allIn(readText(Function, abi::KernelEntriesPrefix + Name),
+                          Name)};
 }
 
-std::vector<ArgumentUse> Context::readUses(void *Function,
-                                           const std::string &Name) {
-  const uint64_t Address =
-      Gpu->findVariable(Function, (abi::KernelUsesPrefix + Name).c_str());
+std::string Context::readText(void *Function, const std::string &Variable) {
+  const uint64_t Address = Gpu->findVariable(Function, Variable.c_str());
   uint32_t Length = 0;
   if (!Address || !Gpu->read(&Length, Address, sizeof Length))
-    return {};
-  std::string Fields(Length, '\0');
-  Gpu->read(Fields.data(), Address + sizeof Length, Length);
-  return cudasan::readUses(Fields);
+    return "";
+  std::string Text(Length, '\0');
+  return Gpu->read(Text.data(), Address + sizeof Length, Length) ? Text : "";
 }
 
 void Context::prepareFor(const abi::KernelInfo &Kernel) {

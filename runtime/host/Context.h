@@ -4,6 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_CONTEXT_H
 #define CUDASAN_RUNTIME_HOST_CONTEXT_H
 
+#include "BoundedEntries.h"
 #include "Faults/FaultChannel.h"
 #include "Faults/FaultText.h"
 #include "LaunchLog.h"
@@ -14,7 +15,9 @@
 namespace cudasan {
 
 struct CheckedKernel : abi::KernelInfo {
+  void *Function;
   std::vector<ArgumentUse> Uses;
+  std::vector<BoundedEntry> Entries;
 };
 
 /// Its device memory goes with the CUDA context, which it does not outlive for
@@ -47,7 +50,8 @@ private:
   /// Checks make frames larger, and a recursion gets only the stack limit.
   void makeRoomForRecursion();
 
-  std::vector<ArgumentUse> readUses(void *Function, const std::string &Name);
+  /// What follows the length in a variable, or nothing if there is none.
+  std::string readText(void *Function, const std::string &Variable);
   uint64_t heapState() const {
     return ForModules.State + offsetof(abi::DeviceState, Heap);
   }

@@ -197,6 +197,32 @@ public:
     return Found ? Address : 0;
   }
 
+  void *loadKernel(void *Function, const char *Name) override {
+    const BesideCaptures Scope(Context);
+    CUmodule Module = nullptr;
+    CUfunction Kernel = nullptr;
+    if (driver().cuFuncGetModule(&Module, static_cast<CUfunction>(Function)) ==
+        CUDA_SUCCESS)
+      driver().cuModuleGetFunction(&Kernel, Module, Name);
+    return Kernel;
+  }
+
+  /// Any other that a launch needs makes it fail, and the kernel run instead.
+  bool copyAttributes(void *Function, void *To) override {
+    auto Copy = [&](CUfunction_attribute Which, bool MaySet) {
+      int Wanted = 0, Found = 0;
+      driver().cuFuncGetAttribute(&Wanted, Which,
+                                  static_cast<CUfunction>(Function));
+      driver().cuFuncGetAttribute(&Found, Which, static_cast<CUfunction>(To));
+      return Wanted == Found || (MaySet && driver().cuFuncSetAttribute(
+                                               static_cast<CUfunction>(To),
+                                               Which, Wanted) == CUDA_SUCCESS);
+    };
+    return Copy(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, true) &&
+           Copy(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, true) &&
+           Copy(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, false);
+  }
+
   bool owns(void *Stream) override {
     CUcontext Owner = nullptr;
     driver().cuStreamGetCtx(resolve(Stream), &Owner);

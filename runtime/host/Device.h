@@ -88,6 +88,11 @@ public:
 
   /// A variable of the module that holds \p Function.
   virtual uint64_t findVariable(void *Function, const char *Name) = 0;
+  /// Loads another kernel of that module, which may wait for those that are
+  /// running. Returns a handle that the launch functions take, or null.
+  virtual void *loadKernel(void *Function, const char *Name) = 0;
+  /// Gives such a kernel what the program has set for \p Function, if it can.
+  virtual bool copyAttributes(void *Function, void *To) = 0;
   virtual size_t limit(DeviceLimit Which) = 0;
   virtual void setLimit(DeviceLimit Which, size_t Bytes) = 0;
 

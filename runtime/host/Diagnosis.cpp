@@ -80,6 +80,7 @@ Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches) {
         [&](const auto &W) { return W.AtBlockBarrier == AtBlockBarrier; });
   Report R;
   R.Kind = ErrorKind::Barrier;
+  R.Ended = Report::Ending::Kernel;
   std::map<std::pair<std::string, HostCall>, size_t> Groups;
   for (const StuckBlock::Wait &W : Waits) {
     const auto [Group, IsNew] =
@@ -93,7 +94,8 @@ Report diagnoseStuckBlock(const StuckBlock &Block, const LaunchLog &Launches) {
   R.Where = R.Waiting.at(0).Frames;
 
   const auto Launch = std::make_unique<abi::FaultRecord>();
-  Launch->KernelHash = abi::hashName(Block.Kernel, std::strlen(Block.Kernel));
+  const std::string_view Kernel = abi::withoutEntrySuffix(Block.Kernel);
+  Launch->KernelHash = abi::hashName(Kernel.data(), Kernel.size());
   Launch->BlockSize = Block.Size;
   Launch->GridSize = Block.GridSize;
   addLaunches(*Launch, Launches, R);

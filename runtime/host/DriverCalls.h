@@ -21,6 +21,7 @@ namespace cudasan {
   X(cuModuleGetGlobal) X(cuPointerGetAttribute) X(cuPointerGetAttributes)      \
   X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamGetFlags) X(cuStreamQuery)     \
   X(cuStreamSynchronize) X(cuStreamWaitEvent)                                  \
+  X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuModuleGetFunction)           \
   X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 

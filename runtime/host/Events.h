@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_EVENTS_H
 
 #include "AllocationTable.h"
+#include "BoundedEntries.h"
 #include "HostCall.h"
 #include "cudasan/ABI.h"
 
@@ -106,8 +107,13 @@ public:
   virtual void memoryQueried() = 0;
   virtual void peerAccessEnabled() = 0;
 
-  virtual void launching(const HostCall &Call, const LaunchRequest &Launch,
-                         FunctionFinder Find) = 0;
+  /// Returns a faster way to make the same launch, if there is one.
+  virtual std::optional<BoundedLaunch> launching(const HostCall &Call,
+                                                 const LaunchRequest &Launch,
+                                                 FunctionFinder Find) = 0;
+  /// The program has made CUDA load a kernel, perhaps so that a later launch
+  /// need not wait for running ones.
+  virtual void kernelLoaded(const void *Stub, FunctionFinder Find) = 0;
   /// The program took a handle, to launch the kernel by other means.
   virtual void kernelExposed(const void *Stub, const void *Handle,
                              HandleScope Scope, FunctionFinder Find) = 0;

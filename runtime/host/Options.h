@@ -24,6 +24,12 @@ struct RuntimeOptions {
   static std::string help();
 };
 
+/// A default, as the list of options shows it.
+inline std::string describeDefault(int Value) { return std::to_string(Value); }
+inline std::string describeDefault(const char *Value) {
+  return *Value ? Value : "none";
+}
+
 } // namespace cudasan
 
 #endif

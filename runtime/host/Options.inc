@@ -6,7 +6,20 @@ CUDASAN_OPTION(uint8_t, ExitCode, "exitcode", 1,
 CUDASAN_OPTION(bool, AbortOnError, "abort_on_error", false,
                "Call abort() after the first report.")
 CUDASAN_OPTION(std::string, LogPath, "log_path", "stderr",
-               "Write to this path plus .PID, or to stderr or stdout.")
+               "Where text goes: a path with %p, %r, %h or %q{VAR}, a path to "
+               "which .PID is added, stderr or stdout.")
+CUDASAN_OPTION(std::string, JsonPath, "json_path", "",
+               "Also write JSON Lines, to a place named as for log_path.")
+CUDASAN_OPTION(std::string, Color, "color", "auto",
+               "always, never, or auto: on a terminal, unless NO_COLOR is set.")
+CUDASAN_OPTION(std::string, SuppressionsPath, "suppressions", "",
+               "A file of known errors, which are not reported.")
+CUDASAN_OPTION(bool, GenSuppressions, "gen_suppressions", false,
+               "Add to each report the entry that would suppress it.")
+CUDASAN_OPTION(bool, PrintSuppressions, "print_suppressions", false,
+               "At exit, count what each suppression has matched.")
+CUDASAN_OPTION(bool, HostBounds, "host_bounds", true,
+ "Tell kernels their arguments' bounds. With 0 they look them up, which is slower.")
 CUDASAN_OPTION(bool, DetectLeaks, "detect_leaks", false,
                "Report allocations that are still live at exit.")
 CUDASAN_OPTION(uint32_t, QuarantineSizeMB, "quarantine_size_mb", 256,

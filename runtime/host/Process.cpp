@@ -25,16 +25,20 @@ namespace {
 /// Set only in the copy that started the runtime.
 Runtime *Own = nullptr;
 
+[[noreturn]] void refuseToStart(const std::string &Why) {
+  dprintf(STDERR_FILENO, "CudaSanitizer: %s\n", Why.c_str());
+  __real__exit(1);
+}
+
 RuntimeOptions readOptions() {
   RuntimeOptions Options;
-  for (const char *Text :
-       {__cudasan_default_options ? __cudasan_default_options() : nullptr,
-        static_cast<const char *>(getenv("CUDASAN_OPTIONS"))})
-    if (const auto Error = Options.parse(Text ? Text : "")) {
-      dprintf(STDERR_FILENO, "CudaSanitizer: in CUDASAN_OPTIONS: %s\n",
-              Error->c_str());
-      __real__exit(1);
-    }
+  if (const char *Text =
+          __cudasan_default_options ? __cudasan_default_options() : nullptr)
+    if (const auto Error = Options.parse(Text))
+      refuseToStart("in __cudasan_default_options: " + *Error);
+  if (const char *Text = getenv("CUDASAN_OPTIONS"))
+    if (const auto Error = Options.parse(Text))
+      refuseToStart("in CUDASAN_OPTIONS: " + *Error);
   if (Options.Help)
     dprintf(STDERR_FILENO, "%s", RuntimeOptions::help().c_str());
   return Options;
@@ -48,6 +52,8 @@ Events *start() {
   };
   Own = new Runtime(readOptions(), createPlatform(),
                     {OnFirstContext, awaitKernelsThroughWatchdog});
+  if (const auto Error = Own->output().start())
+    refuseToStart(*Error);
   pthread_atfork([] { Own->beforeFork(); }, [] { Own->afterForkInParent(); },
                  [] { Own->afterForkInChild(); });
   return Own;

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_REPORT_H
 #define CUDASAN_RUNTIME_HOST_REPORT_H
 
+#include "Output/Bug.h"
 #include "cudasan/ABI.h"
 
 #include <optional>
@@ -13,28 +14,10 @@
 namespace cudasan {
 
 enum class ErrorKind : uint8_t {
-  OutOfBounds,
-  UseAfterFree,
-  UseAfterScope,
-  Misaligned,
-  ApiRange,
-  WildPointer,
-  DoubleFree,
-  InvalidFree,
-  Leak,
-  Barrier,
+#define CUDASAN_KIND(Enumerator, Name, Meaning) Enumerator,
+#include "Output/Kinds.inc"
+#undef CUDASAN_KIND
 };
-
-struct Frame {
-  std::string Function;
-  /// Without debug information, the module and offset, and Line is 0.
-  std::string File;
-  std::string Directory;
-  unsigned Line = 0;
-  unsigned Column = 0;
-  bool InLibrary = false;
-};
-using Stack = std::vector<Frame>;
 
 struct Report {
   struct Access {
@@ -71,8 +54,11 @@ struct Report {
   struct Leaked {
     uint64_t Bytes, Allocations;
   };
+  enum class Ending : uint8_t { Nothing, Kernel, Process };
 
   ErrorKind Kind = ErrorKind::OutOfBounds;
+  /// What the error has stopped.
+  Ending Ended = Ending::Nothing;
   /// A host error has the API that was called. A bad copy has an access too.
   std::optional<Access> BadAccess;
   std::string Api;
@@ -93,7 +79,12 @@ struct Report {
   std::optional<Call> Freed, Allocated;
   /// More than one where launches that were in flight cannot be told apart.
   std::vector<Launch> Launches;
+  /// Lines that come just before the summary.
+  std::vector<std::string> Closing;
 };
+
+const char *nameOf(ErrorKind Kind);
+Bug bugOf(const Report &R);
 
 /// \p Prefix starts the headline.
 std::string renderText(const Report &R, const std::string &Prefix);

@@ -1,14 +1,14 @@
-// Where reports and other messages go.
+// Decides what becomes of reports and other messages.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Reporter.h"
 
-#include <cerrno>
+#include "Output/Color.h"
+#include "Output/Shorten.h"
+#include "Output/Text.h"
+
 #include <csignal>
-#include <cstring>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <poll.h>
 #include <unistd.h>
 
 namespace cudasan {
@@ -16,25 +16,53 @@ namespace {
 
 std::string prefix() { return fmt::format("=={}==", getpid()); }
 
-/// Unbuffered, so that the text outlives a kill.
-void writeAll(int File, std::string_view Text) {
-  while (!Text.empty()) {
-    const ssize_t Written = ::write(File, Text.data(), Text.size());
-    if (Written < 0 && errno == EAGAIN) {
-      // Whoever shares the pipe or terminal has made it non-blocking.
-      pollfd Writable = {File, POLLOUT, 0};
-      poll(&Writable, 1, -1);
-    } else if (Written < 0 && errno != EINTR) {
-      return;
-    }
-    Text.remove_prefix(std::max<ssize_t>(Written, 0));
-  }
+std::string asWarning(const std::string &Message) {
+  return "WARNING: CudaSanitizer: " + Message + "\n";
 }
 
 } // namespace
 
+std::optional<std::string> Reporter::start() {
+  if (!Options.SuppressionsPath.empty())
+    if (auto Error = Known.load(Options.SuppressionsPath))
+      return Error;
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.start(Known));
+  return std::nullopt;
+}
+
+void Reporter::finish() const {
+  if (!Options.PrintSuppressions || Known.entries().empty())
+    return;
+  std::string Text = "CudaSanitizer suppressions:\n";
+  for (const Suppression &S : Known.entries())
+    Text += fmt::format("  {} matched {}\n", S.describe(),
+                        Matches.count(&S) ? counted(Matches.at(&S), "report")
+                                          : "nothing");
+  print(Text);
+}
+
+void Reporter::startAfresh() {
+  Reported = StoppedKernel = false;
+  Matches.clear();
+}
+
 void Reporter::report(const Report &R) {
-  write(renderText(R, prefix()));
+  if (R.Ended == Report::Ending::Kernel)
+    StoppedKernel = true;
+  const Bug B = bugOf(R);
+  if (const auto By = Known.matching(B); !By.empty())
+    return suppress(R, By);
+
+  Report Shown = R;
+  if (Options.GenSuppressions)
+    Shown.Closing.push_back("suppress with " + suppressionFor(B));
+  if (Process.Rank)
+    Shown.Closing.push_back("reported by " + Process.describe());
+  // The saved record comes first, since a launcher's pipe may keep us waiting.
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.error(R, renderText(Shown, prefix())));
+  TextLog.write(render(Shown));
   Reported = true;
   if (Options.AbortOnError) {
     // Our own handler would wait for the lock that the caller holds.
@@ -43,27 +71,62 @@ void Reporter::report(const Report &R) {
   }
 }
 
-void Reporter::warn(const std::string &Message) const {
-  print("WARNING: CudaSanitizer: " + Message + "\n");
+void Reporter::suppress(const Report &R,
+                        const std::vector<const Suppression *> &By) {
+  for (const Suppression *S : By)
+    ++Matches[S];
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.suppressed(R, By));
+  // The program cannot go on as if nothing had happened, and nor can checks.
+  if (R.Ended == Report::Ending::Kernel)
+    warn(describeSuppressedStop(bugOf(R), /*OnlyOfKernel=*/true));
+  else if (R.Ended == Report::Ending::Process)
+    reportLost(describeSuppressedStop(bugOf(R), /*OnlyOfKernel=*/false));
 }
 
-void Reporter::print(const std::string &Text) const { write(prefix() + Text); }
+void Reporter::reportTotal(const Report &R) const {
+  if (!Known.matching(bugOf(R)).empty())
+    return;
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.total(R));
+  print(renderTotal(R));
+}
 
-void Reporter::write(const std::string &Text) const {
-  if (Options.LogPath == "stderr" || Options.LogPath == "stdout")
-    return writeAll(Options.LogPath == "stderr" ? STDERR_FILENO : STDOUT_FILENO,
-                    Text);
+void Reporter::reportLost(const std::string &Message) {
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.failure(Message));
+  print(asWarning(Message));
+  Reported = true;
+}
 
-  const std::string Path = fmt::format("{}.{}", Options.LogPath, getpid());
-  const int File =
-      open(Path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (File < 0)
-    return writeAll(
-        STDERR_FILENO,
-        fmt::format("{}WARNING: CudaSanitizer: cannot write '{}': {}\n{}",
-                    prefix(), Path, strerror(errno), Text));
-  writeAll(File, Text);
-  close(File);
+void Reporter::refuse(const std::string &Feature, const Stack &Where) const {
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.failure("the CPU device does not support " + Feature));
+  print(renderRefusal(Feature, Where));
+}
+
+void Reporter::warn(const std::string &Message) const {
+  if (JsonLog.isOn())
+    JsonLog.write(Lines.warning(Message));
+  print(asWarning(Message));
+}
+
+void Reporter::print(const std::string &Text) const {
+  std::string Whole = prefix() + Text;
+  if (Process.Rank)
+    Whole.insert(std::min(Whole.find('\n'), Whole.size()),
+                 " (" + Process.describe() + ")");
+  TextLog.write(painted(Whole));
+}
+
+std::string Reporter::render(const Report &R) const {
+  return renderWithin(
+      TextLog.isForwarded() ? Log::ForwardedPiece : std::string::npos, R,
+      [&](const Report &Part) { return painted(renderText(Part, prefix())); });
+}
+
+std::string Reporter::painted(const std::string &Text) const {
+  return wantsColor(Options.Color, TextLog.stream()) ? colored(Text) : Text;
 }
 
 } // namespace cudasan

@@ -1,13 +1,15 @@
-// Where reports and other messages go.
+// Decides what becomes of reports and other messages.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_HOST_REPORTER_H
 #define CUDASAN_RUNTIME_HOST_REPORTER_H
 
 #include "Options.h"
-#include "Report.h"
+#include "Output/Log.h"
+#include "Output/Records.h"
 
 #include <atomic>
+#include <map>
 
 namespace cudasan {
 
@@ -15,20 +17,41 @@ class Reporter {
 public:
   explicit Reporter(const RuntimeOptions &Options) : Options(Options) {}
 
+  /// Reads the suppressions and opens the JSON log. Returns what is wrong, if
+  /// anything.
+  std::optional<std::string> start();
+  /// Tells how the suppressions were used, if the options ask for that.
+  void finish() const;
+
   void report(const Report &R);
+  /// For a site that has failed again since its report.
+  void reportTotal(const Report &R) const;
+  /// Warns of errors that can get no report, and so no suppression either.
+  void reportLost(const std::string &Message);
+  void refuse(const std::string &Feature, const Stack &Where) const;
   void warn(const std::string &Message) const;
   /// Prints \p Text after the process's prefix.
   void print(const std::string &Text) const;
 
   bool hasReported() const { return Reported; }
+  /// Whether an error has stopped a kernel, even a suppressed one.
+  bool hasStoppedKernel() const { return StoppedKernel; }
   /// A child does not answer for its parent's errors.
-  void startAfresh() { Reported = false; }
+  void startAfresh();
 
 private:
-  void write(const std::string &Text) const;
+  void suppress(const Report &R, const std::vector<const Suppression *> &By);
+  std::string render(const Report &R) const;
+  std::string painted(const std::string &Text) const;
 
   const RuntimeOptions &Options;
-  std::atomic<bool> Reported = false;
+  const Origin Process = Origin::ofThisProcess();
+  const Log TextLog{Options.LogPath, Process};
+  const Log JsonLog{Options.JsonPath, Process};
+  const Records Lines{Process};
+  Suppressions Known;
+  std::map<const Suppression *, uint64_t> Matches;
+  std::atomic<bool> Reported = false, StoppedKernel = false;
 };
 
 } // namespace cudasan

@@ -181,12 +181,13 @@ int Runtime::exiting(int Status) {
     for (const auto &[Id, C] : Contexts)
       noteLeaks(C);
     // A program that met an error has good reason not to clean up.
-    if (!Output.hasReported())
+    if (!Output.hasReported() && !Output.hasStoppedKernel())
       for (const Report &Leak : diagnoseLeaks(Leaked))
         Output.report(Leak);
     Stats.UnjudgedOrders = Queues.Checker.unjudged();
     if (Options.PrintStats)
       Output.print(Stats.render());
+    Output.finish();
   }
   return exitStatus(Status);
 }
@@ -210,7 +211,7 @@ void Runtime::endProcess(const std::function<void()> &SayWhy, int Status) {
 }
 
 void Runtime::unsupported(const HostCall &Where, const std::string &Feature) {
-  endProcess([&] { Output.print(renderRefusal(Feature, symbolize(Where))); },
+  endProcess([&] { Output.refuse(Feature, symbolize(Where)); },
              Options.ExitCode ? Options.ExitCode : 1);
 }
 
@@ -218,6 +219,7 @@ void Runtime::hostErred(const HostCall &Where, Report R) {
   endProcess(
       [&] {
         R.Where = symbolize(Where);
+        R.Ended = Report::Ending::Process;
         Output.report(R);
       },
       Options.ExitCode);

@@ -56,8 +56,10 @@ public:
   void memoryRanShort(std::optional<void *> Stream) override;
   void memoryQueried() override;
   void peerAccessEnabled() override;
-  void launching(const HostCall &Call, const LaunchRequest &Launch,
-                 FunctionFinder Find) override;
+  std::optional<BoundedLaunch> launching(const HostCall &Call,
+                                         const LaunchRequest &Launch,
+                                         FunctionFinder Find) override;
+  void kernelLoaded(const void *Stub, FunctionFinder Find) override;
   void kernelExposed(const void *Stub, const void *Handle, HandleScope Scope,
                      FunctionFinder Find) override;
   void launchingGraph(const HostCall &Call, const void *Executable,
@@ -91,6 +93,7 @@ public:
   void afterForkInChild();
 
   const RuntimeOptions &options() const { return Options; }
+  Reporter &output() { return Output; }
 
 private:
   struct Kernel {
@@ -110,6 +113,7 @@ private:
   /// CUDA may give the values of handles that have ended to other kernels.
   void forgetHandles(const std::function<bool(const Exposed &)> &HasEnded);
   Context *attach(const void *Stub, FunctionFinder Find, Lock &Held);
+  void countAsUsed(const void *Stub, const Context &In);
   const void *stubOf(const void *StubOrHandle) const;
   LaunchRecord describe(const LaunchRequest &Launch, const CheckedKernel &Info);
   std::vector<Use> usesOfNode(const LaunchRequest &Launch);
@@ -117,6 +121,12 @@ private:
   /// Returns whether any of it may be stream-ordered.
   bool refresh(const std::vector<uint64_t> &Pointers, Context &In,
                const HostCall &Launch);
+  std::optional<GivenBounds> boundsOf(uint64_t Pointer, const StreamRef &Stream,
+                                      const std::vector<Use> &Uses);
+  std::optional<BoundedLaunch> bound(const CheckedKernel &Kernel,
+                                     const LaunchRequest &Launch,
+                                     const LaunchRecord &Record, Context &In,
+                                     const std::vector<Use> &Uses);
   void add(const HostCall &Call, Allocation A);
   void giveMemoryBack(Lock &Held);
   void launchesEnded(Context &In, uint64_t Latest,

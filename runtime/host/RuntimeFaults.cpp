@@ -23,16 +23,19 @@ void Runtime::reportFaults(Moment When) {
     };
     for (const auto &[Fault, Count] : C.Faults.takeRecovered(When))
       Output.report(Diagnose(*Fault, Count));
-    if (const abi::FaultRecord *Fault = C.Faults.takeFatal())
-      Output.report(Diagnose(*Fault, 0));
+    if (const abi::FaultRecord *Fault = C.Faults.takeFatal()) {
+      Report R = Diagnose(*Fault, 0);
+      R.Ended = Report::Ending::Kernel;
+      Output.report(R);
+    }
     if (When != Moment::Ending)
       continue;
 
     const FaultChannel::Totals Last = C.Faults.takeTotals();
     for (const auto &[Fault, Count] : Last.Again)
-      Output.print(renderTotal(Diagnose(*Fault, Count)));
+      Output.reportTotal(Diagnose(*Fault, Count));
     if (Last.Unrecorded)
-      Output.warn(fmt::format(
+      Output.reportLost(fmt::format(
           "only the first {} sites are reported; others failed {} times",
           abi::MostRecoveredSites, Last.Unrecorded));
   }

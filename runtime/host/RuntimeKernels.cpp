@@ -75,9 +75,30 @@ Context *Runtime::attach(const void *Stub, FunctionFinder Find, Lock &Held) {
   if (!Current)
     return nullptr;
   warnOfUnmatchedFilters();
-  Stats.Kernels[Name] = Current->Kernels[Stub] =
-      Current->attach(Function, Name);
+  std::optional<CheckedKernel> Checked = Current->attach(Function, Name);
+  if (Checked && !Checked->Entries.empty()) {
+    const std::shared_ptr<Device> Gpu = Current->Gpu;
+    Held.unlock();
+    for (BoundedEntry &Entry : Checked->Entries)
+      Entry.Function = Gpu->loadKernel(Function, Entry.Name.c_str());
+    Held.lock();
+    Current =
+        Kernels.count(Stub) && Gpu->isAlive() ? currentContext() : nullptr;
+    if (!Current)
+      return nullptr;
+  }
+  Current->Kernels.try_emplace(Stub, std::move(Checked));
   return Current;
+}
+
+void Runtime::countAsUsed(const void *Stub, const Context &In) {
+  if (Options.PrintStats)
+    Stats.Kernels[*Kernels.at(Stub).Name] = In.Kernels.at(Stub);
+}
+
+void Runtime::kernelLoaded(const void *Stub, FunctionFinder Find) {
+  Lock Held = lockWithPlatform();
+  attach(stubOf(Stub), Find, Held);
 }
 
 const void *Runtime::stubOf(const void *StubOrHandle) const {
@@ -116,20 +137,23 @@ bool Runtime::refresh(const std::vector<uint64_t> &Pointers, Context &In,
   return MayBeOrdered;
 }
 
-void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
-                        FunctionFinder Find) {
+std::optional<BoundedLaunch> Runtime::launching(const HostCall &Call,
+                                                const LaunchRequest &Launch,
+                                                FunctionFinder Find) {
   Lock Held = lockWithPlatform();
   const void *Stub = stubOf(Launch.Stub);
   Context *Current = attach(Stub, Find, Held);
   const CheckedKernel *Info = Current && Current->Kernels.at(Stub)
                                   ? &*Current->Kernels.at(Stub)
                                   : nullptr;
+  if (Current)
+    countAsUsed(Stub, *Current);
   if (!Info) {
     if (Current)
       Current->Shadow.flush();
     if (Launch.Stream)
       Queues.workQueued(*Launch.Stream);
-    return;
+    return std::nullopt;
   }
 
   Current->prepareFor(*Info);
@@ -141,15 +165,22 @@ void Runtime::launching(const HostCall &Call, const LaunchRequest &Launch,
   LaunchRecord Record = describe(Launch, *Info);
   Record.LaunchedBy = Calls.intern(Call);
   Record.Sequence = ++LatestLaunch;
-  if (!Launch.Stream || Current->Gpu->isCapturing(*Launch.Stream))
-    return Current->Launches.addToGraph(Record);
+  // A graph outlasts the bounds of its arguments.
+  if (!Launch.Stream || Current->Gpu->isCapturing(*Launch.Stream)) {
+    Current->Launches.addToGraph(Record);
+    return std::nullopt;
+  }
   Current->Launches.add(*Launch.Stream, Record);
-  if (Queues.Order.isInUse() || Memory.remembersAny())
-    Queues.launching(*Current, *Launch.Stream,
-                     MayUseOrderedMemory ? usesOf(*Info, Launch.Arguments,
-                                                  Record, Memory.allocations())
-                                         : std::vector<Use>(),
-                     Held);
+  const bool FollowsOrder = Queues.Order.isInUse() || Memory.remembersAny();
+  const std::vector<Use> Uses =
+      FollowsOrder && MayUseOrderedMemory
+          ? usesOf(*Info, Launch.Arguments, Record, Memory.allocations())
+          : std::vector<Use>();
+  std::optional<BoundedLaunch> Faster =
+      bound(*Info, Launch, Record, *Current, Uses);
+  if (FollowsOrder)
+    Queues.launching(*Current, *Launch.Stream, Uses, Held);
+  return Faster;
 }
 
 void Runtime::kernelExposed(const void *Stub, const void *Handle,
@@ -158,6 +189,7 @@ void Runtime::kernelExposed(const void *Stub, const void *Handle,
   const Context *In = attach(Stub, Find, Held);
   if (!In)
     return;
+  countAsUsed(Stub, *In);
   ExposedStubs[Handle] = {Stub, Scope == HandleScope::Context
                                     ? std::optional(In->Id)
                                     : std::nullopt};

@@ -10,11 +10,7 @@
 #include <filesystem>
 #include <fmt/format.h>
 #include <link.h>
-#include <memory>
 #include <utility>
-
-// <cxxabi.h> would also take the name `abi`.
-extern "C" char *__cxa_demangle(const char *, char *, size_t *, int *);
 
 namespace cudasan {
 namespace {
@@ -112,20 +108,6 @@ bool isLibrary(const Frame &F) {
 
 } // namespace
 
-std::string demangle(const std::string &Symbol) {
-  // Copies of device functions have further suffixes before that one.
-  std::string Name = contains(Symbol, abi::cpu::SymbolSuffix)
-                         ? Symbol.substr(0, Symbol.find('.'))
-                         : Symbol;
-  if (Name.rfind("_Z", 0) != 0)
-    return Name;
-  // Separate compilation adds a suffix to the names of static kernels.
-  const std::string Mangled = Name.substr(0, Name.find("__intern__"));
-  const std::unique_ptr<char, void (*)(void *)> Readable(
-      __cxa_demangle(Mangled.c_str(), nullptr, nullptr, nullptr), free);
-  return Readable ? Readable.get() : Name;
-}
-
 Stack symbolize(const HostCall &Call) {
   backtrace_state *State = currentState();
   Stack Frames;
@@ -149,8 +131,10 @@ Stack symbolize(const HostCall &Call) {
     if (const size_t Seam = F.File.find("//");
         Seam != std::string::npos && !std::filesystem::exists(F.File, Ignored))
       F.File.erase(0, Seam + 1);
-    if (F.File.rfind(Here, 0) == 0)
+    if (F.File.rfind(Here, 0) == 0) {
       F.File.erase(0, Here.size());
+      F.Directory = Here;
+    }
   }
   return Frames;
 }

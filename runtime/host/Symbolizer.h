@@ -5,14 +5,13 @@
 #define CUDASAN_RUNTIME_HOST_SYMBOLIZER_H
 
 #include "HostCall.h"
+#include "Output/Names.h"
 #include "Report.h"
 
 namespace cudasan {
 
 /// Not thread-safe. Leaves out CUDA's own frames and those below `main`.
 Stack symbolize(const HostCall &Call);
-
-std::string demangle(const std::string &Name);
 
 } // namespace cudasan
 

@@ -3,7 +3,8 @@
 
 #include "Report.h"
 
-#include <algorithm>
+#include "Output/Text.h"
+
 #include <filesystem>
 #include <fmt/format.h>
 #include <fstream>
@@ -11,47 +12,8 @@
 namespace cudasan {
 namespace {
 
-const char *nameOf(ErrorKind Kind) {
-  switch (Kind) {
-  case ErrorKind::OutOfBounds:
-    return "out-of-bounds";
-  case ErrorKind::UseAfterFree:
-    return "use-after-free";
-  case ErrorKind::UseAfterScope:
-    return "use-after-scope";
-  case ErrorKind::Misaligned:
-    return "misaligned";
-  case ErrorKind::ApiRange:
-    return "api-range";
-  case ErrorKind::WildPointer:
-    return "wild-pointer";
-  case ErrorKind::DoubleFree:
-    return "double-free";
-  case ErrorKind::InvalidFree:
-    return "invalid-free";
-  case ErrorKind::Leak:
-    return "leak";
-  case ErrorKind::Barrier:
-    return "barrier";
-  }
-  __builtin_unreachable();
-}
-
 std::string triple(abi::Dim3 D) {
   return fmt::format("({},{},{})", D.X, D.Y, D.Z);
-}
-
-std::string counted(uint64_t Count, const char *Noun) {
-  return fmt::format("{} {}{}", Count, Noun, Count == 1 ? "" : "s");
-}
-
-std::string location(const Frame &F) {
-  std::string Text = F.File.empty() ? "<unknown>" : F.File;
-  if (F.Line)
-    Text += fmt::format(":{}", F.Line);
-  if (F.Line && F.Column)
-    Text += fmt::format(":{}", F.Column);
-  return Text;
 }
 
 std::string stack(const Stack &Frames) {
@@ -62,23 +24,16 @@ std::string stack(const Stack &Frames) {
   return Text;
 }
 
-/// The innermost frame that the user can change.
-Frame culprit(const Stack &Frames) {
-  const auto Own = std::find_if(Frames.begin(), Frames.end(),
-                                [](const Frame &F) { return !F.InLibrary; });
-  if (Own != Frames.end())
-    return *Own;
-  return Frames.empty() ? Frame() : Frames.front();
-}
-
 std::string sourceLine(const Frame &F) {
+  // A longer one is a generator's, and would bury the report.
+  constexpr size_t LongestLine = 500;
   std::ifstream File(std::filesystem::path(F.Directory) / F.File);
   std::string Line;
   for (unsigned I = 0; I < F.Line; ++I)
     if (!std::getline(File, Line))
       return "";
   Line.erase(Line.find_last_not_of(" \t\r") + 1);
-  if (Line.empty() || F.Column > Line.size())
+  if (Line.empty() || Line.size() > LongestLine || F.Column > Line.size())
     return "";
 
   std::string Text = fmt::format("{:7} | {}\n", F.Line, Line);
@@ -192,6 +147,22 @@ std::string launches(const Report &R) {
 
 } // namespace
 
+const char *nameOf(ErrorKind Kind) {
+  constexpr const char *Names[] = {
+#define CUDASAN_KIND(Enumerator, Name, Meaning) Name,
+#include "Output/Kinds.inc"
+#undef CUDASAN_KIND
+  };
+  return Names[static_cast<size_t>(Kind)];
+}
+
+Bug bugOf(const Report &R) {
+  Bug B = {nameOf(R.Kind), {R.Where}, R.Kernel};
+  for (size_t I = 1; I < R.Waiting.size(); ++I)
+    B.Sites.push_back(R.Waiting[I].Frames);
+  return B;
+}
+
 std::string renderText(const Report &R, const std::string &Prefix) {
   const Frame Culprit = culprit(R.Where);
   std::string Text =
@@ -213,10 +184,12 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   if (R.Allocated)
     Text += fmt::format("allocated by {} at:\n{}", R.Allocated->Api,
                         stack(R.Allocated->Frames));
-  return Text + launches(R) +
-         fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n", nameOf(R.Kind),
-                     location(Culprit),
-                     R.Kernel.empty() ? Culprit.Function : R.Kernel);
+  Text += launches(R);
+  for (const std::string &Line : R.Closing)
+    Text += Line + "\n";
+  return Text + fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n",
+                            nameOf(R.Kind), location(Culprit),
+                            R.Kernel.empty() ? Culprit.Function : R.Kernel);
 }
 
 std::string renderTotal(const Report &R) {

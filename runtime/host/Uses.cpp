@@ -4,20 +4,9 @@
 #include "Uses.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace cudasan {
 namespace {
-
-uint64_t pointerOf(const ArgumentUse &Access, void *const *Arguments) {
-  uint64_t Pointer = 0;
-  if (Arguments)
-    std::memcpy(&Pointer,
-                static_cast<const char *>(Arguments[Access.Argument]) +
-                    Access.Offset,
-                sizeof Pointer);
-  return Pointer;
-}
 
 /// Code that indexes from a lower bound passes pointers that lie before their
 /// objects, and so perhaps in others. One that is not at the start of \p Holder
@@ -29,8 +18,9 @@ bool mayBeBiased(uint64_t Pointer, const Allocation &Holder,
   constexpr uint64_t LargestBias = 1 << 20;
   if (Pointer == Holder.Begin)
     return false;
-  for (const Allocation *Next = &Holder; (Next = Allocations.after(*Next)) &&
-                                         Next->Begin - Pointer <= LargestBias;)
+  for (const Allocation *Next = &Holder;
+       (Next = Allocations.after(Next->Begin)) &&
+       Next->Begin - Pointer <= LargestBias;)
     if (!Next->FreedBy &&
         std::none_of(Pointers.begin(), Pointers.end(), [&](uint64_t Other) {
           return Other - Next->Begin < Next->Size;
@@ -45,7 +35,10 @@ std::vector<uint64_t> pointersAmong(const CheckedKernel &Kernel,
                                     void *const *Arguments) {
   std::vector<uint64_t> Words = argumentWords(Kernel, Arguments);
   for (const ArgumentUse &Access : Kernel.Uses)
-    Words.push_back(pointerOf(Access, Arguments));
+    Words.push_back(pointerAt(Access, Arguments));
+  if (!Kernel.Entries.empty())
+    for (const abi::RootPlace &Root : Kernel.Entries.front().Roots)
+      Words.push_back(pointerAt(Root, Arguments));
   std::sort(Words.begin(), Words.end());
   Words.erase(std::unique(Words.begin(), Words.end()), Words.end());
   Words.erase(std::remove_if(Words.begin(), Words.end(),
@@ -68,7 +61,7 @@ std::vector<Use> usesOf(const CheckedKernel &Kernel, void *const *Arguments,
     Use &New = Uses.emplace_back(Use{Pointer, Launch});
     const auto Access =
         std::find_if(Kernel.Uses.begin(), Kernel.Uses.end(), [&](auto &Each) {
-          return pointerOf(Each, Arguments) == Pointer;
+          return pointerAt(Each, Arguments) == Pointer;
         });
     const Allocation *Holder = Allocations.containing(Pointer);
     New.IsCertain =

@@ -7,6 +7,8 @@
 #include "AllocationTable.h"
 #include "Context.h"
 
+#include <cstring>
+
 namespace cudasan {
 
 struct Use {
@@ -18,6 +20,17 @@ struct Use {
   /// The kernel's access, if the use is certain.
   Frame Where = {};
 };
+
+/// The pointer at an Argument and Offset; 0 if the arguments are not known.
+template <class Place>
+uint64_t pointerAt(const Place &At, void *const *Arguments) {
+  uint64_t Pointer = 0;
+  if (Arguments)
+    std::memcpy(&Pointer,
+                static_cast<const char *>(Arguments[At.Argument]) + At.Offset,
+                sizeof Pointer);
+  return Pointer;
+}
 
 /// The words of a launch's arguments that could be addresses.
 std::vector<uint64_t> pointersAmong(const CheckedKernel &Kernel,

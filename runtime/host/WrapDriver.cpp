@@ -115,6 +115,10 @@ CUDASAN_WRAP_BEFORE(cuMemPoolTrimTo, events().streams().poolInspected())
 CUDASAN_WRAP_BEFORE(cuMemPoolDestroy, events().streams().poolInspected())
 CUDASAN_WRAP_BEFORE(cuCtxEnablePeerAccess, events().peerAccessEnabled())
 
+static CUfunction asFunction(const void *Handle) {
+  return static_cast<CUfunction>(const_cast<void *>(Handle));
+}
+
 /// A cooperative launch lacks the last parameter, which does no harm.
 #define CUDASAN_WRAP_DRIVER_LAUNCH(Name, Default)                              \
   CUDASAN_WRAP(cudaError_t, Name, CUfunction Kernel, unsigned GridX,           \
@@ -123,10 +127,10 @@ CUDASAN_WRAP_BEFORE(cuCtxEnablePeerAccess, events().peerAccessEnabled())
                void **Arguments, void **Extra) {                               \
     return launchKernel(CUDASAN_CALL(#Name), Kernel, {GridX, GridY, GridZ},    \
                         {X, Y, Z}, Arguments, orDefault(Stream, Default),      \
-                        [&] {                                                  \
+                        [&](const void *Chosen, void **Given) {                \
                           return CUDASAN_DRIVER_AS(cuLaunchKernel, #Name)(     \
-                              Kernel, GridX, GridY, GridZ, X, Y, Z,            \
-                              SharedBytes, Stream, Arguments, Extra);          \
+                              asFunction(Chosen), GridX, GridY, GridZ, X, Y,   \
+                              Z, SharedBytes, Stream, Given, Extra);           \
                         });                                                    \
   }
 #define CUDASAN_WRAP_LAUNCHES(Suffix, Default)                                 \
@@ -134,13 +138,13 @@ CUDASAN_WRAP_BEFORE(cuCtxEnablePeerAccess, events().peerAccessEnabled())
   CUDASAN_WRAP_DRIVER_LAUNCH(cuLaunchCooperativeKernel##Suffix, Default)       \
   CUDASAN_WRAP(cudaError_t, cuLaunchKernelEx##Suffix, const CUlaunchConfig *C, \
                CUfunction Kernel, void **Arguments, void **Extra) {            \
-    auto Real = [&] {                                                          \
+    auto Real = [&](const void *Chosen, void **Given) {                        \
       return cudaError_t(                                                      \
           CUDASAN_DRIVER_AS(cuLaunchKernelEx, "cuLaunchKernelEx" #Suffix)(     \
-              C, Kernel, Arguments, Extra));                                   \
+              C, asFunction(Chosen), Given, Extra));                           \
     };                                                                         \
     if (!C)                                                                    \
-      return Real();                                                           \
+      return Real(Kernel, Arguments);                                          \
     return ifDone(launchKernel(CUDASAN_CALL("cuLaunchKernelEx"), Kernel,       \
                                {C->gridDimX, C->gridDimY, C->gridDimZ},        \
                                {C->blockDimX, C->blockDimY, C->blockDimZ},     \

@@ -20,16 +20,17 @@ void *findFunction(const void *Stub) {
 
 } // namespace
 
-void cudasan::announceLaunch(const HostCall &Call, const void *Stub, dim3 Grid,
-                             dim3 Block, void **Arguments,
-                             std::optional<void *> Stream) {
-  events().launching(Call,
-                     {Stub,
-                      {Grid.x, Grid.y, Grid.z},
-                      {Block.x, Block.y, Block.z},
-                      Arguments,
-                      Stream},
-                     findFunction);
+std::optional<BoundedLaunch>
+cudasan::announceLaunch(const HostCall &Call, const void *Stub, dim3 Grid,
+                        dim3 Block, void **Arguments,
+                        std::optional<void *> Stream) {
+  return events().launching(Call,
+                            {Stub,
+                             {Grid.x, Grid.y, Grid.z},
+                             {Block.x, Block.y, Block.z},
+                             Arguments,
+                             Stream},
+                            findFunction);
 }
 
 CUDASAN_WRAP(void, __cudaRegisterFunction, void **Module, const char *Stub,
@@ -53,18 +54,25 @@ CUDASAN_WRAP(void, __cudaUnregisterFatBinary, void **Module) {
   CUDASAN_WRAP(cudaError_t, cudaLaunchKernelExC##Suffix,                       \
                const cudaLaunchConfig_t *Config, const void *Stub,             \
                void **Arguments) {                                             \
-    auto Real = [&] {                                                          \
-      return CUDASAN_REAL(cudaLaunchKernelExC##Suffix)(Config, Stub,           \
-                                                       Arguments);             \
+    auto Real = [&](const void *Kernel, void **Given) {                        \
+      return CUDASAN_REAL(cudaLaunchKernelExC##Suffix)(Config, Kernel, Given); \
     };                                                                         \
     if (!Config)                                                               \
-      return observed(Real());                                                 \
+      return observed(Real(Stub, Arguments));                                  \
     return ifDone(launchKernel(CUDASAN_CALL("cudaLaunchKernelExC"), Stub,      \
                                Config->gridDim, Config->blockDim, Arguments,   \
                                orDefault(Config->stream, Default), Real),      \
                   [&] { announceEvents(*Config); });                           \
   }
 CUDASAN_FOR_EACH_DEFAULT(CUDASAN_WRAP_LAUNCHES)
+
+#define CUDASAN_WRAP_LOADING(Name, Stub)                                       \
+  CUDASAN_WRAP_AFTER(Name, events().kernelLoaded(Stub, findFunction))
+CUDASAN_WRAP_LOADING(cudaFuncGetAttributes, B)
+CUDASAN_WRAP_LOADING(cudaFuncSetAttribute, A)
+CUDASAN_WRAP_LOADING(cudaFuncSetCacheConfig, A)
+CUDASAN_WRAP_LOADING(cudaOccupancyMaxActiveBlocksPerMultiprocessor, B)
+CUDASAN_WRAP_LOADING(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, B)
 
 CUDASAN_WRAP(cudaError_t, cudaGetFuncBySymbol, cudaFunction_t *Function,
              const void *Stub) {

@@ -171,6 +171,18 @@ public:
     return Found ? reinterpret_cast<uint64_t>(Found->Address) : 0;
   }
 
+  void *loadKernel(void *Kernel, const char *Name) override {
+    const Scheduler::Lock Held(Context.Mutex);
+    return Context.Code.sibling(*static_cast<Function *>(Kernel), Name);
+  }
+
+  bool copyAttributes(void *Kernel, void *To) override {
+    const Scheduler::Lock Held(Context.Mutex);
+    static_cast<Function *>(To)->MostDynamicSharedBytes =
+        static_cast<Function *>(Kernel)->MostDynamicSharedBytes;
+    return true;
+  }
+
   bool owns(void *Stream) override {
     return asCall(Needs::Driver,
                   [&](Call &Api) { return &Api.stream(handleOf(Stream)); });

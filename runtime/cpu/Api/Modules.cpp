@@ -98,6 +98,15 @@ Function *Modules::findFunction(const void *Handle) {
   return Found == ByHandle.end() ? nullptr : Found->second;
 }
 
+Function *Modules::sibling(const Function &Of, const char *Name) {
+  const auto Found = Of.Owner->Kernels.find(Name);
+  if (Found == Of.Owner->Kernels.end())
+    return nullptr;
+  // Its code stands in for a stub.
+  addKernel(*Of.Owner, Found->second, Found->second->Name);
+  return findFunction(Found->second);
+}
+
 Function &Modules::runnable(const void *Handle) {
   Function *Found = findFunction(Handle);
   require(Found, cudaErrorInvalidDeviceFunction);

@@ -52,6 +52,8 @@ public:
 
   /// \p Handle is a stub, or a Function. Null if it is neither.
   Function *findFunction(const void *Handle);
+  /// A kernel of the same module that has no stub, or null.
+  Function *sibling(const Function &Of, const char *Name);
   /// These fail, or refuse what was built for a GPU.
   Function &runnable(const void *Handle);
   const abi::cpu::Variable &symbol(const void *Symbol) const;

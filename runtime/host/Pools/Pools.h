@@ -75,6 +75,14 @@ public:
   bool covers(uint64_t Address) const {
     return Mappings.bytes().at(Address) != nullptr;
   }
+  /// Whether any of [Begin, End) is in a pool or a reserved range.
+  bool meets(uint64_t Begin, uint64_t End) const {
+    auto Meets = [&](const PoolMap &Layer) {
+      const auto First = Layer.bytes().runAt(Begin);
+      return First.Value || First.End < End;
+    };
+    return Meets(Blocks) || Meets(Mappings);
+  }
   /// The block or pool that a copy or a set offends against, if any.
   std::optional<Place> offendedBy(const Span &S);
   /// Corrects the report of a fault that lies in a pool.

@@ -53,12 +53,29 @@ void OrderChecker::report(Misuse What, const Use &Bad, const Allocation &A) {
   State.reportOnce(R);
 }
 
-bool OrderChecker::seesAllOrder() {
+bool OrderChecker::hasFullView() {
   if (State.Options.CheckStreamOrder != 1)
     return State.Options.CheckStreamOrder;
   IsOrderHidden = IsOrderHidden || hasUncheckedCudaLibrary();
-  Unjudged += IsOrderHidden;
   return !IsOrderHidden;
+}
+
+bool OrderChecker::seesAllOrder() {
+  const bool Sees = hasFullView();
+  Unjudged += !Sees && State.Options.CheckStreamOrder;
+  return Sees;
+}
+
+bool OrderChecker::willJudge(const Allocation &A, const StreamRef &Stream,
+                             const std::vector<Use> &Uses) {
+  auto IsCertainOfA = [&](const Use &U) {
+    return U.IsCertain && U.Address - A.Begin < A.Size;
+  };
+  if (A.From != Source::Pool || A.Owner != Stream.In ||
+      std::none_of(Uses.begin(), Uses.end(), IsCertainOfA) || !hasFullView())
+    return false;
+  const Clock &Seen = Order.enqueue(Stream);
+  return Seen.isAfter(A.Life->Born) && !Order.mayBeGated(Seen);
 }
 
 void OrderChecker::checkUses(const StreamRef &Stream,

@@ -30,6 +30,11 @@ public:
   bool checkFree(const Allocation &A, const HostCall *Free,
                  const StreamRef *Stream);
 
+  /// Whether a launch with \p Uses finds the live \p A allocated, and a free
+  /// that does not follow it would be reported here.
+  bool willJudge(const Allocation &A, const StreamRef &Stream,
+                 const std::vector<Use> &Uses);
+
   /// Once for each combination of stacks.
   void report(Misuse What, const Use &Bad, const Allocation &A);
 
@@ -40,6 +45,8 @@ public:
 
 private:
   /// Whether an order that we have not seen does not exist.
+  bool hasFullView();
+  /// The same, for a use that is let pass otherwise.
   bool seesAllOrder();
 
   RuntimeState &State;

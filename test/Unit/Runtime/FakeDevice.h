@@ -177,6 +177,8 @@ public:
     return std::strstr(Name, abi::KernelInfoPrefix) ? address(&State->Kernel)
                                                     : 0;
   }
+  void *loadKernel(void *, const char *) override { return nullptr; }
+  bool copyAttributes(void *, void *) override { return true; }
   std::optional<DriverRange> identify(uint64_t Address) override {
     for (const DriverRange &Range : State->Foreign)
       if (Address - Range.Begin < Range.Size)

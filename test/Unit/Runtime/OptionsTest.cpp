@@ -36,8 +36,10 @@ TEST(Options, QuotesKeepSeparators) {
 TEST(Options, ErrorsQuoteTheText) {
   EXPECT_EQ(errorOf(""), "");
   EXPECT_EQ(errorOf("exitkode=7"),
-            "unknown option 'exitkode'; help=1 lists them");
-  EXPECT_EQ(errorOf("help:exitcode=1"), "expected name=value, not 'help'");
+            "unknown option 'exitkode'; did you mean 'exitcode'? help=1 "
+            "lists them all");
+  EXPECT_EQ(errorOf("help:exitcode=1"),
+            "expected name=value, not 'help'; did you mean 'help=...'?");
   EXPECT_EQ(errorOf("log_path='a:b"), "no closing quote after 'a:b'");
   EXPECT_EQ(errorOf("help=2"), "bad value '2' for help: expected 0 or 1");
   EXPECT_EQ(errorOf("log_path="), "bad value '' for log_path: expected a path");

@@ -1,0 +1,63 @@
+// Fills in the bounds that a kernel's bounded entries take.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "BoundedEntries.h"
+
+namespace cudasan {
+namespace {
+
+template <class T> void take(std::string_view &Bytes, T *To, size_t Count) {
+  Bytes.remove_prefix(
+      Bytes.copy(reinterpret_cast<char *>(To), Count * sizeof(T)));
+}
+
+} // namespace
+
+std::vector<BoundedEntry> BoundedEntry::allIn(std::string_view Description,
+                                              std::string_view Kernel) {
+  std::vector<BoundedEntry> Entries;
+  while (!Description.empty()) {
+    const std::string_view Own = Description;
+    BoundedEntry &E = Entries.emplace_back();
+    take<abi::EntryHeader>(Description, &E, 1);
+    E.Roots.resize(E.RootCount);
+    take(Description, E.Roots.data(), E.RootCount);
+    E.Ranges.resize(E.RangeCount);
+    take(Description, E.Ranges.data(), E.RangeCount);
+    E.Name = abi::entryName(Kernel, E.Kind,
+                            Own.substr(0, Own.size() - Description.size()));
+  }
+  return Entries;
+}
+
+std::optional<BoundedLaunch>
+BoundedEntry::prepare(void *const *Arguments, uint64_t LaunchKey,
+                      const std::vector<GivenBounds> &Given) const {
+  for (size_t I = 0; I < RootCount; ++I)
+    if (Given[I].Pointer % Roots[I].Alignment ||
+        (Kind == abi::EntryKind::Whole && !Given[I].IsWhole))
+      return std::nullopt;
+
+  BoundedLaunch Launch;
+  Launch.Function = Function;
+  Launch.Slots.reserve(1 + RootCount + RangeCount);
+  Launch.Slots.push_back({static_cast<int64_t>(LaunchKey), 0});
+  for (const GivenBounds &Root : Given)
+    Launch.Slots.push_back({Root.Object.Begin, Root.Object.End});
+  for (const abi::RangeRequest &Asked : Ranges) {
+    const GivenBounds &Root = Given[Asked.Root];
+    const bool IsIndex = Asked.Of != abi::Operand::Address;
+    const abi::Range Allowed =
+        abi::rangeOf(Asked, IsIndex ? Root.Pointer : 0, Root.Object);
+    // Where every index is allowed, their count does not fit.
+    if (IsIndex && Allowed.Count > UINT32_MAX)
+      return std::nullopt;
+    Launch.Slots.push_back({Allowed.First, Allowed.Count});
+  }
+  Launch.Arguments.reserve(ArgumentCount + 1);
+  Launch.Arguments.assign(Arguments, Arguments + ArgumentCount);
+  Launch.Arguments.push_back(Launch.Slots.data());
+  return Launch;
+}
+
+} // namespace cudasan

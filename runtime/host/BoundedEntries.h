@@ -1,0 +1,54 @@
+// Fills in the bounds that a kernel's bounded entries take.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
+#define CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
+
+#include "cudasan/BoundedABI.h"
+
+#include <optional>
+#include <vector>
+
+namespace cudasan {
+
+/// What a pointer among a launch's arguments is held to.
+struct GivenBounds {
+  uint64_t Pointer;
+  abi::Bounds Object;
+  /// See abi::EntryKind::Whole.
+  bool IsWhole;
+};
+
+/// What to launch in place of a kernel.
+struct BoundedLaunch {
+  BoundedLaunch() = default;
+  BoundedLaunch(BoundedLaunch &&) = default;
+  BoundedLaunch &operator=(BoundedLaunch &&) = default;
+
+  void *Function = nullptr;
+  /// The last points to the slots.
+  std::vector<void *> Arguments;
+  std::vector<abi::Slot> Slots;
+};
+
+struct BoundedEntry : abi::EntryHeader {
+  /// See abi::KernelEntriesPrefix. All of a kernel's entries have the same
+  /// roots.
+  static std::vector<BoundedEntry> allIn(std::string_view Description,
+                                         std::string_view Kernel);
+
+  /// None unless the entry suits \p Given, which has bounds for each root.
+  std::optional<BoundedLaunch>
+  prepare(void *const *Arguments, uint64_t LaunchKey,
+          const std::vector<GivenBounds> &Given) const;
+
+  std::string Name;
+  std::vector<abi::RootPlace> Roots;
+  std::vector<abi::RangeRequest> Ranges;
+  /// Null until it is loaded.
+  void *Function = nullptr;
+};
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,21 @@
+# The report tool. It links no LLVM, so that it runs wherever programs do.
+set(shared Bug.cpp Color.cpp Names.cpp Suppressions.cpp Text.cpp)
+list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/runtime/host/Output/)
+add_executable(cudasan-tool
+  Main.cpp
+  Merge.cpp
+  ReadFiles.cpp
+  ReadJson.cpp
+  ReadText.cpp
+  WriteSarif.cpp
+  WriteText.cpp
+  ${shared})
+find_package(fmt REQUIRED)
+target_include_directories(cudasan-tool PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
+target_link_libraries(cudasan-tool PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+target_compile_definitions(cudasan-tool PRIVATE CUDASAN_VERSION="${PROJECT_VERSION}")
+set_target_properties(cudasan-tool PROPERTIES
+  OUTPUT_NAME cudasan
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  UNITY_BUILD ${CUDASAN_UNITY}
+  UNITY_BUILD_BATCH_SIZE 0)

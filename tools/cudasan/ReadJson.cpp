@@ -1,0 +1,77 @@
+// Reads the records of a JSON log, passing over what a later release has added.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Logs.h"
+#include "host/Output/Records.h"
+
+#include <nlohmann/json.hpp>
+
+namespace cudasan {
+namespace {
+
+using Record = nlohmann::json;
+
+const Record &listAt(const Record &Object, const char *Key) {
+  static const Record Empty = Record::array();
+  return Object.contains(Key) ? Object.at(Key) : Empty;
+}
+
+Stack stackFrom(const Record &Holder) {
+  Stack Frames;
+  for (const Record &F : listAt(Holder, "stack"))
+    Frames.push_back({F.value("function", ""), F.value("file", ""),
+                      F.value("directory", ""), F.value("line", 0U),
+                      F.value("column", 0U), F.value("library", false)});
+  return Frames;
+}
+
+Bug bugFrom(const Record &R) {
+  Bug B = {R.at("kind"), {}, R.value("kernel", "")};
+  for (const Record &Site : listAt(R, "sites"))
+    B.Sites.push_back(stackFrom(Site));
+  if (B.Sites.empty())
+    B.Sites.emplace_back();
+  return B;
+}
+
+void readFields(const Record &R, Logs &Into) {
+  LoggedProcess From = {{R.value("host", ""), std::nullopt},
+                        R.value("pid", uint64_t(0))};
+  if (R.contains("rank"))
+    From.Rank = R.at("rank").get<unsigned>();
+
+  const std::string Type = R.at("type");
+  if (Type == "start") {
+    Into.Started.insert(From);
+    for (const Record &S : listAt(R, "suppressions"))
+      Into.Entries.push_back({S.at("file"), S.at("line"), S.at("entry")});
+  } else if (Type == "error") {
+    Finding F = {bugFrom(R), From, R.at("text"), {}, R.value("stopped", ""),
+                 true};
+    for (const Record &Item : listAt(R, "related"))
+      F.History.push_back({Item.at("text"), stackFrom(Item)});
+    Into.Findings.push_back(std::move(F));
+  } else if (Type == "suppressed") {
+    Into.Hidden.push_back(bugFrom(R));
+    for (const Record &S : listAt(R, "suppressions"))
+      Into.Matched.insert(S.at("entry").get<std::string>());
+  } else if (Type == "warning" || Type == "failure") {
+    Into.Messages.push_back({From, R.at("text"), Type == "failure"});
+  }
+}
+
+} // namespace
+
+RecordState readRecord(std::string_view Line, Logs &Into) {
+  try {
+    const Record R = Record::parse(Line);
+    if (R.at("cudasan").get<unsigned>() > LogVersion)
+      return RecordState::TooNew;
+    readFields(R, Into);
+    return RecordState::Read;
+  } catch (const Record::exception &) {
+    return RecordState::Damaged;
+  }
+}
+
+} // namespace cudasan
