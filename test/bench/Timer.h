@@ -7,16 +7,35 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <random>
 #include <string>
 #include <string_view>
 #include <vector>
 
+/// With BENCH_INTERIOR set, the copy lies within a larger allocation.
 template <class T> T *upload(const std::vector<T> &Host) {
-  T *Device;
-  cudaMalloc(&Device, Host.size() * sizeof(T));
+  const size_t Skipped = std::getenv("BENCH_INTERIOR") ? 512 : 0;
+  char *Whole;
+  cudaMalloc(&Whole, Skipped + Host.size() * sizeof(T));
+  T *Device = reinterpret_cast<T *>(Whole + Skipped);
   cudaMemcpy(Device, Host.data(), Host.size() * sizeof(T),
              cudaMemcpyHostToDevice);
   return Device;
+}
+
+inline std::vector<int> randomInts(size_t Count, int Limit) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): checksums must repeat.
+  std::minstd_rand Random(1);
+  std::vector<int> Values(Count);
+  for (int &Value : Values)
+    Value = Random() % Limit;
+  return Values;
+}
+
+/// Few of their bits are set, so that sums are exact in any order.
+inline std::vector<float> randomReals(size_t Count) {
+  const std::vector<int> Ints = randomInts(Count, 4);
+  return {Ints.begin(), Ints.end()};
 }
 
 class Timer {
@@ -32,7 +51,7 @@ public:
 
   /// Prints "name milliseconds checksum": a median by events, and a hash.
   template <class F>
-  void measure(const char *Name, float *Result, F Launch) const {
+  void measure(const char *Name, void *Result, F Launch) const {
     if (!Only.empty() && Only != Name)
       return;
     cudaMemset(Result, 0, HashedBytes);

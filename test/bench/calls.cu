@@ -1,44 +1,94 @@
-// Prints the time that rounds of allocating, launching and freeing take. Build
-// it with and without -fsanitize=cuda-memory.
+// Prints what calls cost the host, and what device memory they take.
+// With an argument, it only starts CUDA and runs one kernel.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "../Run/Inputs/Streams.h"
 
+#include <algorithm>
 #include <chrono>
+#include <vector>
 
+__global__ void empty() {}
 __global__ void store(int *Out) { *Out = 1; }
 
+/// The median of several batches, in microseconds a round.
 template <class Body> static void time(const char *Name, Body Round) {
-  constexpr int Rounds = 10000;
-  const auto Start = std::chrono::steady_clock::now();
-  for (int I = 0; I < Rounds; ++I)
-    Round();
-  waitForKernels();
-  const std::chrono::duration<double, std::micro> Taken =
-      std::chrono::steady_clock::now() - Start;
-  printf("%-28s %6.1f us\n", Name, Taken.count() / Rounds);
+  constexpr int Rounds = 1000;
+  std::vector<double> Batches(9);
+  for (double &Batch : Batches) {
+    const auto Start = std::chrono::steady_clock::now();
+    for (int I = 0; I < Rounds; ++I)
+      Round();
+    waitForKernels();
+    Batch = std::chrono::duration<double, std::micro>(
+                std::chrono::steady_clock::now() - Start)
+                .count();
+  }
+  std::sort(Batches.begin(), Batches.end());
+  printf("%s_us %.2f\n", Name, Batches[Batches.size() / 2] / Rounds);
 }
 
-int main() {
-  cudaStream_t Stream = newStream();
-  auto InOrder = [&](size_t Bytes) {
-    int *Block = allocateIn(Stream, Bytes / sizeof(int));
-    store<<<1, 1, 0, Stream>>>(Block);
-    EXPECT_OK(cudaFreeAsync(Block, Stream));
-  };
-  int *Lasting = sequence(1);
-  InOrder(4);
-  waitForKernels();
+static int *allocate(size_t Bytes) {
+  int *Block;
+  EXPECT_OK(cudaMalloc(&Block, Bytes));
+  return Block;
+}
 
-  time("launch", [&] { store<<<1, 1, 0, Stream>>>(Lasting); });
-  time("cudaMalloc, 4 KiB", [&] {
-    int *Block;
-    EXPECT_OK(cudaMalloc(&Block, 4096));
+static double usedMiB() {
+  size_t Free = 0, Total = 0;
+  EXPECT_OK(cudaMemGetInfo(&Free, &Total));
+  return (Total - Free) / 1048576.0;
+}
+
+/// The sizes leave room for the padding, so that it is not counted.
+static void measureMemory(const char *Name, size_t BlockBytes) {
+  const double Before = usedMiB();
+  std::vector<int *> Blocks((size_t{1} << 30) / BlockBytes);
+  for (int *&Block : Blocks)
+    Block = allocate(BlockBytes - 32);
+  store<<<1, 1>>>(Blocks.back());
+  printf("%s_MiB %.1f\n", Name, usedMiB() - Before);
+  for (int *Block : Blocks)
+    EXPECT_OK(cudaFree(Block));
+}
+
+int main(int Argc, char **) {
+  int *Lasting = allocate(4);
+  store<<<1, 1>>>(Lasting);
+  waitForKernels();
+  if (Argc > 1)
+    return 0;
+  printf("atStart_MiB %.1f\n", usedMiB());
+  measureMemory("gibibyteInLargeBlocks", 4 << 20);
+  measureMemory("gibibyteInSmallBlocks", 64 << 10);
+
+  cudaStream_t Stream = newStream();
+  time("emptyLaunch", [&] { empty<<<1, 1, 0, Stream>>>(); });
+  time("emptyLaunchAndWait", [&] {
+    empty<<<1, 1, 0, Stream>>>();
+    EXPECT_OK(cudaStreamSynchronize(Stream));
+  });
+  time("launchWithPointer", [&] { store<<<1, 1, 0, Stream>>>(Lasting); });
+  time("mallocLaunchFree", [&] {
+    int *Block = allocate(4096);
     store<<<1, 1, 0, Stream>>>(Block);
     EXPECT_OK(cudaFree(Block));
   });
-  time("cudaMallocAsync, 4 KiB", [&] { InOrder(4096); });
-  time("cudaMallocAsync, 1 MiB", [&] { InOrder(1 << 20); });
-  cudaGraphExec_t Graph = capture(Stream, [&] { InOrder(4096); });
-  time("graph", [&] { EXPECT_OK(cudaGraphLaunch(Graph, Stream)); });
+
+  auto InOrder = [&] {
+    int *Block = allocateIn(Stream, 1024);
+    store<<<1, 1, 0, Stream>>>(Block);
+    EXPECT_OK(cudaFreeAsync(Block, Stream));
+  };
+  time("mallocLaunchFreeAsync", InOrder);
+  cudaGraphExec_t Graph = capture(Stream, InOrder);
+  time("graphOfThose", [&] { EXPECT_OK(cudaGraphLaunch(Graph, Stream)); });
+
+  int Live = 0;
+  for (const auto &[Name, Count] : {std::pair("mallocFreeAmong100", 100),
+                                    {"mallocFreeAmong1000000", 1000000}}) {
+    for (; Live < Count; ++Live)
+      allocate(256);
+    time(Name, [] { EXPECT_OK(cudaFree(allocate(256))); });
+  }
 }

@@ -5,23 +5,19 @@
 import argparse
 import os
 import re
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from bench import HERE, find_driver, print_header, print_row
+from building import HERE, find_driver
+from tables import print_header, print_row
+from timing import output_of
 
 KERNELS = {"saxpy": "saxpy, 16M elements", "product": "Tiled 512 x 512 product"}
 SHAPES = {"straight": "No barrier", "barriers": "With a barrier"}
 BLOCK_COUNTS = (1_000, 1_000_000)
 
 
-def output_of(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0 or done.stderr:
-        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
-    return done.stdout
+
 
 
 def print_times(program: Path, cores: set[int]) -> None:

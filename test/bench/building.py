@@ -1,0 +1,104 @@
+"""Compiles the benchmark's programs, and records what the compilers say."""
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypedDict
+
+HERE = Path(__file__).resolve().parent
+RECORD = "builds.json"
+EXCLUDED = "longArithmetic"
+LIBRARY_PROGRAMS = ["thrust", "cub", "cutlass", "eigen", "graph"]
+PTXAS_ENTRY = re.compile(
+    r"entry function '([^']+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers",
+    re.DOTALL,
+)
+
+
+class Build(TypedDict):
+    seconds: float
+    # By each entry's symbol: its registers, and its bytes of spill stores.
+    entries: dict[str, tuple[int, int]]
+
+
+def find_driver(prefix: Path) -> Path:
+    driver = prefix / "bin/clang++"
+    if not driver.exists():
+        sys.exit(f"{driver} is missing: build cudasan, or give --build-dir")
+    return driver
+
+
+def compile_program(command: list[str], name: str, folder: Path) -> Build:
+    source = HERE / f"{name.partition('-')[0]}.cu"
+    command = [*command, "-O3", "-w", str(source), "-o", str(folder / name)]
+    start = time.monotonic()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        sys.exit(f"{' '.join(command)}\n{done.stderr}")
+    found = PTXAS_ENTRY.findall(done.stdout + done.stderr)
+    return {
+        "seconds": time.monotonic() - start,
+        "entries": {entry: (int(used), int(spills)) for entry, spills, used in found},
+    }
+
+
+def has_memcheck(nvcc: str | None) -> bool:
+    return bool(nvcc) and "fdevice-sanitize" in subprocess.check_output(
+        [str(nvcc), "--help"], text=True
+    )
+
+
+def commands(options: argparse.Namespace) -> dict[str, list[str]]:
+    """By the name of the file to make, which is PROGRAM-KIND."""
+    prefix = options.build_dir.resolve()
+    # Without a sanitizer flag, the driver is the real Clang.
+    clang = [str(find_driver(prefix)), f"--offload-arch={options.arch}"]
+    clang += ["-Xcuda-ptxas", "-v", f"-I{options.cutlass}", f"-I{options.eigen}"]
+    sanitized = [*clang, "-fsanitize=cuda-memory"]
+
+    programs = ["kernels", *LIBRARY_PROGRAMS, "excluded", "calls"]
+    for name, header in (("cutlass", "cutlass"), ("eigen", "Eigen")):
+        if not (getattr(options, name) / header).is_dir():
+            print(f"{name} is left out: give --{name}", file=sys.stderr)
+            programs.remove(name)
+
+    wanted = {}
+    for name in programs:
+        wanted[f"{name}-plain"] = [*clang, f"--config={prefix}/test/plain.cfg"]
+        wanted[f"{name}-sanitized"] = [*sanitized]
+    wanted["excluded-sanitized"].append(f"-fsanitize-cuda-kernel-exclude={EXCLUDED}")
+    wanted["kernels-recover"] = [*sanitized, "-fsanitize-recover=cuda-memory"]
+    if has_memcheck(options.nvcc):
+        memcheck = [f"-arch={options.arch}", "-fdevice-sanitize=memcheck"]
+        wanted["kernels-nvcc"] = [options.nvcc, *memcheck]
+    return {
+        name: command
+        for name, command in wanted.items()
+        if not options.only or name.partition("-")[0] in options.only
+    }
+
+
+def read_builds(folder: Path) -> dict[str, Build]:
+    record = folder / RECORD
+    return json.loads(record.read_text()) if record.exists() else {}
+
+
+def build(options: argparse.Namespace) -> None:
+    folder = options.folder
+    folder.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(options.j) as pool:
+        started = {
+            name: pool.submit(compile_program, command, name, folder)
+            for name, command in commands(options).items()
+        }
+    built = {name: job.result() for name, job in started.items()}
+    (folder / RECORD).write_text(json.dumps(read_builds(folder) | built))
+    for script in HERE.glob("*.py"):
+        shutil.copy(script, folder)
