@@ -33,6 +33,9 @@ if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
 # A bundle holds only the tests that could be built.
 if phase is Phase.RUN or shutil.which("gfortran"):
     config.available_features.add("gfortran")
+for feature, program in (("mpi", "mpirun"), ("dpkg", "dpkg-shlibdeps")):
+    if shutil.which(program):
+        config.available_features.add(feature)
 if phase is Phase.RUN or os.path.exists(
     f"{config.cuda_root}/include/nvtx3/nvToolsExtMem.h"
 ):
@@ -46,8 +49,13 @@ if "CUDA_VISIBLE_DEVICES" in os.environ:
     environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
 
 harness = f"{config.test_source_root}/harness"
+tools = config.llvm_tools if phase is Phase.RUN else f"{config.prefix}/bin"
 substitutions = {
     "%run": f"{harness}/run-program",
+    "%report": f"{tools}/cudasan report",
+    "%python": sys.executable,
+    # Containers run as root, and may have fewer cores than ranks.
+    "%mpirun": "mpirun --allow-run-as-root --oversubscribe",
     "%compare_results": f"{sys.executable} {harness}/compare.py",
 }
 if phase is not Phase.RUN:
@@ -58,6 +66,8 @@ if phase is not Phase.RUN:
     plain += " -Wno-unknown-cuda-version"
     substitutions |= {
         "%cudasan_clangxx": driver,
+        "%cudasan_nvcc": f"{config.prefix}/bin/cudasan-nvcc -arch={arch} "
+        "-fsanitize-cuda-device=%device",
         "%clangxx_sanitized": f"{sanitized} -fsanitize-cuda-device=%device",
         "%clangxx_gpu": sanitized,
         "%clangxx_cpu": f"{sanitized} -fsanitize-cuda-device=cpu",
@@ -70,11 +80,17 @@ if phase is not Phase.RUN:
         # Static, since a bundle's machine may have no Fortran.
         "%fortran_libraries": "-l:libgfortran.a -l:libquadmath.a",
         "%cuda_root": config.cuda_root,
-        "%cmake": config.cmake,
+        "%cmake": lit_config.params.get("cmake", config.cmake),
+        "%docs": f"{config.test_source_root}/../docs",
         "%prefix": config.prefix,
         "%arch": arch,
     }
     # A toolkit that is enough for Clang may lack nvcc's own front end.
     if os.path.exists(f"{config.cuda_root}/bin/cudafe++"):
         config.available_features.add("nvcc")
+else:
+    config.available_features.add("nvcc")
+if schema := lit_config.params.get("sarif_schema"):
+    config.available_features.add("sarif-schema")
+    substitutions["%{sarif_schema}"] = schema
 config.substitutions.extend(substitutions.items())

@@ -80,6 +80,7 @@ def main() -> int:
     (bundle / "programs").mkdir(parents=True, exist_ok=True)
     record.write_text(target)
     copy_tools(tools, bundle)
+    shutil.copy(build / "bin/cudasan", bundle / "bin")
     copy_harness(bundle)
     parameters = ["phase=build", f"arch={options.arch}", f"output={bundle}/programs"]
     parameters.append(f"device={options.device}")

@@ -13,7 +13,7 @@ import lit.Test
 from lit import TestRunner
 
 COMPILE_ONLY = {"gpu", "multi-gpu", "compile-only"}
-BUILD_TOOL = re.compile(r"%(\w*clangxx|cmake|nvcc|ptxas|opt_cudasan|prefix)")
+BUILD_TOOL = re.compile(r"%(\w*clangxx|cmake|\w*nvcc|ptxas|opt_cudasan|prefix)")
 
 
 class Phase(enum.Enum):

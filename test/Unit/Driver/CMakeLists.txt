@@ -1,3 +1,3 @@
 cudasan_add_unit_test(driver-tests
-  SOURCES RewriteTest.cpp
+  SOURCES NvccTest.cpp RewriteTest.cpp
   LIBRARIES cudasan-driver-lib)

@@ -3,9 +3,7 @@
 
 #include "cudasan/Driver/Rewrite.h"
 
-#include "llvm/ADT/StringExtras.h"
-
-#include <gmock/gmock.h>
+#include "InventedFiles.h"
 
 using namespace cudasan;
 using testing::AllOf;
@@ -14,35 +12,13 @@ using testing::Not;
 
 namespace {
 
-class Rewrite : public testing::Test {
+class Rewrite : public InventedFiles {
 protected:
-  Rewrite() {
-    EXPECT_FALSE(Files.setCurrentWorkingDirectory("/"));
-    for (const std::string File :
-         {"CudaSanitizer.so", "runtime.o", "wrap.rsp", "runtime-cpu.o",
-          "wrap-cpu.rsp", "cpu/ptxas", "cpu/fatbinary"})
-      add("/prefix/lib/cudasan/" + File, "");
-    addToolkit("/cuda11", "11080");
-    addToolkit("/cuda12", "12040");
-    addToolkit("/cuda13", "13000");
-  }
-
-  void add(const std::string &Path, const std::string &Text) {
-    Files.addFile(Path, 0, llvm::MemoryBuffer::getMemBufferCopy(Text));
-  }
-
-  void addToolkit(const std::string &Root, const std::string &Version) {
-    add(Root + "/include/cuda.h", "#define CUDA_VERSION " + Version + "\n");
-    add(Root + "/bin/ptxas", "");
-    add(Root + "/nvvm/libdevice/libdevice.10.bc", "");
-  }
-
   /// The new command, or the error.
   std::string rewrite(const std::string &Command) {
-    Words Arguments;
-    for (const llvm::StringRef Word : llvm::split(Command, ' '))
-      Arguments.push_back(Word.str());
-    llvm::Expected<Words> Result = rewriteArguments(Arguments, Self, Files);
+
+    llvm::Expected<Words> Result =
+        rewriteArguments(wordsOf(Command), Self, Files);
     return Result ? llvm::join(*Result, " ")
                   : "error: " + toString(Result.takeError());
   }
@@ -54,9 +30,6 @@ protected:
   std::string forCPU(const std::string &Command) {
     return sanitize("-fsanitize-cuda-device=cpu " + Command);
   }
-
-  Installation Self{"/prefix", {"/cuda11", "/cuda13"}, 13};
-  llvm::vfs::InMemoryFileSystem Files;
 };
 
 TEST_F(Rewrite, LeavesOtherCommandsAlone) {

@@ -1,6 +1,7 @@
 cudasan_add_unit_test(runtime-tests
   SOURCES
     AllocationTableTest.cpp
+    BoundedEntriesTest.cpp
     DiagnosisTest.cpp
     FaultChannelTest.cpp
     LaunchLogTest.cpp
@@ -15,6 +16,7 @@ cudasan_add_unit_test(runtime-tests
     ShadowTableTest.cpp
     StatisticsTest.cpp
     StreamOrderTest.cpp
+    SuppressionsTest.cpp
     TextReportTest.cpp
     WatchdogTest.cpp
   LIBRARIES cudasan-host-core)

@@ -260,7 +260,8 @@ bool isCertain(uint64_t Used, uint64_t Beside) {
   AllocationTable Known;
   Known.insert({Base, 1000});
   Known.insert({Base + 1536, 1000});
-  CheckedKernel Kernel = {{}, {{0, 0, {}}}};
+  CheckedKernel Kernel = {};
+  Kernel.Uses = {{0, 0, {}}};
   Kernel.HashedBytes[0] = Kernel.HashedBytes[1] = sizeof Used;
   void *Arguments[] = {&Used, &Beside};
   LaunchRecord Launch = {};
