@@ -225,21 +225,6 @@ bool PTXAccessFinder::describe(CallBase &Call,
   return Understood;
 }
 
-bool declaresPTXNames(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-  if (!Asm)
-    return false;
-  const auto Body = expectedToOptional(ptx::parse(Asm->getAsmString()));
-  int Depth = 0;
-  return !Body || any_of(*Body, [&](const Statement &S) {
-    const bool Closes = S.Is == Statement::Kind::CloseScope;
-    Depth += (S.Is == Statement::Kind::OpenScope) - Closes;
-    return Depth < 0 ||
-           (!Depth && !Closes && S.Is != Statement::Kind::Instruction);
-  }) || Depth;
-}
-
 PlainPTX classifyPlainPTX(const Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;

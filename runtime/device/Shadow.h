@@ -41,8 +41,8 @@ bool isFinal(const abi::Context &Context, abi::Bounds OfRoot, int64_t Root) {
   if (Size <= 0 ||
       static_cast<uint64_t>(Root - OfRoot.Begin) > (Size & Context.StrictMask))
     return false;
-  return Context.StrictMask ||
-         !(entryAt<Memory>(Context, Root).End & abi::UnpaddedFlag);
+  // The host may have given bounds that the shadow has dropped since.
+  return Context.StrictMask || entryAt<Memory>(Context, Root).End == OfRoot.End;
 }
 
 /// The bounds of whatever lies at \p Address, padding and freed objects too.

@@ -37,3 +37,5 @@ extern "C" __global__ void constantFit() {
   for (int I = 0; I < 4; ++I)
     Local[I] = I;
 }
+
+// CHECK-LABEL: .entry unusedLoad$bounded

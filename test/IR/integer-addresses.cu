@@ -29,14 +29,14 @@ __global__ void proven() {
 }
 
 // CHECK-LABEL: @sum(
-// CHECK: icmp ule i32 {{.*}}, 32
+// CHECK: icmp ult i32 {{.*}}, 33
 __global__ void sum(unsigned Offset) {
   __shared__ int Tile[9];
   CLEAR(addressByPTX(Tile) + Offset);
 }
 
 // CHECK-LABEL: @swizzled(
-// CHECK: icmp ule i32 {{.*}}, 1020
+// CHECK: icmp ult i32 {{.*}}, 1021
 __global__ void swizzled(unsigned Offset) {
   __shared__ int Tile[256];
   unsigned At = address(Tile) + Offset;
@@ -45,7 +45,7 @@ __global__ void swizzled(unsigned Offset) {
 
 // Both stores share one check.
 // CHECK-LABEL: @neighbours(
-// CHECK: icmp ule i32 {{.*}}, 80
+// CHECK: icmp ult i32 {{.*}}, 81
 __global__ void neighbours(unsigned Offset) {
   __shared__ int Tile[25];
   unsigned At = address(Tile) + Offset;

@@ -44,6 +44,10 @@ extern "C" __global__ void tile(float *C, const float *A, const float *B,
 // This one is in memory in the plain build too.
 // CHECK-LABEL: void @indexed(
 // CHECK: alloca [
+// CHECK-LABEL: void @"indexed$boundedWhole
+// CHECK: alloca [
+// CHECK-LABEL: void @"indexed$boundedInterior
+// CHECK: alloca [
 extern "C" __global__ void indexed(float *Out, int I, int J) {
   float Local[32] = {};
   Local[I] = 1;

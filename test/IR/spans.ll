@@ -6,7 +6,7 @@
 
 ; 16 of the 400 bytes.
 ; CHECK-LABEL: void @forwards(
-; CHECK: icmp ule i64 {{.*}}, 384
+; CHECK: icmp ult i32 %i, 97
 ; CHECK-NOT: icmp
 ; CHECK: br i1 {{.*}}, label %cudasan.ok
 define ptx_kernel void @forwards(i32 %i, i32 %other) {
@@ -20,8 +20,8 @@ define ptx_kernel void @forwards(i32 %i, i32 %other) {
 
 ; The span starts at the later access.
 ; CHECK-LABEL: void @backwards(
-; CHECK: [[LOW:%.+]] = add i64 {{.*}}, -8
-; CHECK: icmp ule i64 [[LOW]], 388
+; CHECK: [[LOW:%.+]] = {{add|sub}} i32 %i, {{-?}}2
+; CHECK: icmp ult i32 [[LOW]], 98
 ; CHECK-NOT: icmp
 ; CHECK: br i1 {{.*}}, label %cudasan.ok
 define ptx_kernel void @backwards(i32 %i, i32 %other) {
@@ -33,22 +33,22 @@ define ptx_kernel void @backwards(i32 %i, i32 %other) {
   ret void
 }
 
-; The distance is not constant if the index can wrap.
+; An index that could wrap is in no small object, but may be in an allocation.
 ; CHECK-LABEL: void @may_wrap(
-; CHECK-COUNT-2: icmp ule i64 {{.*}}, 396
+; CHECK-COUNT-2: icmp sle i64
 ; CHECK: br i1 {{.*}}, label %cudasan.ok
-define ptx_kernel void @may_wrap(i32 %i, i32 %other) {
+define ptx_kernel void @may_wrap(ptr %p, i32 %i) {
   %j = add i32 %i, 3
-  %first = getelementptr i32, ptr addrspace(3) @a, i32 %i
-  %second = getelementptr i32, ptr addrspace(3) @a, i32 %j
-  store i32 1, ptr addrspace(3) %first
-  store i32 2, ptr addrspace(3) %second
+  %first = getelementptr i32, ptr %p, i32 %i
+  %second = getelementptr i32, ptr %p, i32 %j
+  store i32 1, ptr %first
+  store i32 2, ptr %second
   ret void
 }
 
-; Nor if it is another variable.
+; A variable distance needs two.
 ; CHECK-LABEL: void @variable_distance(
-; CHECK-COUNT-2: icmp ule i64 {{.*}}, 396
+; CHECK-COUNT-2: icmp ult i32 {{.*}}, 100
 ; CHECK: br i1 {{.*}}, label %cudasan.ok
 define ptx_kernel void @variable_distance(i32 %i, i32 %other) {
   %j = add nsw i32 %i, %other

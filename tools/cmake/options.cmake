@@ -100,7 +100,7 @@ endfunction()
 # Sets Out to the options with which any compiler links through cudasan's ld.
 function(_cudasan_link_options Out Toolkit)
   get_property(Prefix GLOBAL PROPERTY CUDASAN_PREFIX)
-  set(Options "-B${Prefix}/lib/cudasan/for-${CUDASAN_DEVICE}/" "-Wl,--cuda-path=${Toolkit}")
+  set(Options "-B${Prefix}/lib/cudasan/for-${CUDASAN_DEVICE}/" "LINKER:--cuda-path=${Toolkit}")
   if(NOT CUDASAN_CHECKERS)
     list(APPEND Options -Wl,--no-sanitize)
   endif()

@@ -24,9 +24,6 @@ private:
   unsigned OpenScopes = 0;
 };
 
-/// Whether \p I is inline PTX that a function can hold only once.
-bool declaresPTXNames(const llvm::Instruction &I);
-
 enum class PlainPTX : uint8_t { No, Loads, StoresToShared, Stores };
 
 /// Whether \p I is inline PTX that is no more than ordinary loads and stores,
