@@ -40,13 +40,14 @@ bool isLocalInitializer(const Value *Base) {
   return Base->getName().starts_with("__const.");
 }
 
-/// The name in the source. Inlining adds suffixes, and a variable of a function
-/// has that function in its mangled name.
+/// The name in the source. Inlining and separate compilation add suffixes, and
+/// a variable of a function has that function in its mangled name.
 std::string sourceName(const Value *Base) {
   StringRef Symbol = Base->getName();
   if (isLocalInitializer(Base))
     Symbol = Symbol.split('.').second.split('.').second;
-  const std::string Name = demangle(Symbol.split('.').first);
+  const std::string Name =
+      demangle(Symbol.split('.').first.split("__static__").first);
   const size_t Scope = Name.rfind(")::");
   return Scope == std::string::npos ? Name : Name.substr(Scope + 3);
 }

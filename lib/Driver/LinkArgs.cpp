@@ -101,8 +101,8 @@ Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
 
 // The CPU device's objects hold nothing for it to link. A stray GPU object
 // does, and so gets registered, and is refused by name when it is launched.
-Words deviceLinkArgs(const CommandLine &Command) {
-  Words Args = {"--offload-link"};
+Words deviceLinkArgs(const CommandLine &Command, const Toolkit &Cuda) {
+  Words Args = {"--offload-link", "-Xoffload-linker", Cuda.deviceRuntime()};
   // The linker wrapper takes device code from an archive only for the
   // architectures that it has been told of or has seen in a loose object.
   // Clang passes on --offload-arch only when it also compiles CUDA.

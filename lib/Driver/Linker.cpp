@@ -79,6 +79,7 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   Args.insert(Args.begin(),
               {"--host-triple=" LLVM_HOST_TRIPLE, "--cuda-path=" + Cuda->Root,
                "--should-extract=" + allArchitectures(),
+               "--device-linker=" + Cuda->deviceRuntime(),
                "--linker-path=" + Tools.Linker});
   return prepend(Tools.Wrapper, Args);
 }

@@ -89,7 +89,8 @@ Expected<Words> architectures(ArrayRef<Argument> Command, bool IsRelocatable,
       Names.insert(Generations.begin(), Generations.end());
     else if (Name == "native")
       Names.insert(Name.str());
-    else if (!is_contained({"sm", "compute", "lto"}, Kind) || !numberOf(Name))
+    else if (!is_contained({"sm", "compute", "lto"}, Kind) || !numberOf(Name) ||
+             Model.ltrim("0123456789").size() > 1)
       return createStringError("unknown GPU architecture '" + Name + "'");
     // Lists often begin with GPUs that the checks cannot run on.
     else if (numberOf(Name) < numberOf(Generations.front()))

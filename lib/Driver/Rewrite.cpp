@@ -91,7 +91,7 @@ Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
         Given = withoutGPULibraries(CommandLine(Given));
       append_range(After, trailingLinkArgs(Command, Device, *Cuda));
       if (Sanitize.LinksDeviceCode)
-        append_range(After, deviceLinkArgs(Command));
+        append_range(After, deviceLinkArgs(Command, *Cuda));
     }
   }
 

@@ -39,7 +39,8 @@ add_library(cudasan-instrumentation STATIC
   Reconvergence.cpp
   RegisterCap.cpp
   SiteTable.cpp
-  SourceFrames.cpp)
+  SourceFrames.cpp
+  StaticVariables.cpp)
 target_link_libraries(cudasan-instrumentation PUBLIC cudasan-analysis cudasan-filter)
 
 set(bitcode ${PROJECT_BINARY_DIR}/runtime/device/Runtime.bc)

@@ -4,6 +4,7 @@
 #include "cudasan/CPU/Retarget.h"
 #include "cudasan/Instrumentation/ManagedVariables.h"
 #include "cudasan/Instrumentation/Pipeline.h"
+#include "cudasan/Instrumentation/StaticVariables.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"
@@ -13,8 +14,9 @@ using namespace llvm;
 
 namespace {
 
-cl::opt<bool> Checks("cudasan-checks", cl::init(true),
-                     cl::desc("Do more than make __managed__ variables work"));
+cl::opt<bool>
+    Checks("cudasan-checks", cl::init(true),
+           cl::desc("Do more than make device variables work as with nvcc"));
 cl::list<std::string> Included("cudasan-kernel",
                                cl::desc("Check only the kernels that match"));
 cl::list<std::string> Excluded("cudasan-kernel-exclude",
@@ -70,6 +72,7 @@ struct CpuDevicePass : PassInfoMixin<CpuDevicePass> {
 void registerPasses(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(cudasan::StaticVariablesPass());
         Passes.addPass(cudasan::ManagedVariablesPass());
       });
   if (!Checks)

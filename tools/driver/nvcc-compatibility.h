@@ -23,6 +23,13 @@
 #include <time.h>
 #endif
 
+// Defined any earlier, it would bring in <new> before the device's malloc.
+#ifdef __CUDASAN_EXTENDED_LAMBDA__
+#define __CUDACC_EXTENDED_LAMBDA__
+#include <functional>
+#include <utility>
+#endif
+
 #if __cplusplus >= 201103L
 #include <type_traits>
 

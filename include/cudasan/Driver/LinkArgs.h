@@ -31,7 +31,7 @@ Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,
                        const Toolkit &Cuda);
 
 /// Without these, -fgpu-rdc objects link with no error and no device code.
-Words deviceLinkArgs(const CommandLine &Command);
+Words deviceLinkArgs(const CommandLine &Command, const Toolkit &Cuda);
 
 } // namespace cudasan
 

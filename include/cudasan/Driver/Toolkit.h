@@ -19,6 +19,9 @@ struct Toolkit {
   static llvm::Expected<Toolkit> find(llvm::ArrayRef<std::string> Roots,
                                       llvm::vfs::FileSystem &Files);
 
+  /// For kernels that launch kernels.
+  std::string deviceRuntime() const { return LibraryDir + "/libcudadevrt.a"; }
+
   std::string Root;
   std::string LibraryDir;
   llvm::VersionTuple Version;

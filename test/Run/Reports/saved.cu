@@ -46,10 +46,10 @@
 // RUN: env CUDASAN_OPTIONS=suppressions=%t.supp %run --exit=1 %t 2>&1 | FileCheck %s --check-prefix=TYPO
 // TYPO: .supp:1: in 'out-of-bound:fun:store': {{.*}}did you mean 'out-of-bounds'?
 //
-// RUN: env TERM=xterm %run script -qc "%t all" /dev/null | cat -v | FileCheck %s --check-prefix=COLOUR
-// RUN: env TERM=xterm NO_COLOR=1 %run script -qc "%t all" /dev/null | cat -v | FileCheck %s --check-prefix=PLAIN
-// RUN: env CUDASAN_OPTIONS=color=always %run --exit=1 %t all 2>&1 | cat -v | FileCheck %s --check-prefix=COLOUR
-// COLOUR: ^[[1;31m=={{[0-9]+}}==ERROR
+// RUN: env TERM=xterm %run script -qc "%t all" /dev/null | tr '\033' @ | FileCheck %s --check-prefix=COLOUR
+// RUN: env TERM=xterm NO_COLOR=1 %run script -qc "%t all" /dev/null | tr '\033' @ | FileCheck %s --check-prefix=PLAIN
+// RUN: env CUDASAN_OPTIONS=color=always %run --exit=1 %t all 2>&1 | tr '\033' @ | FileCheck %s --check-prefix=COLOUR
+// COLOUR: @[1;31m=={{[0-9]+}}==ERROR
 // PLAIN: {{^}}=={{[0-9]+}}==ERROR
 
 #include "../Inputs/Cases.h"

@@ -73,6 +73,7 @@ TEST_F(Nvcc, NamesWhatItCannotHonour) {
               HasSubstr("did you mean '--use_fast_math'?"));
   EXPECT_THAT(translate("a.cu -rdc=yes"), HasSubstr("expected true or false"));
   EXPECT_THAT(translate("a.cu -arch=ampere"), HasSubstr("'ampere'"));
+  EXPECT_THAT(translate("a.cu -arch=sm_8.6"), HasSubstr("'sm_8.6'"));
   EXPECT_THAT(translate("a.cu -arch"), HasSubstr("'-arch' is missing"));
 }
 
