@@ -161,6 +161,8 @@ enum class Field : char {
   Object = 'O',    ///< That object in words.
   Subscript = 'I', ///< The check is of this subscript of the object.
   Alignment = 'G', ///< The check is for this alignment.
+  Finding = 'K',   ///< See CheckerABI.h. A second one starts the other site.
+  Size = 'Z',      ///< Of the access, where the record does not have it.
   Call = 'C',      ///< malloc or free; its frames follow.
   Name = 'N',      ///< Of a view.
   Use = 'U',      ///< argument:offset, of the pointer that the next frame uses.
@@ -193,6 +195,8 @@ enum class Space : uint32_t { Global, Shared, Local };
 
 /// In the address of a view's name: the host cannot read it.
 constexpr uint64_t NameOnDevice = 1ULL << 55;
+/// In its place: the address is that of the TextNode of a second site.
+constexpr uint64_t OtherSiteFlag = 1ULL << 54;
 
 /// A bad access. It lies in mapped host memory.
 struct FaultRecord {
@@ -261,6 +265,7 @@ struct DeviceState {
   uint64_t ProbedPages[MostProbedPages];
   HeapState Heap;
   RecoveryState Recovery;
+  uint64_t Checkers; ///< The address of a CheckerState, or 0.
 };
 
 /// In a module that the host runtime has not seen, Shadow points at one zeroed
@@ -286,16 +291,17 @@ enum class Unchecked : uint8_t {
   ExternalCall,
   UnknownObject,
   EscapedPointer,
+  ForRaces,
 };
 constexpr const char *UncheckedNames[] = {
-    "inline PTX",           "intrinsic",      "ignored",
-    "call out of the file", "unknown object", "escaped pointer"};
+    "inline PTX",     "intrinsic",       "ignored",  "call out of the file",
+    "unknown object", "escaped pointer", "for races"};
 constexpr size_t UncheckedReasons = sizeof UncheckedNames / sizeof(char *);
 
 /// A checked kernel. Counts are of the accesses in its source and its callees'.
 struct KernelInfo {
   uint32_t Version;
-  enum : uint32_t { Recurses = 1, UsesHeap = 2 };
+  enum : uint32_t { Recurses = 1, UsesHeap = 2, ChecksGlobalRaces = 4 };
   uint32_t Flags;
   uint32_t Checked;
   uint32_t ProvenSafe;
@@ -304,7 +310,7 @@ struct KernelInfo {
   /// little-endian words.
   uint8_t HashedBytes[24];
 };
-static_assert(sizeof(KernelInfo) == 64);
+static_assert(sizeof(KernelInfo) == 68);
 
 /// One kernel filter, as one source file saw it.
 struct FilterRecord {

@@ -1,5 +1,6 @@
 add_library(cudasan-analysis STATIC
   AddressConversion.cpp
+  BarrierDivergence.cpp
   InlinePTX.cpp
   IntrinsicAccesses.cpp
   LinearForm.cpp
@@ -12,5 +13,6 @@ add_library(cudasan-analysis STATIC
   Reachability.cpp
   Scopes.cpp
   StaticObject.cpp
-  Subscripts.cpp)
+  Subscripts.cpp
+  Synchronization.cpp)
 target_link_libraries(cudasan-analysis PUBLIC cudasan-llvm-headers)

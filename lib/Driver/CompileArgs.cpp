@@ -52,9 +52,16 @@ void addCPUArgs(const CommandLine &Command, const Installation &Self,
 }
 
 Words checkOptions(const SanitizerArgs &Sanitize) {
-  if (!Sanitize.ChecksMemory)
+  if (Sanitize.Checkers.empty())
     return {"-cudasan-kernel-exclude=*"};
   Words Options;
+  if (!is_contained(Sanitize.Checkers, "cuda-memory"))
+    Options.emplace_back("-cudasan-memory=false");
+  for (const std::string Name : {"race", "init", "sync"})
+    if (is_contained(Sanitize.Checkers, "cuda-" + Name))
+      Options.push_back("-cudasan-" + Name);
+  if (!Sanitize.ChecksGlobalRaces)
+    Options.emplace_back("-cudasan-global-races=false");
   addEach(Options, "-cudasan-kernel=", Sanitize.IncludedKernels);
   addEach(Options, "-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
   addEach(Options, "-cudasan-ignorelist=", Sanitize.IgnoreLists);
@@ -129,7 +136,7 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
   else
     addGPUArgs(Command, Cuda, Args);
   // Unoptimised code would not say where its locals' scopes end.
-  if (Sanitize.ChecksMemory &&
+  if (!Sanitize.Checkers.empty() &&
       !Command.args().hasArg(OPT_fno_sanitize_address_use_after_scope))
     append_values(Args, "-Xclang", "-fsanitize-address-use-after-scope");
   append_values(Args, "-Xarch_device", "-gcolumn-info", "-Xarch_device",

@@ -24,15 +24,15 @@ constexpr StringLiteral AllCheckers = "cuda";
 constexpr StringLiteral Checkers[] = {Memory, "cuda-race", "cuda-init",
                                       "cuda-sync"};
 
-Error notSupported(const Twine &Flag, const Twine &Advice) {
-  return createStringError(
-      "'" + Flag + "' is not supported in this version of cudasan; " + Advice);
+StringRef nearestChecker(StringRef Typed) {
+  return *min_element(Checkers, [&](StringRef A, StringRef B) {
+    return Typed.edit_distance(A) < Typed.edit_distance(B);
+  });
 }
 
 /// The state that a flag and its -fno- form leave. The last one wins.
 struct CheckerSet {
-  /// Each checker that is on, with the name that turned it on.
-  std::map<StringRef, StringRef> Ours;
+  std::set<StringRef> Ours;
   std::set<std::string> Clangs;
   /// Whether one of ours was named, to turn it either on or off.
   bool Chosen = false;
@@ -42,7 +42,7 @@ struct CheckerSet {
       const bool Named = Name == Checker || Name == AllCheckers;
       Chosen |= Named;
       if (Enable && Named)
-        Ours[Checker] = Name;
+        Ours.insert(Checker);
       else if (!Enable && (Named || Name == "all"))
         Ours.erase(Checker);
     }
@@ -82,8 +82,8 @@ Error Parser::readList(const opt::Arg &A, CheckerSet &Set, bool Enable) {
       Others.push_back(Name);
     else if (Name != AllCheckers && !is_contained(Checkers, Name))
       return createStringError("unknown checker '" + Name + "' in '" +
-                               A.getSpelling() + "'; did you mean '" + Memory +
-                               "'?");
+                               A.getSpelling() + "'; did you mean '" +
+                               nearestChecker(Name) + "'?");
     else
       Result.Mentioned = true;
   }
@@ -103,12 +103,16 @@ Error Parser::readOwnFlag(StringRef Flag) {
   else if (Flag == "-fsanitize-cuda-subscripts" ||
            Flag == "-fno-sanitize-cuda-subscripts")
     Result.ChecksSubscripts = !Flag.starts_with("-fno-");
+  else if (Flag == "-fsanitize-cuda-global-races" ||
+           Flag == "-fno-sanitize-cuda-global-races")
+    Result.ChecksGlobalRaces = !Flag.starts_with("-fno-");
   else
-    return createStringError("unknown argument '" + Flag +
-                             "'; expected -fsanitize-cuda-kernel=SPEC, "
-                             "-fsanitize-cuda-kernel-exclude=SPEC, "
-                             "-f[no-]sanitize-cuda-subscripts or "
-                             "-fsanitize-cuda-device=gpu|cpu");
+    return createStringError(
+        "unknown argument '" + Flag +
+        "'; expected -fsanitize-cuda-kernel=SPEC, "
+        "-fsanitize-cuda-kernel-exclude=SPEC, "
+        "-f[no-]sanitize-cuda-subscripts, -f[no-]sanitize-cuda-global-races or "
+        "-fsanitize-cuda-device=gpu|cpu");
   return Error::success();
 }
 
@@ -181,10 +185,6 @@ Error Parser::validate() const {
   if (Enabled.Ours.empty())
     return Error::success();
 
-  for (const auto &[Checker, Name] : Enabled.Ours)
-    if (Checker != Memory)
-      return notSupported("-fsanitize=" + Name, "use -fsanitize=" + Memory);
-
   if (Error E =
           KernelFilter::parse(Result.IncludedKernels, Result.ExcludedKernels)
               .takeError())
@@ -202,7 +202,7 @@ Expected<SanitizerArgs> Parser::parse(const CommandLine &Command) {
     return createStringError(
         "argument to '" + Command.unfinishedOption().front() + "' is missing");
 
-  Result.ChecksMemory = Enabled.Ours.count(Memory) != 0;
+  Result.Checkers = Words(Enabled.Ours.begin(), Enabled.Ours.end());
   Result.Recovers = Recovering.Ours.count(Memory) != 0;
   Result.Device = Device == "cpu" ? DeviceKind::CPU : DeviceKind::GPU;
   if (!Enabled.Clangs.empty())

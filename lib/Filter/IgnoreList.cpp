@@ -75,8 +75,7 @@ bool IgnoreList::covers(StringRef Prefix, ArrayRef<std::string> Names) const {
       unsigned Line = 0;
       for (const std::string &Name : Names)
         Line = std::max(
-            Line,
-            File->inSectionBlame("cuda-memory", Prefix, Name, Category).second);
+            Line, File->inSectionBlame(Checker, Prefix, Name, Category).second);
       return Line;
     };
     const unsigned Ignored = LastLine("");

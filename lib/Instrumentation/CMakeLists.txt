@@ -1,8 +1,12 @@
 add_library(cudasan-instrumentation STATIC
   DeviceRuntime.cpp
   DirectCalls.cpp
+  Findings.cpp
   HiddenArguments.cpp
   HostModule.cpp
+  Init/CheckUses.cpp
+  Init/Poison.cpp
+  Init/TaintFlow.cpp
   KernelInfo.cpp
   KernelSelection.cpp
   LibraryCalls.cpp
@@ -36,11 +40,14 @@ add_library(cudasan-instrumentation STATIC
   Pipeline.cpp
   PlainRegisters.cpp
   ProductFusion.cpp
+  Race/CheckRaces.cpp
   Reconvergence.cpp
   RegisterCap.cpp
   SiteTable.cpp
   SourceFrames.cpp
-  StaticVariables.cpp)
+  StaticVariables.cpp
+  Sync/CheckBarriers.cpp
+  Threads.cpp)
 target_link_libraries(cudasan-instrumentation PUBLIC cudasan-analysis cudasan-filter)
 
 set(bitcode ${PROJECT_BINARY_DIR}/runtime/device/Runtime.bc)

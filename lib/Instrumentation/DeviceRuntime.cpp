@@ -55,11 +55,7 @@ constexpr StringLiteral TableName = "__cudasan_sites";
 /// unoptimised code would not reuse that memory.
 constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
                                                    RecoverName};
-/// Each before its callees.
-constexpr StringLiteral Called[] = {
-    LookUpName,          ResolveName,         ReportName,
-    RecoverName,         AllocateName,        FreeName,
-    ResolveInMemoryName, RecoverInMemoryName, "__cudasan_report_in_memory"};
+constexpr StringLiteral OwnAttribute = "cudasan-runtime";
 
 CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
@@ -155,11 +151,18 @@ void inlineCalls(Function &Callee, bool InUnoptimisedCode = true) {
   }
 }
 
-void keepIfCalled(Function &Callee) {
-  Callee.removeFnAttr(Attribute::OptimizeNone);
-  Callee.setLinkage(GlobalValue::InternalLinkage);
-  if (Callee.use_empty())
-    Callee.eraseFromParent();
+void keepWhatIsCalled(Module &M) {
+  for (bool HasErased = true; std::exchange(HasErased, false);)
+    for (Function &F : make_early_inc_range(M)) {
+      if (!isOwn(F))
+        continue;
+      F.removeFnAttr(Attribute::OptimizeNone);
+      F.setLinkage(GlobalValue::InternalLinkage);
+      if (F.use_empty()) {
+        F.eraseFromParent();
+        HasErased = true;
+      }
+    }
 }
 
 void defineTouch(Function &Touch) {
@@ -199,6 +202,7 @@ void link(Module &M) {
     if (F.isDeclaration())
       continue;
     markExcluded(F);
+    F.addFnAttr(OwnAttribute);
     // It is optimised already, and the rest of the pipeline would undo that.
     F.addFnAttr(Attribute::NoInline);
     F.addFnAttr(Attribute::OptimizeNone);
@@ -223,8 +227,7 @@ void finish(Module &M, const SiteTable &Sites, Constant *Globals,
     Touch.eraseFromParent();
   }
 
-  for (const StringRef Name : Called)
-    keepIfCalled(*M.getFunction(Name));
+  keepWhatIsCalled(M);
   defineContext(M, Opts.RelocatableDeviceCode);
   defineTable(M, TableName, asWords(Sites.serialize(), M.getContext()));
   defineTable(M, GlobalsName, Globals);
@@ -240,7 +243,18 @@ void fixCallingConvention(Module &M) {
                          NVPTXAS::ADDRESS_SPACE_GLOBAL);
 }
 
-bool isOwn(const Function &F) { return is_contained(Called, F.getName()); }
+bool isOwn(const Function &F) { return F.hasFnAttribute(OwnAttribute); }
+
+void emitCheckerCall(IRBuilderBase &Builder, StringRef Name,
+                     ArrayRef<Value *> Arguments) {
+  Function *Callee = Builder.GetInsertBlock()->getModule()->getFunction(
+      ("__cudasan_" + Name).str());
+  SmallVector<Value *> Fitted;
+  for (const auto &[Given, Wanted] :
+       zip_equal(Arguments, Callee->getFunctionType()->params()))
+    Fitted.push_back(Builder.CreateZExtOrTrunc(Given, Wanted));
+  Builder.CreateCall(Callee, Fitted);
+}
 
 Value *emitLinkedRoot(IRBuilderBase &Builder, SiteTable::Chain Text) {
   return Builder.CreateAdd(

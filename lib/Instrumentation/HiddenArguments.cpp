@@ -18,6 +18,8 @@ namespace {
 
 constexpr StringLiteral TracedAttribute = "cudasan-traced";
 constexpr StringLiteral ReturnsOriginAttribute = "cudasan-returns-origin";
+/// Its thread's state comes just before the last arguments.
+constexpr StringLiteral ThreadAttribute = "cudasan-takes-thread";
 constexpr StringLiteral OriginAttribute = "cudasan-origin";
 
 /// The last arguments.
@@ -82,23 +84,27 @@ void wrapResults(Function &F) {
 }
 
 /// Moves the body of \p F into a function with the longer signature.
-Function *extendSignature(Function &F, bool IsLinked) {
+Function *extendSignature(Function &F, bool IsLinked, bool TakesThread) {
   auto CarriesOrigin = [&](const Argument &Arg) {
     return carriesOrigin(Arg, IsLinked);
   };
   SmallVector<Type *> Types(F.getFunctionType()->params());
-  Types.append(3 * count_if(F.args(), CarriesOrigin) + TraceParts,
+  Types.append(3 * count_if(F.args(), CarriesOrigin) + TakesThread + TraceParts,
                Type::getInt64Ty(F.getContext()));
   Function *Extended = Function::Create(
       FunctionType::get(extendResult(F.getReturnType()), Types,
                         /*isVarArg=*/false),
       GlobalValue::ExternalLinkage,
-      F.getName() + (IsLinked ? "$cudasan" + utostr(abi::Version) : ".checked"),
+      F.getName() + (IsLinked ? "$cudasan" + utostr(abi::Version) +
+                                    (TakesThread ? "t" : "")
+                              : ".checked"),
       F.getParent());
   Extended->copyAttributesFrom(&F);
   if (!IsLinked)
     Extended->setLinkage(GlobalValue::InternalLinkage);
   Extended->addFnAttr(TracedAttribute);
+  if (TakesThread)
+    Extended->addFnAttr(ThreadAttribute);
   if (!F.isDeclaration()) {
     Extended->setSubprogram(F.getSubprogram());
     F.setSubprogram(nullptr);
@@ -172,7 +178,7 @@ void addHiddenArguments(Module &M, ArrayRef<Function *> WithChecks,
     if (checkedCallsOf(F).empty() && (IsElsewhere || !IsLinked))
       continue;
     Callers.remove(&F);
-    Function *Extended = extendSignature(F, IsLinked);
+    Function *Extended = extendSignature(F, IsLinked, Opts.tracksThreads());
     for (CallInst *Call : checkedCallsOf(F))
       redirect(*Call, *Extended);
     if (IsElsewhere)
@@ -218,6 +224,13 @@ Value *variablesOf(Function &F, const ModuleState &State) {
                           F.hasKernelCallingConv() ? abi::NoMoreLists : 0);
 }
 
+Value *threadOf(Function &F, const ModuleState &State) {
+  if (F.hasFnAttribute(ThreadAttribute))
+    return F.getArg(F.arg_size() - TraceParts - 1);
+  return State.ThreadStates.lookup_or(
+      &F, ConstantInt::get(Type::getInt64Ty(F.getContext()), 0));
+}
+
 void passTraces(Module &M, ModuleState &State) {
   SmallVector<std::pair<CallInst *, unsigned>> Digits;
   for (Function &F : M)
@@ -245,6 +258,8 @@ void passTraces(Module &M, ModuleState &State) {
       Call->setArgOperand(First + CallPathPart,
                           Builder.CreateOr(Shifted, Digit));
     Call->setArgOperand(First + LaunchPart, Own.Launch);
+    if (State.Opts.tracksThreads())
+      Call->setArgOperand(First - 1, threadOf(*Call->getFunction(), State));
     Call->setArgOperand(First + VariablesPart,
                         variablesOf(*Call->getFunction(), State));
   }

@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/HostModule.h"
 
+#include "cudasan/CheckerABI.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -70,6 +71,12 @@ void instrumentHostModule(Module &M, const Options &Opts) {
   recordFilters(M, "-fsanitize-cuda-kernel=", Opts.Kernels.Included, Kernels);
   recordFilters(M, "-fsanitize-cuda-kernel-exclude=", Opts.Kernels.Excluded,
                 Kernels);
+  if (Opts.ChecksInit && !Kernels.empty()) {
+    Constant *Yes = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
+    (new GlobalVariable(M, Yes->getType(), /*isConstant=*/true,
+                        GlobalValue::WeakAnyLinkage, Yes, abi::PoisonsName))
+        ->setVisibility(GlobalValue::HiddenVisibility);
+  }
   if (Opts.RequireHostRuntime && !Kernels.empty())
     addKeptGlobal(M,
                   M.getOrInsertGlobal(abi::HostRuntimeName,

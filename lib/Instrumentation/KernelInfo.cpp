@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/KernelInfo.h"
 
 #include "cudasan/Analysis/Reachability.h"
+#include "cudasan/CheckerABI.h"
 #include "cudasan/Instrumentation/DeviceRuntime.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -101,6 +102,8 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
       Info.Flags |= abi::KernelInfo::Recurses;
     if (any_of(Calls.from(&Kernel), runtime::managesHeap))
       Info.Flags |= abi::KernelInfo::UsesHeap;
+    if (State.Opts.ChecksRaces && State.Opts.ChecksGlobalRaces)
+      Info.Flags |= abi::KernelInfo::ChecksGlobalRaces;
     countAccesses(Kernel.getName(), State, Info);
     for (const Argument &Arg : hashedArguments(Kernel))
       Info.HashedBytes[Arg.getArgNo()] = hashedBytes(Arg);
@@ -109,8 +112,12 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
   }
   if (hasUncheckedHeapCalls(M))
     defineForHost(M, abi::UncheckedHeapName);
-  if (State.Opts.Recover)
+  if (State.Opts.Recover || State.Opts.hasFindings())
     defineForHost(M, abi::RecoveryName);
+  if (State.Opts.tracksThreads())
+    defineForHost(M, abi::CheckersName);
+  if (State.Opts.ChecksRaces)
+    defineForHost(M, abi::RacesName);
   if (!State.Opts.RelocatableDeviceCode)
     return;
   SmallVector<Function *> Callable;

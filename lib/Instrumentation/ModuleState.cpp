@@ -37,6 +37,9 @@ StringRef explain(abi::Unchecked Reason) {
     return "later accesses through this pointer not checked: bounds do not "
            "follow a variable into a weak or variadic function, nor through "
            "memory if its size is not a constant";
+  case abi::Unchecked::ForRaces:
+    return "access not checked for races: it is a bulk or matrix operation, or "
+           "in a weak or variadic function";
   }
   llvm_unreachable("every reason has a case");
 }

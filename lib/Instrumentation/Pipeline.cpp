@@ -4,8 +4,11 @@
 #include "cudasan/Instrumentation/Pipeline.h"
 
 #include "cudasan/Instrumentation/DirectCalls.h"
+#include "cudasan/Instrumentation/Findings.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
 #include "cudasan/Instrumentation/HostModule.h"
+#include "cudasan/Instrumentation/Init/CheckUses.h"
+#include "cudasan/Instrumentation/Init/Poison.h"
 #include "cudasan/Instrumentation/KernelInfo.h"
 #include "cudasan/Instrumentation/KernelSelection.h"
 #include "cudasan/Instrumentation/LibraryCalls.h"
@@ -19,8 +22,11 @@
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
+#include "cudasan/Instrumentation/Race/CheckRaces.h"
 #include "cudasan/Instrumentation/Reconvergence.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
+#include "cudasan/Instrumentation/Sync/CheckBarriers.h"
+#include "cudasan/Instrumentation/Threads.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -80,11 +86,16 @@ struct MarkPass : Stage<MarkPass> {
     selectKernels(M, State->Opts);
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
+    if (State->Opts.hasFindings())
+      prepareForFindings(M, *State);
     for (Function &F : make_filter_range(M, isChecked))
-      markPassedSubscripts(F, *State);
+      if (State->Opts.ChecksMemory)
+        markPassedSubscripts(F, *State);
     for (Function &F : M) {
       if (isChecked(F))
         markAccesses(F, *State);
+      if (isChecked(F) && State->Opts.ChecksInit)
+        poisonLocals(F, *State);
       prepareAnnotations(F, *State);
     }
     markHeapCalls(M, *State);
@@ -168,7 +179,8 @@ struct BindPass : Stage<BindPass> {
         Analyses.invalidate(F, PreservedAnalyses::none());
       }
       FoldPass(State).run(F, Analyses);
-      if (Marker::existsIn(F) || any_of(instructions(F), isHeapCall))
+      if (Marker::existsIn(F) || any_of(instructions(F), isHeapCall) ||
+          (isChecked(F) && needsThreadState(F, State->Opts)))
         WithChecks.push_back(&F);
     }
     tagEscapingVariables(M, *State);
@@ -196,6 +208,22 @@ struct BindPass : Stage<BindPass> {
   }
 };
 
+/// What has to come while the function has no branches for memory checks.
+void checkSourceOperations(Function &F, const Reachability &Calls,
+                           ModuleState &State) {
+  const Options &Opts = State.Opts;
+  if (Opts.ChecksRaces && F.hasKernelCallingConv())
+    startThread(F, State);
+  if (Opts.ChecksSync)
+    checkBarriers(F, Calls, State);
+  if (!Opts.ChecksInit)
+    return;
+  checkUses(F, State);
+  poisonHeapBlocks(F);
+  if (F.hasKernelCallingConv())
+    poisonSharedMemory(F, Calls);
+}
+
 /// Runs after all optimisation.
 struct EmitPass : Stage<EmitPass> {
   using Stage::Stage;
@@ -212,7 +240,9 @@ struct EmitPass : Stage<EmitPass> {
         Analyses.invalidate(*F, EarlyCSEPass().run(*F, Analyses));
       }
       FoldPass(State).run(*F, Analyses);
-      if (F->hasKernelCallingConv() && !F->hasOptNone())
+      // Beside race checks, a lookup costs nothing.
+      if (F->hasKernelCallingConv() && !F->hasOptNone() &&
+          !State->Opts.ChecksRaces)
         append_range(Entries, BoundedEntry::copiesOf(*F, *State));
     }
     DenseMap<Function *, BoundedEntry *> EntryOf;
@@ -222,16 +252,24 @@ struct EmitPass : Stage<EmitPass> {
       Analyses.invalidate(F, EarlyCSEPass().run(F, Analyses));
       FoldPass(State).run(F, Analyses);
     }
+    const Reachability Calls(M);
+    for (Function &F : make_filter_range(M, isChecked))
+      checkSourceOperations(F, Calls, *State);
+    Analyses.clear();
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
       separateComparedLocals(F);
       emitHeapCalls(F, *State);
       emitChecks(F, EntryOf.lookup(&F), Analyses, *State);
+      if (State->Opts.tracksThreads())
+        followSynchronization(F, *State);
       if (!State->Opts.RunsOnCpu)
         reconvergeAtBarriers(F);
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }
+    if (State->Opts.ChecksRaces)
+      checkRaces(M, Calls, *State);
     passTraces(M, *State);
     BoundedEntry::finish(Entries);
     Constant *Globals = listOfGlobals(M, *State);

@@ -30,6 +30,13 @@ cl::opt<bool> RunsOnCpu("cudasan-cpu",
 cl::opt<bool> Recover("cudasan-recover", cl::desc("Go on after a bad access"));
 cl::opt<bool> Subscripts("cudasan-subscripts", cl::init(true),
                          cl::desc("Check each subscript of an array"));
+cl::opt<bool> Memory("cudasan-memory", cl::init(true),
+                     cl::desc("Check bounds, lifetime and alignment"));
+cl::opt<bool> Races("cudasan-race", cl::desc("Check for races"));
+cl::opt<bool> GlobalRaces("cudasan-global-races", cl::init(true),
+                          cl::desc("In global memory as well as in shared"));
+cl::opt<bool> Init("cudasan-init", cl::desc("Check for uninitialised values"));
+cl::opt<bool> Sync("cudasan-sync", cl::desc("Check barriers and warp masks"));
 cl::opt<bool> RequireRuntime(
     "cudasan-require-runtime",
     cl::desc("Make host objects fail to link without the host runtime"));
@@ -53,6 +60,11 @@ Expected<cudasan::Options> readOptions() {
   Opts.RunsOnCpu = RunsOnCpu;
   Opts.Recover = Recover;
   Opts.ChecksSubscripts = Subscripts;
+  Opts.ChecksMemory = Memory;
+  Opts.ChecksRaces = Races;
+  Opts.ChecksGlobalRaces = GlobalRaces;
+  Opts.ChecksInit = Init;
+  Opts.ChecksSync = Sync;
   return Opts;
 }
 

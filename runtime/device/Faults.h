@@ -8,6 +8,8 @@
 
 namespace cudasan::device {
 
+constexpr uint64_t Mixer = 0x9E3779B97F4A7C15;
+
 inline Global<abi::FaultRecords> *faultRecords() {
   return globalPointer<abi::FaultRecords>(__cudasan_context.Faults);
 }
@@ -61,7 +63,9 @@ inline void goOn(const Fault &Bad) {
   uint64_t Node = nodeOf(Bad.Site);
   if (*fieldOf(Node) == static_cast<char>(abi::Field::Argument))
     Node = nodeAfter(Node);
-  constexpr uint64_t Mixer = 0x9E3779B97F4A7C15;
+  // Either of two sites may be the one to notice.
+  if (Bad.Name & abi::OtherSiteFlag)
+    Node += Bad.Name;
   const uint64_t Site = (Node + Bad.CallPath * Mixer) * Mixer | 1;
   auto &State = deviceState()->Recovery;
 #pragma nounroll

@@ -88,6 +88,8 @@ inline uint32_t writeText(Record *To, const Fault &Bad) {
     Text.addName(Bad.Name & ~abi::NameOnDevice);
   Text.addChain(nodeOf(Bad.Site));
   Text.addCalls(Bad.CallPath);
+  if (Bad.Name & abi::OtherSiteFlag)
+    Text.addChain(Bad.Name & ~abi::OtherSiteFlag);
   if (abi::isHeapRoot(Root)) {
     Text.addChain(globalPointer<abi::HeapBlock>(Tagged)->AllocatedAt);
     Text.addChain(current(globalPointer<abi::HeapBlock>(Tagged)->FreedAt));

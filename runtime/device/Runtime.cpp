@@ -5,6 +5,9 @@
 // has its own tables.
 #pragma clang attribute push(__attribute__((always_inline)),                   \
                              apply_to = function)
+#include "Barriers.h"
+#include "Poison.h"
+#include "Races.h"
 #include "Resolve.h"
 #pragma clang attribute pop
 
@@ -53,6 +56,81 @@ void __cudasan_free(uint32_t Site, uint64_t CallPath, uint64_t Launch,
     Recovers ? __cudasan_recover_in_memory(localPointer(Bad))
              : __cudasan_report_in_memory(localPointer(Bad));
   }
+}
+
+// Races and barriers. Each takes the address of its Thread.
+
+void __cudasan_start_thread(uint64_t Self, uint64_t Launch) {
+  reinterpret_cast<Thread *>(Self)->start(Launch);
+}
+
+void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
+                           uint32_t SharedShift, uint32_t FollowsCopies) {
+  auto &New = *reinterpret_cast<Thread *>(Self);
+  New.GlobalShift = GlobalShift;
+  New.SharedShift = SharedShift;
+  New.RoomForCopies = FollowsCopies ? Thread::MostCopies : 0;
+}
+
+void __cudasan_check_race(uint64_t Self, int64_t Address, uint64_t Size,
+                          int64_t Base, uint32_t Site, uint64_t CallPath,
+                          uint32_t Kind, uint32_t Value) {
+  if (Thread *Own = Thread::at(Self))
+    checkRace(*Own, {Address, Size, Base, Site, CallPath},
+              static_cast<abi::Touch>(Kind), Value);
+}
+
+void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
+  if (const Thread *Own = Thread::at(Self))
+    checkBarrier(*Own, Site, CallPath);
+}
+
+void __cudasan_pass_barrier(uint64_t Self) {
+  if (Thread *Own = Thread::at(Self))
+    Own->passBarrier();
+}
+
+void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {
+  passWarpBarrier(Thread::at(Self), Mask);
+}
+
+void __cudasan_exchange(uint64_t Self) {
+  if (Thread *Own = Thread::at(Self))
+    Own->HasExchanged = true;
+}
+
+void __cudasan_hand_off(uint64_t Self, uint32_t Kinds) {
+  if (Thread *Own = Thread::at(Self))
+    noteHandoffs(*Own, Kinds);
+}
+
+void __cudasan_commit_copies(uint64_t Self) {
+  if (Thread *Own = Thread::at(Self))
+    ++Own->CommittedGroups;
+}
+
+void __cudasan_await_copies(uint64_t Self, int32_t Groups) {
+  if (Thread *Own = Thread::at(Self))
+    awaitCopies(*Own, Groups);
+}
+
+void __cudasan_report_mask(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                           uint32_t Mask) {
+  reportFinding(Site, CallPath, Launch, 0, 0, Mask, 0, 0);
+}
+
+// Uninitialised values.
+
+void __cudasan_poison(uint64_t Begin, uint64_t Size, uint32_t Index,
+                      uint32_t Count) {
+  fillWithPoison(Begin, Size, Index, Count);
+}
+
+void __cudasan_report_poison(uint32_t Use, uint64_t CallPath, uint64_t Launch,
+                             uint32_t Read, int64_t Address) {
+  if (Read & abi::CertainFlag || !mayBeRandomData(Address))
+    reportFinding(Read & ~abi::CertainFlag, CallPath, Launch, Address, 0, 0, 0,
+                  nodeOf(Use));
 }
 
 // It inlines these.

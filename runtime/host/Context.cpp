@@ -12,7 +12,8 @@ namespace cudasan {
 
 Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
                  const RuntimeOptions &Options)
-    : Id(Id), Gpu(std::move(OwnDevice)), Shadow(*Gpu), Faults(*Gpu) {
+    : Id(Id), Gpu(std::move(OwnDevice)), Shadow(*Gpu), Faults(*Gpu),
+      Checkers(*Gpu, Options) {
   Shadow.describe(ForModules);
   ForModules.Faults = Faults.address();
   ForModules.State =
@@ -37,6 +38,8 @@ std::optional<CheckedKernel> Context::attach(void *Function,
   if (ForModules.State && Gpu->findVariable(Function, abi::RecoveryName))
     Faults.enableRecovery(ForModules.State +
                           offsetof(abi::DeviceState, Recovery));
+  if (ForModules.State)
+    Checkers.prepareFor(Function, ForModules.State);
   // Such code would free a block, and hand its bytes out again, unseen.
   if (ForModules.State && Gpu->findVariable(Function, abi::UncheckedHeapName)) {
     stopHeapTracking(*Gpu, heapState());

@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_CONTEXT_H
 
 #include "BoundedEntries.h"
+#include "Faults/CheckerTables.h"
 #include "Faults/FaultChannel.h"
 #include "Faults/FaultText.h"
 #include "LaunchLog.h"
@@ -42,6 +43,7 @@ public:
   const std::shared_ptr<Device> Gpu;
   ShadowTable Shadow;
   FaultChannel Faults;
+  CheckerTables Checkers;
   LaunchLog Launches;
   /// The result of attach(), by the kernel's host stub.
   std::unordered_map<const void *, std::optional<CheckedKernel>> Kernels;

@@ -252,6 +252,11 @@ public:
                                       resolve(Stream)) == CUDA_SUCCESS;
   }
 
+  void fill(void *Stream, uint64_t To, size_t Size, uint32_t Word) override {
+    const BesideCaptures Scope(Context);
+    driver().cuMemsetD32Async(To, Word, Size / sizeof Word, resolve(Stream));
+  }
+
   void releaseInOrder(void *Stream, uint64_t Address) override {
     const BesideCaptures Scope(Context);
     driver().cuMemFreeAsync(Address, resolve(Stream));

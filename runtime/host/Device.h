@@ -79,6 +79,8 @@ public:
   // These queue work in one of the program's streams or, given null, with the
   // writes above. They fail where the program's own call would.
   virtual bool writeInOrder(void *Stream, uint64_t To, abi::Bounds Value) = 0;
+  /// \p Size is a multiple of the word's.
+  virtual void fill(void *Stream, uint64_t To, size_t Size, uint32_t Word) = 0;
   virtual void releaseInOrder(void *Stream, uint64_t Address) = 0;
   virtual std::shared_ptr<Marker> mark(void *Stream) = 0;
 

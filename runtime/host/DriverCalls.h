@@ -22,7 +22,7 @@ namespace cudasan {
   X(cuStreamCreate) X(cuStreamGetCtx) X(cuStreamGetFlags) X(cuStreamQuery)     \
   X(cuStreamSynchronize) X(cuStreamWaitEvent)                                  \
   X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuModuleGetFunction)           \
-  X(cuThreadExchangeStreamCaptureMode)
+  X(cuMemsetD32Async) X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 
 struct DriverCalls {

@@ -73,6 +73,8 @@ public:
                              const abi::FilterRecord *End) = 0;
   /// The executable and all that it needs are loaded.
   virtual void programStarted() = 0;
+  /// Some kernels look for abi::Poison.
+  virtual void poisonRequested() = 0;
 
   virtual Pools &pools() = 0;
   virtual RangeChecker &ranges() = 0;

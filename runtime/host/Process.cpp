@@ -17,6 +17,8 @@ __cudasan_default_options();
 __attribute__((weak, visibility("hidden"))) extern const abi::FilterRecord
     __start_cudasan_filters[],
     __stop_cudasan_filters[];
+/// See abi::PoisonsName.
+__attribute__((weak, visibility("hidden"))) extern const char __cudasan_poisons;
 [[noreturn]] void __real__exit(int);
 }
 
@@ -61,6 +63,8 @@ Events *start() {
 
 __attribute__((constructor(101))) void onLoad() {
   events().filtersLinked(__start_cudasan_filters, __stop_cudasan_filters);
+  if (&__cudasan_poisons)
+    events().poisonRequested();
   if (isInExecutable())
     events().programStarted();
 }

@@ -67,6 +67,12 @@ struct Report {
 
   /// How often the site has failed, if the kernel went on.
   uint64_t Count = 0;
+  /// Whether the operation was carried out all the same.
+  bool WentOn = false;
+  /// Completes the headline of an error that is no access or call.
+  std::string Problem;
+  /// The other thread's part in a race or at a barrier, to follow "while".
+  std::optional<Note> Other;
 
   std::optional<uint64_t> Address;
   std::optional<Object> Near;

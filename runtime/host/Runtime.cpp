@@ -141,9 +141,12 @@ void Runtime::awaitKernels(std::optional<int> Ordinal) {
         fmt::format("kernels are still running after exit_wait_seconds={}; "
                     "their errors from here on are not reported",
                     Options.ExitWaitSeconds));
-  for (auto &[Id, C] : Contexts)
+  for (auto &[Id, C] : Contexts) {
     if (const std::optional<uint64_t> Count = C.readUnknownChecks())
       Stats.UnknownChecks[Id] = *Count;
+    if (const std::optional<uint64_t> Count = C.Checkers.readExcused())
+      Stats.ExcusedConflicts[Id] = *Count;
+  }
 }
 
 void Runtime::resetting(int Ordinal) {

@@ -33,6 +33,7 @@ public:
   void filtersLinked(const abi::FilterRecord *Begin,
                      const abi::FilterRecord *End) override;
   void programStarted() override;
+  void poisonRequested() override { Poisons = true; }
   Pools &pools() override { return Carved; }
   RangeChecker &ranges() override { return Ranges; }
   Streams &streams() override { return Queues; }
@@ -128,6 +129,10 @@ private:
                                      const LaunchRecord &Record, Context &In,
                                      const std::vector<Use> &Uses);
   void add(const HostCall &Call, Allocation A);
+  /// Given no stream, it is done on return.
+  void poison(const Allocation &A, Device &Gpu, void *Stream) const;
+  void warnOfRaceShadow(const Context &In, const std::string &Kernel,
+                        const CheckedKernel &Info, void *const *Arguments);
   void giveMemoryBack(Lock &Held);
   void launchesEnded(Context &In, uint64_t Latest,
                      std::optional<void *> Stream);
@@ -152,7 +157,7 @@ private:
   /// The child of a vfork shares this memory, and runs no fork handlers.
   pid_t Process = getpid();
 
-  std::atomic<bool> IsShuttingDown = false;
+  std::atomic<bool> IsShuttingDown = false, Poisons = false;
 
   Pools Carved{*this};
   RangeChecker Ranges{*this, Carved};
@@ -175,6 +180,8 @@ private:
   std::set<std::string> KernelNames;
   /// Whether each filter has matched, or has had its warning.
   std::map<std::string, bool> Filters;
+  /// The kernels for which the race shadow was found too small.
+  std::set<std::string> Uncovered;
   Statistics Stats;
 };
 

@@ -4,10 +4,36 @@
 #include "Runtime.h"
 
 #include "Faults/DiagnoseFault.h"
+#include "Output/Names.h"
 
 #include <fmt/format.h>
 
 namespace cudasan {
+
+void Runtime::warnOfRaceShadow(const Context &In, const std::string &Kernel,
+                               const CheckedKernel &Info,
+                               void *const *Arguments) {
+  if (!In.Checkers.isComplete() && Uncovered.insert("").second)
+    Output.warn(fmt::format("device {} has no room for the race shadow, so "
+                            "races and barriers there go unchecked",
+                            In.Gpu->ordinal()));
+  const uint64_t Covered = In.Checkers.coveredBytes();
+  if (!Covered || !(Info.Flags & abi::KernelInfo::ChecksGlobalRaces) ||
+      Uncovered.count(Kernel))
+    return;
+  std::set<const Allocation *> Given;
+  uint64_t Bytes = 0;
+  for (const uint64_t Pointer : pointersAmong(Info, Arguments))
+    if (const Allocation *A = Memory.allocations().containing(Pointer);
+        A && Given.insert(A).second)
+      Bytes += A->Size;
+  if (Bytes > Covered && Uncovered.insert(Kernel).second)
+    Output.warn(fmt::format(
+        "{} is given {} KiB, but the race shadow covers {}, so races in global "
+        "memory between accesses far apart in time may be missed; raise "
+        "race_shadow_mb",
+        FunctionName(demangle(Kernel)).bare(), Bytes >> 10, Covered >> 10));
+}
 
 void Runtime::reportFaults(Moment When) {
   if (IsForkedChild)
@@ -17,7 +43,8 @@ void Runtime::reportFaults(Moment When) {
     auto Diagnose = [&](const abi::FaultRecord &Fault, uint64_t Count) {
       Report R = diagnoseFault(Fault, C.Gpu->ordinal(), Memory.allocations(),
                                C.Launches);
-      explainFault(Fault, R);
+      if (!R.WentOn)
+        explainFault(Fault, R);
       R.Count = Count;
       return R;
     };

@@ -163,6 +163,7 @@ std::optional<BoundedLaunch> Runtime::launching(const HostCall &Call,
   Current->Shadow.flush();
 
   LaunchRecord Record = describe(Launch, *Info);
+  warnOfRaceShadow(*Current, *Record.Kernel, *Info, Launch.Arguments);
   Record.LaunchedBy = Calls.intern(Call);
   Record.Sequence = ++LatestLaunch;
   // A graph outlasts the bounds of its arguments.
@@ -203,6 +204,8 @@ void Runtime::launchingGraph(const HostCall &Call, const void *Executable,
   if (IsForkedChild)
     return;
   Foreign.verify();
+  if (Context *In = Queues.contextOf(Stream))
+    In->Checkers.launchingGraph(Stream);
   Replays.launching(Calls.intern(Call), Executable, Stream, Held);
   Memory.flushShadows();
 }

@@ -2,12 +2,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Runtime.h"
+#include "cudasan/CheckerABI.h"
 
 namespace cudasan {
 
 void Runtime::flushForUnseenLaunches() {
   if (!ExposedStubs.empty())
     Memory.flushShadows();
+}
+
+void Runtime::poison(const Allocation &A, Device &Gpu, void *Stream) const {
+  if (!Poisons || A.Kind != MemoryKind::Device || !A.isProgramsToFree())
+    return;
+  Gpu.fill(Stream, A.Begin, A.paddedSize() & -sizeof abi::Poison, abi::Poison);
+  if (!Stream)
+    Gpu.finishWrites();
 }
 
 void Runtime::add(const HostCall &Call, Allocation A) {
@@ -17,6 +26,7 @@ void Runtime::add(const HostCall &Call, Allocation A) {
     A.Owner = Owner->Id;
     A.AllocatedBy = Calls.intern(Call);
     A.DriverId = Owner->Gpu->allocationId(A.Begin);
+    poison(A, *Owner->Gpu, nullptr);
     Memory.add(A);
   }
   flushForUnseenLaunches();
@@ -53,6 +63,7 @@ void Runtime::allocatedInOrder(const HostCall &Call, uint64_t Begin,
   A.DriverId = In->Gpu->allocationId(Begin);
   A.IsPadded = IsPadded;
   A.From = Source::Pool;
+  poison(A, *In->Gpu, Stream);
   Queues.allocated(A, *In, Stream, Held);
   flushForUnseenLaunches();
 }

@@ -25,6 +25,13 @@ std::string describe(const abi::KernelInfo &Kernel) {
                                : "");
 }
 
+uint64_t total(const std::map<uint64_t, uint64_t> &ByContext) {
+  uint64_t Sum = 0;
+  for (const auto &[Context, Count] : ByContext)
+    Sum += Count;
+  return Sum;
+}
+
 } // namespace
 
 std::string Statistics::render() const {
@@ -32,10 +39,12 @@ std::string Statistics::render() const {
   for (const auto &[Name, Info] : Kernels)
     Text += fmt::format("  {}: {}\n", demangle(Name),
                         Info ? describe(*Info) : "not instrumented");
-  uint64_t Unknown = 0;
-  for (const auto &[Context, Count] : UnknownChecks)
-    Unknown += Count;
-  Text += fmt::format("  {} checks met memory of unknown bounds\n", Unknown);
+  Text += fmt::format("  {} checks met memory of unknown bounds\n",
+                      total(UnknownChecks));
+  if (!ExcusedConflicts.empty())
+    Text += fmt::format("  {} possible races went unchecked, since a hand-off "
+                        "may have ordered them\n",
+                        total(ExcusedConflicts));
   if (UnpaddedAllocations)
     Text += fmt::format("  {} allocations had no room for padding\n",
                         UnpaddedAllocations);

@@ -16,7 +16,7 @@ struct Statistics {
   /// The kernels launched, by mangled name; empty where not instrumented.
   std::map<std::string, std::optional<abi::KernelInfo>> Kernels;
   /// The latest reading from each context.
-  std::map<uint64_t, uint64_t> UnknownChecks;
+  std::map<uint64_t, uint64_t> UnknownChecks, ExcusedConflicts;
   /// Allocations that had no room for their padding.
   uint64_t UnpaddedAllocations = 0;
   uint64_t UnjudgedOrders = 0;

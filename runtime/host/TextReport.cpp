@@ -63,6 +63,8 @@ std::string headline(const Report &R) {
   if (!R.Waiting.empty())
     return fmt::format("can never complete in block {}\n  {}\n",
                        triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
+  if (R.BadAccess && !R.Problem.empty())
+    return R.Problem + "\n" + thread(*R.BadAccess);
   if (const auto &A = R.BadAccess; A && A->Operation.empty())
     return fmt::format("of {:#x} by {}\n{}", R.Address.value_or(0), R.Api,
                        thread(*A));
@@ -160,6 +162,8 @@ Bug bugOf(const Report &R) {
   Bug B = {nameOf(R.Kind), {R.Where}, R.Kernel};
   for (size_t I = 1; I < R.Waiting.size(); ++I)
     B.Sites.push_back(R.Waiting[I].Frames);
+  if (R.Other)
+    B.Sites.push_back(R.Other->Frames);
   return B;
 }
 
@@ -171,13 +175,17 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   for (size_t I = 1; I < R.Waiting.size(); ++I)
     Text += fmt::format("while {}:\n{}", waiters(R.Waiting[I]),
                         stack(R.Waiting[I].Frames));
+  if (R.Other)
+    Text +=
+        fmt::format("while {}:\n{}{}", R.Other->Text, stack(R.Other->Frames),
+                    sourceLine(culprit(R.Other->Frames)));
   for (const Report::Note &N : R.Notes)
     Text += fmt::format("{}{}\n{}", N.Text, N.Frames.empty() ? "" : ":",
                         stack(N.Frames));
   if (R.Count)
     Text +=
-        fmt::format("this site has failed {}; the kernel went on without it\n",
-                    counted(R.Count, "time"));
+        fmt::format("this site has failed {}; the kernel went on{}\n",
+                    counted(R.Count, "time"), R.WentOn ? "" : " without it");
   if (R.Freed)
     Text += fmt::format("freed by {} at:\n{}", R.Freed->Api,
                         stack(R.Freed->Frames));

@@ -13,7 +13,9 @@ import lit.Test
 from lit import TestRunner
 
 COMPILE_ONLY = {"gpu", "multi-gpu", "compile-only"}
-BUILD_TOOL = re.compile(r"%(\w*clangxx|cmake|\w*nvcc|ptxas|opt_cudasan|prefix)")
+NOT_BUNDLED = re.compile(
+    r"%(\w*clangxx|cmake|\w*nvcc|ptxas|opt_cudasan|prefix|docs|S/Inputs)|ctest"
+)
 
 
 class Phase(enum.Enum):
@@ -97,7 +99,7 @@ class PhasedTest(lit.formats.ShTest):  # type: ignore[misc]  # lit has no types
         if phase is Phase.BUILD:
             if not run:
                 return lit.Test.Result(lit.Test.EXCLUDED, "Runs no program.")
-            if any(is_command(d) and BUILD_TOOL.search(d.command) for d in run):
+            if any(is_command(d) and NOT_BUNDLED.search(d.command) for d in run):
                 return lit.Test.Result(
                     lit.Test.UNSUPPORTED, "Needs the toolchain after its first %run."
                 )

@@ -23,7 +23,7 @@ function(_cudasan_flags Out)
   foreach(Checker IN LISTS CUDASAN_CHECKERS)
     if(NOT Checker MATCHES "^cuda[^,]*$")
       message(FATAL_ERROR
-        "Invalid value '${Checker}' in CUDASAN_CHECKERS; expected cuda-memory. "
+        "Invalid value '${Checker}' in CUDASAN_CHECKERS; expected cuda or one of its parts. "
         "Host sanitizers go in each language's CMAKE_<LANG>_FLAGS.")
     endif()
     list(APPEND Flags -fsanitize=${Checker})

@@ -16,12 +16,14 @@ struct SanitizerArgs {
   static llvm::Expected<SanitizerArgs> parse(const CommandLine &Command);
 
   bool needsRuntime() const {
-    return ChecksMemory || Device == DeviceKind::CPU;
+    return !Checkers.empty() || Device == DeviceKind::CPU;
   }
 
   /// Whether any flag of ours appears, even one that a later flag undoes.
   bool Mentioned = false;
-  bool ChecksMemory = false;
+  /// "cuda-memory" and the like.
+  Words Checkers;
+  bool ChecksGlobalRaces = true;
   bool ChecksSubscripts = true;
   bool Recovers = false;
   bool LinksDeviceCode = true;

@@ -20,13 +20,21 @@ public:
   /// The error names the file, and the line where there is one.
   static llvm::Expected<IgnoreList> load(llvm::ArrayRef<std::string> Paths);
 
-  /// Whether a `fun:` or `src:` entry for cuda-memory covers the function.
+  /// The same files, read for another checker than cuda-memory.
+  IgnoreList forChecker(llvm::StringLiteral Name) const {
+    IgnoreList Copy = *this;
+    Copy.Checker = Name;
+    return Copy;
+  }
+
+  /// Whether a `fun:` or `src:` entry for the checker covers the function.
   bool ignores(llvm::StringRef MangledName, llvm::StringRef SourceFile) const;
 
 private:
   bool covers(llvm::StringRef Prefix, llvm::ArrayRef<std::string> Names) const;
 
   std::vector<std::shared_ptr<llvm::SpecialCaseList>> Files;
+  llvm::StringRef Checker = "cuda-memory";
 };
 
 } // namespace cudasan

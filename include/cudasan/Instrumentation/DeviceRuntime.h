@@ -63,6 +63,10 @@ void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,
 void fixCallingConvention(llvm::Module &M);
 bool isOwn(const llvm::Function &F);
 
+/// Calls `__cudasan_NAME`, with each integer at the width that it takes.
+void emitCheckerCall(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
+                     llvm::ArrayRef<llvm::Value *> Arguments);
+
 /// The root of a static object, in a form that other files can read.
 llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
                             SiteTable::Chain Text);

@@ -32,6 +32,9 @@ Trace emitTrace(llvm::IRBuilderBase &Builder);
 /// The address of the innermost abi::VariableList while \p F runs.
 llvm::Value *variablesOf(llvm::Function &F, const ModuleState &State);
 
+/// The address of the running thread's state, or a constant 0.
+llvm::Value *threadOf(llvm::Function &F, const ModuleState &State);
+
 /// Makes each call pass its caller's Trace, extended by the call.
 void passTraces(llvm::Module &M, ModuleState &State);
 

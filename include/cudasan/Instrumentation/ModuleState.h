@@ -30,6 +30,14 @@ struct Options {
   bool RunsOnCpu = false;
   bool Recover = false;
   bool ChecksSubscripts = true;
+  bool ChecksMemory = true;
+  bool ChecksRaces = false, ChecksGlobalRaces = true;
+  bool ChecksInit = false;
+  bool ChecksSync = false;
+
+  /// Whether functions are told where their thread's state is.
+  bool tracksThreads() const { return ChecksRaces || ChecksSync; }
+  bool hasFindings() const { return tracksThreads() || ChecksInit; }
 };
 
 /// One access as the source has it. Inlining and unrolling copy its marker.
@@ -44,9 +52,14 @@ struct SourceAccess {
   std::optional<abi::Unchecked> Unchecked = std::nullopt;
 };
 
+/// Those that report and go on.
+enum class Checker : uint8_t { Race, Init, Sync };
+
 struct SourceFunction {
   std::string MangledName;
   std::vector<unsigned> Accesses;
+  /// A bit for each Checker whose ignore list covers it.
+  unsigned IgnoredBy = 0;
 };
 
 struct ModuleState {
@@ -70,6 +83,8 @@ struct ModuleState {
   bool MayFree = false;
   /// The address of each function's own abi::VariableList.
   llvm::DenseMap<const llvm::Function *, llvm::Value *> VariableLists;
+  /// The address of each kernel's state for the thread, where it needs one.
+  llvm::DenseMap<const llvm::Function *, llvm::Value *> ThreadStates;
 
   /// Enters the functions that are checked, before inlining mixes them.
   void recordFunctions(llvm::Module &M);

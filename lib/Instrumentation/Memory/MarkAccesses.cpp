@@ -138,6 +138,9 @@ void markAccesses(Function &F, ModuleState &State) {
   for (const OpaqueAccess &Access : Accesses.Opaque)
     State.addUnchecked(*Access.At, Access.Reason);
 
+  if (!State.Opts.ChecksMemory)
+    return;
+
   const bool Ignored = isIgnored(F, State.Opts.Ignored);
   // An instruction's markers all come before what drops it.
   SmallVector<std::pair<Value *, const MemoryAccess *>> Droppable;

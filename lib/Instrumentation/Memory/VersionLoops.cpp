@@ -227,9 +227,12 @@ private:
 
     Choice->getTerminator()->eraseFromParent();
     Builder.SetInsertPoint(Choice);
-    Builder.CreateCondBr(
-        Guard, Preheader, Copy->getLoopPreheader(),
-        MDBuilder(Builder.getContext()).createLikelyBranchWeights());
+    // It is no use of a value that the source makes.
+    Builder
+        .CreateCondBr(
+            Guard, Preheader, Copy->getLoopPreheader(),
+            MDBuilder(Builder.getContext()).createLikelyBranchWeights())
+        ->setNoSanitizeMetadata();
     for (BasicBlock *Block : Beyond)
       Dominators.changeImmediateDominator(Block, Choice);
   }

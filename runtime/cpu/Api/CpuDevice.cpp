@@ -212,6 +212,14 @@ public:
            });
   }
 
+  void fill(void *Stream, uint64_t To, size_t Size, uint32_t Word) override {
+    asCall(Needs::Context, [&](Call &Api) {
+      return inOrder(Api, Stream, [=] {
+        std::fill_n(reinterpret_cast<uint32_t *>(To), Size / sizeof Word, Word);
+      });
+    });
+  }
+
   void releaseInOrder(void *Stream, uint64_t Address) override {
     asCall(Needs::Driver, [&](Call &Api) {
       // The task keeps the memory until the stream gets there.

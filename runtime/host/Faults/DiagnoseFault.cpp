@@ -5,6 +5,7 @@
 
 #include "../Diagnosis.h"
 #include "../Views/Subscript.h"
+#include "DiagnoseFinding.h"
 #include "FaultText.h"
 
 #include <algorithm>
@@ -29,16 +30,20 @@ public:
         IsDead(Fault.Object.End < Fault.Object.Begin) {}
 
   Report run(int Device) {
-    R.BadAccess = {
-        Text.Access, Text.Space.empty() ? nameOf(Fault.Memory) : Text.Space,
-        Fault.Size,  Fault.Thread,
-        Fault.Block, Device};
+    R.BadAccess = {Text.Access,
+                   Text.Space.empty() ? nameOf(Fault.Memory) : Text.Space,
+                   Text.Size ? Text.Size : Fault.Size,
+                   Fault.Thread,
+                   Fault.Block,
+                   Device};
     R.Where = Text.Where;
     R.Allocated = Text.Allocated;
     if (IsDead)
       R.Freed = Text.Freed;
 
-    if (Text.Access.empty())
+    if (Text.Finding)
+      diagnoseFinding(*Text.Finding, Fault, Text, Allocations, R);
+    else if (Text.Access.empty())
       ofFree();
     else if (Text.Subscript)
       ofSubscript();

@@ -45,7 +45,17 @@ void readFrameField(Field Kind, std::string_view Text, Frame &Into) {
 class FaultReader {
 public:
   void read(Field Kind, std::string_view Text) {
+    if (Kind == Field::Finding && Result.Finding)
+      Frames = &Result.Other;
+    if (Frames == &Result.Other)
+      return readFrame(Kind, Text);
     switch (Kind) {
+    case Field::Finding:
+      Result.Finding = static_cast<abi::Finding>(Text.empty() ? 0 : Text[0]);
+      return;
+    case Field::Size:
+      Result.Size = readNumbers(Text).first;
+      return;
     case Field::Access:
       Result.Access = Text;
       Frames = &Result.Where;
@@ -70,18 +80,21 @@ public:
       return;
     case Field::Call:
       return readCall(std::string(Text));
-    case Field::Function:
-      Frames->emplace_back();
-      [[fallthrough]];
     default:
-      if (!Frames->empty())
-        readFrameField(Kind, Text, Frames->back());
+      readFrame(Kind, Text);
     }
   }
 
   FaultText Result;
 
 private:
+  void readFrame(Field Kind, std::string_view Text) {
+    if (Kind == Field::Function)
+      Frames->emplace_back();
+    if (!Frames->empty())
+      readFrameField(Kind, Text, Frames->back());
+  }
+
   /// A free that comes before any access is itself the fault.
   void readCall(const std::string &Api) {
     if (Api != "free")

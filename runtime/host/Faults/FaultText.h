@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_FAULTS_FAULTTEXT_H
 
 #include "../Report.h"
+#include "cudasan/CheckerABI.h"
 
 #include <string_view>
 
@@ -13,7 +14,10 @@ namespace cudasan {
 /// See abi::Field.
 struct FaultText {
   std::string Access, Argument, Space, Object, Name;
-  unsigned Subscript = 0, Alignment = 0;
+  unsigned Subscript = 0, Alignment = 0, Size = 0;
+  std::optional<abi::Finding> Finding;
+  /// Of a finding's second site.
+  Stack Other;
   Stack Where;
   std::optional<Report::Call> Allocated, Freed;
 

@@ -15,4 +15,6 @@ CUDASAN_KIND(DoubleFree, "double-free", "A second free of the same memory.")
 CUDASAN_KIND(InvalidFree, "invalid-free",
              "A free of the wrong pointer, or with the wrong function.")
 CUDASAN_KIND(Leak, "leak", "Memory that is still allocated at exit.")
-CUDASAN_KIND(Barrier, "barrier", "A misused barrier.")
+CUDASAN_KIND(Barrier, "barrier", "A misused barrier or warp mask.")
+CUDASAN_KIND(Race, "race", "Accesses of two threads that nothing orders.")
+CUDASAN_KIND(Uninitialized, "uninitialized", "A use of a value that was never written.")

@@ -64,6 +64,9 @@ Json sitesToJson(const Report &R) {
     Site["device"] = A->Device;
   }
   Site["stack"] = toJson(R.Where);
+  if (R.Other)
+    List.push_back(
+        {{"text", R.Other->Text}, {"stack", toJson(R.Other->Frames)}});
   return List;
 }
 

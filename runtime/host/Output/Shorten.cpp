@@ -18,6 +18,8 @@ std::vector<Stack *> stacksOf(Report &R) {
   };
   AddEach(R.Waiting);
   AddEach(R.Notes);
+  if (R.Other)
+    Stacks.push_back(&R.Other->Frames);
   AddEach(R.Launches);
   for (std::optional<Report::Call> *Call : {&R.Freed, &R.Allocated})
     if (*Call)

@@ -84,15 +84,18 @@ TEST_F(Rewrite, TheLastFlagDecidesRecoveryAndSubscripts) {
       Not(HasSubstr("subscripts")));
 }
 
-TEST_F(Rewrite, RefusesWhatIsNotSupported) {
-  for (const std::string Flag :
-       {"-fsanitize=cuda", "-fsanitize=cuda-race", "-fsanitize=cuda-init",
-        "-fsanitize=cuda-sync"})
-    EXPECT_THAT(sanitize("a.cu " + Flag),
-                HasSubstr("'" + Flag + "' is not supported in this version"));
-  EXPECT_THAT(sanitize("a.cu -fsanitize-cuda-device=gpu -fsanitize=cuda-race "
-                       "-fno-sanitize=cuda-race"),
-              HasSubstr("-fpass-plugin"));
+TEST_F(Rewrite, EachCheckerIsChosenByItself) {
+  EXPECT_THAT(sanitize("a.cu"), Not(HasSubstr("-cudasan-race")));
+  EXPECT_THAT(rewrite("a.cu -fsanitize=cuda -fno-sanitize=cuda-init"),
+              AllOf(HasSubstr("-cudasan-race"), HasSubstr("-cudasan-sync"),
+                    Not(HasSubstr("-cudasan-init")),
+                    Not(HasSubstr("-cudasan-memory"))));
+  EXPECT_THAT(
+      rewrite("a.cu -fsanitize=cuda-race -fno-sanitize-cuda-global-races"),
+      AllOf(HasSubstr("-cudasan-memory=false"),
+            HasSubstr("-cudasan-global-races=false"), HasSubstr("runtime.o")));
+  EXPECT_THAT(rewrite("a.cu -fsanitize=cuda-races"),
+              HasSubstr("did you mean 'cuda-race'?"));
 }
 
 TEST_F(Rewrite, QuotesMistakes) {

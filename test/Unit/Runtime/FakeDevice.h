@@ -198,6 +198,7 @@ public:
     State->queue(Stream, [=] { *reinterpret_cast<abi::Bounds *>(To) = Value; });
     return true;
   }
+  void fill(void *, uint64_t, size_t, uint32_t) override {}
   void releaseInOrder(void *Stream, uint64_t Address) override {
     State->queue(Stream, [=] { release(Address, MemoryKind::Device); });
   }

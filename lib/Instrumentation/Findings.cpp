@@ -1,0 +1,151 @@
+// What the checkers of races, barriers and uninitialised values share.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Instrumentation/Findings.h"
+
+#include "cudasan/Analysis/Synchronization.h"
+#include "cudasan/Instrumentation/ProductFusion.h"
+#include "cudasan/Instrumentation/SourceFrames.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/MDBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+SmallVector<const Value *, 4> objectsOf(const Value *Pointer) {
+  constexpr unsigned MostSteps = 32;
+  SmallVector<const Value *, 4> Objects;
+  getUnderlyingObjects(Pointer, Objects, nullptr, MostSteps);
+  // Where a dropped access goes.
+  erase_if(Objects, [](const Value *V) {
+    return V->getName().starts_with("__cudasan_");
+  });
+  return Objects;
+}
+
+} // namespace
+
+void prepareForFindings(Module &M, ModuleState &State) {
+  constexpr StringLiteral Sections[] = {"cuda-race", "cuda-init", "cuda-sync"};
+  const Options &Opts = State.Opts;
+  const bool SeesAccesses = Opts.ChecksRaces || Opts.ChecksInit;
+  for (Function &F : make_filter_range(M, isChecked)) {
+    for (const auto [Bit, Section] : enumerate(Sections))
+      State.Functions[State.FunctionByName.at(F.getName())].IgnoredBy |=
+          isIgnored(F, Opts.Ignored.forChecker(Section)) << Bit;
+    if (SeesAccesses) {
+      F.addFnAttr(Attribute::SanitizeThread);
+      F.addFnAttr(Attribute::SanitizeMemory);
+    }
+    for (Instruction &I : make_filter_range(instructions(F), isSyncThreads))
+      if (Opts.ChecksSync)
+        cast<CallBase>(I).setCannotMerge();
+  }
+  for (GlobalVariable &Variable : M.globals())
+    if (SeesAccesses &&
+        Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+      Variable.setExternallyInitialized(true);
+}
+
+bool isIgnoredAt(const Instruction &I, Checker By, ModuleState &State) {
+  if (I.hasMetadata(LLVMContext::MD_nosanitize))
+    return true;
+  // A library's function is ignored with its caller.
+  for (const DILocation *At = I.getDebugLoc(); At; At = At->getInlinedAt()) {
+    const auto Source =
+        State.FunctionBySubprogram.find(At->getScope()->getSubprogram());
+    if (Source != State.FunctionBySubprogram.end() &&
+        State.Functions[Source->second].IgnoredBy >> static_cast<unsigned>(By) &
+            1)
+      return true;
+    if (!isLibraryHeader(At->getFile(), State))
+      break;
+  }
+  return false;
+}
+
+bool isInLibrary(const Instruction &I, ModuleState &State) {
+  const DILocation *At = I.getDebugLoc();
+  return At ? isLibraryHeader(At->getFile(), State)
+            : I.getFunction()->getName().starts_with("__");
+}
+
+void markAsOwn(Instruction &I) { I.setNoSanitizeMetadata(); }
+
+Spaces Spaces::of(const Value *Pointer) {
+  Spaces May;
+  for (const Value *Object : objectsOf(Pointer)) {
+    auto *Arg = dyn_cast<Argument>(Object);
+    const unsigned Space = Object->getType()->getPointerAddressSpace();
+    if (isa<AllocaInst>(Object) || (Arg && Arg->hasByValAttr()) ||
+        Space == NVPTXAS::ADDRESS_SPACE_LOCAL)
+      May.Local = true;
+    else if (Space == NVPTXAS::ADDRESS_SPACE_SHARED)
+      May.Shared = true;
+    else if (Space == NVPTXAS::ADDRESS_SPACE_GLOBAL ||
+             (Arg && Arg->getParent()->hasKernelCallingConv()))
+      May.Global = true;
+    else if (Space == NVPTXAS::ADDRESS_SPACE_GENERIC &&
+             !isa<GlobalVariable>(Object))
+      May = {true, true, true};
+  }
+  return May;
+}
+
+std::optional<StaticObject> variableAt(Value *Pointer,
+                                       const DataLayout &Layout) {
+  const auto Objects = objectsOf(Pointer);
+  return Objects.size() == 1
+             ? StaticObject::behind(const_cast<Value *>(Objects[0]), Layout)
+             : std::nullopt;
+}
+
+SiteTable::Chain describeFinding(abi::Finding Kind, const Instruction &At,
+                                 ModuleState &State, StringRef Access,
+                                 const std::optional<StaticObject> &Object) {
+  SiteTable &Sites = State.Sites;
+  SiteTable::Chain Site =
+      Sites.prepend(abi::Field::Access, Access,
+                    describeFrames(At, At.getFunction()->getName(), State));
+  if (Object)
+    Site = Sites.prepend(
+        abi::Field::Space, Object->space(),
+        Sites.prepend(abi::Field::Object, Object->describe(), Site));
+  return Sites.prepend(abi::Field::Finding, Twine(static_cast<char>(Kind)),
+                       Site);
+}
+
+void emitRareReports(ArrayRef<RareReport> Reports) {
+  SmallPtrSet<Instruction *, 16> Splits;
+  SetVector<BasicBlock *> Blocks;
+  // Fusing may replace an instruction, so each split gets one of its own.
+  SmallVector<Instruction *> Conditions;
+  for (const RareReport &R : Reports) {
+    Conditions.push_back(
+        new FreezeInst(R.Condition, "", R.Before->getIterator()));
+    Conditions.back()->setDebugLoc(R.Before->getDebugLoc());
+    Splits.insert(Conditions.back());
+    Blocks.insert(R.Before->getParent());
+  }
+  for (BasicBlock *Block : Blocks)
+    fuseProductsAcross(*Block,
+                       [&](Instruction &I) { return Splits.contains(&I); });
+  // From the end, so that each split moves few instructions.
+  for (const auto &[R, Condition] : reverse(zip_equal(Reports, Conditions))) {
+    IRBuilder<> Builder(SplitBlockAndInsertIfThen(
+        Condition, Condition->getNextNode(), /*Unreachable=*/false,
+        MDBuilder(Condition->getContext()).createUnlikelyBranchWeights()));
+    Builder.SetCurrentDebugLocation(Condition->getDebugLoc());
+    R.Emit(Builder);
+  }
+}
+
+} // namespace cudasan

@@ -1,0 +1,200 @@
+// Fills new local, shared and heap memory with abi::Poison.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Instrumentation/Init/Poison.h"
+
+#include "cudasan/Instrumentation/DeviceRuntime.h"
+#include "cudasan/Instrumentation/Findings.h"
+#include "cudasan/Instrumentation/Memory/HeapCalls.h"
+#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+constexpr StringLiteral ScalarMetadata = "cudasan.scalar",
+                        SiteComment = " // poison of ";
+
+/// Opaque to the optimiser, which deletes it with a store that is overwritten.
+Value *emitPoison(IRBuilderBase &Builder, Type *Scalar, SiteTable::Chain Site) {
+  const unsigned Bits = Scalar->getPrimitiveSizeInBits();
+  const uint64_t Words =
+      Bits == 32 ? abi::Poison : uint64_t{abi::Poison} << 32 | abi::Poison;
+  CallInst *Call = Builder.CreateCall(InlineAsm::get(
+      FunctionType::get(Builder.getIntNTy(Bits), false),
+      formatv("mov.b{0} $0, {1};{2}{3}\n", Bits, Words, SiteComment, Site)
+          .str(),
+      Bits == 32 ? "=r" : "=l", /*hasSideEffects=*/false));
+  Call->setDoesNotAccessMemory();
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  return Builder.CreateBitCast(Call, Scalar);
+}
+
+bool hasInitializer(AllocaInst &Variable, const DominatorTree &Dominators) {
+  return any_of(Variable.users(), [&](User *Store) {
+    return isa<StoreInst>(Store) &&
+           getLoadStorePointerOperand(Store) == &Variable &&
+           all_of(Variable.users(), [&](User *By) {
+             return By == Store || isa<LifetimeIntrinsic>(By) ||
+                    Dominators.dominates(Store, cast<Instruction>(By));
+           });
+  });
+}
+
+/// The scalars that \p Declared is made of, in order, as offsets. Pointers
+/// would lose their bounds, and narrower types share registers with each other.
+void listScalars(Type *Declared, uint64_t Offset, const DataLayout &Layout,
+                 SmallVectorImpl<std::pair<Type *, uint64_t>> &Found) {
+  if (auto *Struct = dyn_cast<StructType>(Declared)) {
+    // Its members differ in how they are cut into registers.
+    if (Struct->hasName() && Struct->getName().starts_with("union."))
+      return;
+    for (const auto [Index, Member] : enumerate(Struct->elements()))
+      listScalars(Member,
+                  Offset +
+                      Layout.getStructLayout(Struct)->getElementOffset(Index),
+                  Layout, Found);
+  } else if (auto *Array = dyn_cast<ArrayType>(Declared)) {
+    for (const uint64_t Index : seq(Array->getNumElements()))
+      listScalars(Array->getElementType(),
+                  Offset +
+                      Index * Layout.getTypeAllocSize(Array->getElementType()),
+                  Layout, Found);
+  } else if (Declared->isIntegerTy(32) || Declared->isIntegerTy(64) ||
+             Declared->isFloatTy() || Declared->isDoubleTy()) {
+    Found.emplace_back(Declared, Offset);
+  }
+}
+
+void poisonLocal(AllocaInst &Variable, Instruction &Start, ModuleState &State) {
+  // So small a variable is likely to go to registers, which a loop would delay.
+  constexpr uint64_t MostUnrolledBytes = 512;
+  const DataLayout &Layout = Variable.getDataLayout();
+  const uint64_t Size = Layout.getTypeAllocSize(Variable.getAllocatedType());
+  const SiteTable::Chain Site =
+      describeFinding(abi::Finding::Uninitialized, Start, State, "",
+                      StaticObject::behind(&Variable, Layout));
+  IRBuilder<> Builder(Start.getNextNode());
+  if (Size <= MostUnrolledBytes) {
+    SmallVector<std::pair<Type *, uint64_t>> Scalars;
+    listScalars(Variable.getAllocatedType(), 0, Layout, Scalars);
+    for (const auto &[Scalar, Offset] : Scalars)
+      Builder.CreateAlignedStore(
+          emitPoison(Builder, Scalar, Site),
+          Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
+                                                      &Variable, Offset)
+                 : &Variable,
+          commonAlignment(Variable.getAlign(), Offset));
+  } else if (Variable.getAlign() >= sizeof abi::Poison) {
+    Value *Word = emitPoison(Builder, Builder.getInt32Ty(), Site);
+    const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
+        Builder.getInt32(Size / sizeof abi::Poison), Builder.GetInsertPoint());
+    Builder.SetInsertPoint(Body);
+    Builder.CreateStore(
+        Word, Builder.CreateInBoundsGEP(Word->getType(), &Variable, Index));
+  }
+}
+
+void findSharedVariables(Value *V, SetVector<GlobalVariable *> &Found) {
+  if (auto *Variable = dyn_cast<GlobalVariable>(V);
+      Variable && Variable->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)
+    Found.insert(Variable);
+  else if (auto *Expression = dyn_cast<ConstantExpr>(V))
+    for (Value *Part : Expression->operands())
+      findSharedVariables(Part, Found);
+}
+
+} // namespace
+
+void poisonLocals(Function &F, ModuleState &State) {
+  const DominatorTree Dominators(F);
+  SmallVector<Instruction *> Starts;
+  for (Instruction &I : instructions(F)) {
+    auto *Lifetime = dyn_cast<LifetimeIntrinsic>(&I);
+    if ((!Lifetime && !isa<LoadInst>(I)) || isInLibrary(I, State) ||
+        isIgnoredAt(I, Checker::Init, State))
+      continue;
+    if (!Lifetime) {
+      I.setMetadata(ScalarMetadata, MDNode::get(F.getContext(), {}));
+      continue;
+    }
+    auto *Variable = dyn_cast<AllocaInst>(I.getOperand(0));
+    // Clang's temporaries have a dot in their names.
+    if (Lifetime->getIntrinsicID() == Intrinsic::lifetime_start && Variable &&
+        !Variable->getName().contains('.') &&
+        !hasInitializer(*Variable, Dominators))
+      Starts.push_back(&I);
+  }
+  for (Instruction *Start : Starts)
+    poisonLocal(*cast<AllocaInst>(Start->getOperand(0)), *Start, State);
+}
+
+std::optional<SiteTable::Chain> declarationBehind(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  SiteTable::Chain Site = 0;
+  if (!Asm || Asm->getAsmString()
+                  .split(SiteComment)
+                  .second.trim()
+                  .getAsInteger(10, Site))
+    return std::nullopt;
+  return Site;
+}
+
+bool isScalarRead(const LoadInst &Load) {
+  return Load.hasMetadata(ScalarMetadata);
+}
+
+void poisonSharedMemory(Function &Kernel, const Reachability &Calls) {
+  // Naming any other would add it to the kernel's shared memory.
+  SetVector<GlobalVariable *> Variables;
+  for (Function *F : Calls.directlyFrom(&Kernel))
+    for (Instruction &I : instructions(F))
+      for (Value *Operand : I.operands())
+        findSharedVariables(Operand, Variables);
+  if (Variables.empty())
+    return;
+
+  IRBuilder<> Builder(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Value *Index = Builder.getInt32(0), *Count = Builder.getInt32(1);
+  for (const auto &[Position, Extent] :
+       {std::pair(Intrinsic::nvvm_read_ptx_sreg_tid_x,
+                  Intrinsic::nvvm_read_ptx_sreg_ntid_x),
+        {Intrinsic::nvvm_read_ptx_sreg_tid_y,
+         Intrinsic::nvvm_read_ptx_sreg_ntid_y},
+        {Intrinsic::nvvm_read_ptx_sreg_tid_z,
+         Intrinsic::nvvm_read_ptx_sreg_ntid_z}}) {
+    Index = Builder.CreateAdd(
+        Builder.CreateMul(Builder.CreateIntrinsic(Position, {}), Count), Index);
+    Count = Builder.CreateMul(Builder.CreateIntrinsic(Extent, {}), Count);
+  }
+  for (GlobalVariable *Variable : Variables)
+    if (const auto Object =
+            StaticObject::behind(Variable, Kernel.getDataLayout()))
+      runtime::emitCheckerCall(Builder, "poison",
+                               {emitAddress(Builder, Variable),
+                                Object->emitSize(Builder), Index, Count});
+  markAsOwn(*Builder.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_all,
+                                     Builder.getInt32(0)));
+}
+
+void poisonHeapBlocks(Function &F) {
+  for (Instruction &I : make_filter_range(instructions(F), isHeapCall))
+    if (IRBuilder<> Builder(I.getNextNode()); !I.getType()->isVoidTy())
+      runtime::emitCheckerCall(Builder, "poison",
+                               {emitAddress(Builder, &I), I.getOperand(0),
+                                Builder.getInt32(0), Builder.getInt32(1)});
+}
+
+} // namespace cudasan

@@ -1,0 +1,201 @@
+// Passes each access that threads may share to the device runtime.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Instrumentation/Race/CheckRaces.h"
+
+#include "cudasan/Instrumentation/Findings.h"
+#include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "cudasan/Instrumentation/Threads.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+using Strength = Synchronization::Strength;
+
+/// What a kernel's threads are told of all the code that they may run.
+struct RaceTraits {
+  void include(const RaceTraits &Other) {
+    InGlobal = std::min(InGlobal, Other.InGlobal);
+    InShared = std::min(InShared, Other.InShared);
+    HidesCopies |= Other.HidesCopies;
+  }
+
+  /// No write is narrower, so one cell can stand for so many bytes.
+  Align InGlobal = Align(16), InShared = Align(16);
+  bool HidesCopies = false;
+};
+
+abi::Touch touchOf(const MemoryAccess &Access, Strength How) {
+  if (Access.Kind == AccessKind::Read)
+    return abi::Touch::Read;
+  if (How == Strength::Atomic || How == Strength::BlockAtomic)
+    return How == Strength::Atomic ? abi::Touch::Atomic
+                                   : abi::Touch::BlockAtomic;
+  return How == Strength::AsyncCopy ? abi::Touch::PendingWrite
+                                    : abi::Touch::Write;
+}
+
+/// Null if it is not known. Of a copy, only the first bytes count.
+Value *emitStoredBits(IRBuilderBase &Builder, const MemoryAccess &Access) {
+  Value *Stored = nullptr;
+  if (auto *Store = dyn_cast<StoreInst>(Access.At))
+    Stored = Store->getValueOperand();
+  else if (auto *Set = dyn_cast<MemSetInst>(Access.At))
+    Stored = Set->getValue();
+  else if (auto *Copy = dyn_cast<MemTransferInst>(Access.At);
+           Copy && isa<ConstantInt>(Access.Size))
+    if (const uint64_t Bytes =
+            cast<ConstantInt>(Access.Size)->getLimitedValue(sizeof(uint64_t)))
+      Stored = Builder.CreateAlignedLoad(
+          Builder.getIntNTy(bit_floor(Bytes) * CHAR_BIT), Copy->getRawSource(),
+          Copy->getSourceAlign().valueOrOne());
+  while (Stored && Stored->getType()->isAggregateType())
+    Stored = Stored->getType()->isEmptyTy()
+                 ? nullptr
+                 : Builder.CreateExtractValue(Stored, 0);
+  if (Stored && Stored->getType()->isVectorTy())
+    Stored = Builder.CreateExtractElement(Stored, uint64_t{0});
+  if (!Stored)
+    return nullptr;
+  Type *Bits = Builder.getIntNTy(
+      Access.At->getDataLayout().getTypeSizeInBits(Stored->getType()));
+  return Builder.CreateZExtOrTrunc(
+      Builder.CreateBitOrPointerCast(Builder.CreateFreeze(Stored), Bits),
+      Builder.getInt64Ty());
+}
+
+Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
+  Value *Bits = Access.Kind == AccessKind::Write
+                    ? emitStoredBits(Builder, Access)
+                    : nullptr;
+  if (!Bits)
+    return Builder.getInt32(Access.Kind == AccessKind::Write ? abi::UnknownValue
+                                                             : 0);
+  Value *Folded =
+      Builder.CreateTrunc(Builder.CreateXor(Bits, Builder.CreateLShr(Bits, 32)),
+                          Builder.getInt32Ty());
+  return Builder.CreateURem(Folded, Builder.getInt32(abi::UnknownValue));
+}
+
+/// Zero where the access is dropped, or is volatile and in global memory.
+Value *emitCheckedSize(IRBuilderBase &Builder, const MemoryAccess &Access,
+                       Strength How) {
+  Value *Pointer =
+      Builder.CreateAddrSpaceCast(Access.Pointer, Builder.getPtrTy());
+  Value *Size = Builder.CreateZExtOrTrunc(Access.Size, Builder.getInt64Ty());
+  auto KeepIf = [&](Value *Condition) {
+    Size = Builder.CreateSelect(Condition, Size, Builder.getInt64(0));
+  };
+  if (How == Strength::Volatile)
+    KeepIf(Builder.CreateIntrinsic(Intrinsic::nvvm_isspacep_shared, Pointer));
+  if (GlobalVariable *Spare =
+          Access.At->getModule()->getNamedGlobal("__cudasan_dropped"))
+    KeepIf(Builder.CreateICmpNE(
+        Pointer, Builder.CreateAddrSpaceCast(Spare, Builder.getPtrTy())));
+  return Size;
+}
+
+void checkAccess(const MemoryAccess &Access, Strength How, Value *Thread,
+                 ModuleState &State) {
+  IRBuilder<> Builder(Access.At);
+  const std::optional<StaticObject> Object =
+      variableAt(Access.Pointer, Access.At->getDataLayout());
+  const SiteTable::Chain Site = describeFinding(
+      abi::Finding::Race, *Access.At, State,
+      Access.Kind == AccessKind::Read ? "READ" : "WRITE", Object);
+  runtime::emitCheckerCall(
+      Builder, "check_race",
+      {Thread, emitAddress(Builder, Access.Pointer),
+       emitCheckedSize(Builder, Access, How),
+       Object ? emitAddress(Builder, Object->base()) : Builder.getInt64(0),
+       Builder.getInt32(Site), emitTrace(Builder).CallPath,
+       Builder.getInt32(static_cast<uint32_t>(touchOf(Access, How))),
+       emitValueHash(Builder, Access)});
+}
+
+/// A loop round a compare-and-swap starts with a plain load of the same word,
+/// which may be stale.
+bool feedsSwap(Instruction &I) {
+  auto *Load = dyn_cast<LoadInst>(&I);
+  return Load && any_of(Load->getPointerOperand()->users(), [&](User *By) {
+           auto *Call = dyn_cast<CallBase>(By);
+           return Call ? Call->getCalledOperand()
+                                 ->getName()
+                                 .contains_insensitive("atomicCAS") ||
+                             Call->getCalledOperand()->getName().contains(
+                                 "atomic.cas")
+                       : isa<AtomicCmpXchgInst>(By) &&
+                             cast<Instruction>(By)->getFunction() ==
+                                 I.getFunction();
+         });
+}
+
+RaceTraits checkAccesses(Function &F, ModuleState &State) {
+  RaceTraits Traits;
+  Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
+    return synchronizationAt(I).HidesCopies;
+  });
+  Value *Thread = threadOf(F, State);
+  for (const MemoryAccess &Access : collectAccesses(F).Described) {
+    const Strength How = Synchronization::of(*Access.At).Accesses;
+    Spaces May = Spaces::of(Access.Pointer);
+    May.Global &= State.Opts.ChecksGlobalRaces && How != Strength::Volatile;
+    if (!May.isShareable() || How == Strength::AtomicRead ||
+        feedsSwap(*Access.At) || isIgnoredAt(*Access.At, Checker::Race, State))
+      continue;
+    if (isa<Constant>(Thread) || How == Strength::Untracked) {
+      State.addUnchecked(*Access.At, abi::Unchecked::ForRaces);
+      continue;
+    }
+    if (Access.Kind == AccessKind::Write) {
+      auto *Size = dyn_cast<ConstantInt>(Access.Size);
+      const Align Unit =
+          Size ? commonAlignment(Access.Alignment, Size->getZExtValue())
+               : Access.Alignment;
+      Traits.include({May.Global ? Unit : Traits.InGlobal,
+                      May.Shared ? Unit : Traits.InShared});
+    }
+    checkAccess(Access, How, Thread, State);
+  }
+  return Traits;
+}
+
+} // namespace
+
+void checkRaces(Module &M, const Reachability &Calls, ModuleState &State) {
+  DenseMap<Function *, RaceTraits> Own;
+  for (Function &F : make_filter_range(M, isChecked))
+    Own[&F] = checkAccesses(F, State);
+
+  // These run where the other file has no race checks.
+  for (Function &StandIn : M)
+    if (takesTrace(StandIn) && !isChecked(StandIn))
+      followSynchronization(StandIn, State);
+
+  for (Function &Kernel : make_filter_range(M, isCheckedKernel)) {
+    RaceTraits All;
+    for (Function *F : Calls.from(&Kernel)) {
+      All.include(Own.lookup(F));
+      // Another file's function is taken to write words.
+      if (takesTrace(*F) && !isChecked(*F))
+        All.include({Align(4), Align(4), /*HidesCopies=*/true});
+    }
+    IRBuilder<> Builder(&startThread(Kernel, State));
+    runtime::emitCheckerCall(
+        Builder, "start_races",
+        {threadOf(Kernel, State),
+         Builder.getInt32(State.Opts.ChecksGlobalRaces ? Log2(All.InGlobal)
+                                                       : abi::NoGlobalRaces),
+         Builder.getInt32(Log2(All.InShared)),
+         Builder.getInt1(!All.HidesCopies)});
+  }
+}
+
+} // namespace cudasan

@@ -1,0 +1,113 @@
+// Whether an access is ordered after an earlier one of another thread.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_ORDERING_H
+#define CUDASAN_RUNTIME_DEVICE_ORDERING_H
+
+#include "Thread.h"
+
+namespace cudasan::device {
+
+/// Every lane in \p Mask calls this, with or without its \p Self.
+inline void passWarpBarrier(Thread *Self, uint32_t Mask) {
+  if (!(Mask >> __nvvm_read_ptx_sreg_laneid() & 1))
+    return;
+  const uint32_t OwnClock = Self ? Self->WarpClock : 0,
+                 OwnLanes = Self ? Self->KnownLanes : 0;
+  uint32_t Clock = OwnClock, Lanes = OwnLanes | Mask;
+  int AllAgree = 0;
+  __nvvm_match_all_sync_i64p(Mask, int64_t{OwnClock} << 32 | OwnLanes,
+                             &AllAgree);
+#pragma nounroll
+  for (uint32_t Left = AllAgree ? 0 : __nvvm_vote_ballot_sync(Mask, true); Left;
+       Left &= Left - 1) {
+    auto From = [&](uint32_t Own) -> uint32_t {
+      return __nvvm_shfl_sync_idx_i32(Mask, static_cast<int>(Own),
+                                      __builtin_ctz(Left), WarpSize - 1);
+    };
+    Clock = __builtin_elementwise_max(Clock, From(OwnClock));
+    Lanes |= From(OwnLanes);
+  }
+  if (!Self)
+    return;
+  Self->WarpClock = Clock + (Clock < Thread::LastWarpClock);
+  Self->KnownLanes = Lanes;
+  Self->HasExchanged = false;
+}
+
+inline bool isSameWarp(abi::Accessor A, abi::Accessor B) {
+  return A.Block == B.Block && A.Thread / WarpSize == B.Thread / WarpSize;
+}
+
+/// By program order and barriers.
+inline bool follows(const Thread &Self, abi::Accessor Own,
+                    abi::Accessor Earlier) {
+  if (Earlier.Block != Own.Block)
+    return false;
+  if (Earlier.Thread == Own.Thread || Earlier.Barriers != Own.Barriers)
+    return true;
+  return isSameWarp(Earlier, Own) &&
+         Self.KnownLanes >> Earlier.Thread % WarpSize & 1 &&
+         (Earlier.WarpClock < Own.WarpClock ||
+          Own.WarpClock == Thread::LastWarpClock);
+}
+
+/// Later for a later launch, and within one for a later barrier.
+inline uint64_t momentOf(uint64_t Replay, uint64_t Grid, uint32_t Barriers) {
+  constexpr unsigned BarrierBits = 16, GridBits = 26;
+  return (Replay << GridBits | Grid % (1U << GridBits)) << BarrierBits |
+         __builtin_elementwise_min(Barriers, (1U << BarrierBits) - 1);
+}
+
+inline Global<uint64_t> &latest(const Thread &Self, uint64_t Block,
+                                uint32_t Kind) {
+  auto &Entries = Self.tables()->Handoffs;
+  return Entries[Block % (sizeof Entries / sizeof Entries[0])][Kind];
+}
+
+/// Comes before the operation, so that whoever sees its effect sees this too.
+inline void noteHandoffs(Thread &Self, uint32_t Kinds) {
+  Kinds &= ~Self.Noted;
+  if (!Kinds)
+    return;
+  Self.Noted |= Kinds;
+  // Another thread of the block may have started after a graph's launch.
+  const uint64_t Replay = current(Self.tables()->Replays.Begin);
+  const uint64_t Now = momentOf(__builtin_elementwise_max(Replay, Self.Replay),
+                                Self.Grid, Self.Barriers);
+#pragma nounroll
+  for (; Kinds; Kinds &= Kinds - 1)
+    if (auto &Entry = latest(Self, Self.Block, __builtin_ctz(Kinds));
+        current(Entry) < Now) {
+      __atomic_fetch_max(&Entry, Now, __ATOMIC_RELAXED);
+      __nvvm_membar_gl();
+    }
+}
+
+/// Flags are not told apart: it is enough that the one block has read any, and
+/// that the other has done its part since the barrier before its access.
+inline bool mayBeHandedOff(const Thread &Self, abi::Accessor Own,
+                           abi::Accessor Earlier) {
+  auto HasDone = [&](uint64_t Block, abi::Handoff Kind, uint32_t Since) {
+    return current(latest(Self, Block, Kind)) >=
+           momentOf(Self.Replay, Self.Grid, Since);
+  };
+  if (!HasDone(Own.Block, abi::Acquires, 0))
+    return false;
+  const auto Kind = static_cast<abi::Touch>(Earlier.Kind);
+  // It may be the flag itself.
+  if (Kind == abi::Touch::Atomic)
+    return Own.Kind != static_cast<unsigned>(abi::Touch::BlockAtomic);
+  constexpr unsigned Bits = abi::Accessor::BarrierBits;
+  const uint32_t Since = Self.Barriers >> Bits << Bits | Earlier.Barriers;
+  return (Kind == abi::Touch::Read &&
+          HasDone(Earlier.Block, abi::Signals, Since)) ||
+         HasDone(Earlier.Block,
+                 Earlier.Block == Own.Block ? abi::ReleasesToBlock
+                                            : abi::ReleasesToDevice,
+                 Since);
+}
+
+} // namespace cudasan::device
+
+#endif

@@ -1,0 +1,262 @@
+// Records an access in the race shadow, and judges it by those before.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_RACES_H
+#define CUDASAN_RUNTIME_DEVICE_RACES_H
+
+#include "Ordering.h"
+
+namespace cudasan::device {
+
+template <class T> using Shared = __attribute__((address_space(3))) T;
+
+/// The upper bits tell the blocks of a cluster apart.
+inline uint32_t sharedOffsetOf(int64_t Address) {
+  return reinterpret_cast<uint64_t>(
+             (Shared<char> *)reinterpret_cast<char *>(Address)) %
+         (1U << 24);
+}
+
+/// The shadow is a cache. A cell's key is a hash of the launch and the place,
+/// so nothing has to be cleared, and a cell that was taken over only loses a
+/// race.
+///
+/// Of two accesses at once, at least one sees the other: each reads its own
+/// cell back before it looks at the rest.
+class RaceCheck {
+public:
+  struct Access {
+    int64_t Address;
+    uint64_t Size;
+    /// The start of the variable, if that is known.
+    int64_t Base;
+    uint32_t Site;
+    uint64_t CallPath;
+  };
+
+  RaceCheck(const Thread &Self, const Access &Made, abi::Touch Kind,
+            uint32_t Value)
+      : Self(Self), Made(Made), Count(Self.tables()->RaceCells),
+        Own{Self.Index,    Self.Block,     static_cast<uint64_t>(Kind),
+            Self.Barriers, Self.WarpClock, Value} {}
+
+  void inGlobal() {
+    forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
+      const uint64_t Window = Granule >> __builtin_ctz(Count);
+      select(Window, (Granule + (mix(0, Window) >> 32)) & (Count - 1));
+      check();
+    });
+  }
+
+  /// A copy that has landed only takes the place of its own pending write.
+  void inShared(uint32_t Offset, bool HasLanded = false) {
+    uint32_t BlockBytes = 0;
+    asm("mov.u32 %0, %%total_smem_size;" : "=r"(BlockBytes));
+    const uint64_t First =
+        (Self.Launch >> 32) + Self.Block * (BlockBytes >> Self.SharedShift);
+    forEachCell(Offset, Self.SharedShift, [&](uint64_t Granule) {
+      select(~Self.Block, Count + ((First + Granule) & (Count - 1)));
+      HasLanded ? storeCell(Written, ownCell()) : check();
+    });
+  }
+
+private:
+  static constexpr unsigned SiteBits = 20;
+
+  template <class Visitor>
+  void forEachCell(uint64_t Begin, unsigned Shift, Visitor Visit) {
+    // Only another file's function can write less than the kernel knows of.
+    if (!is(Own, abi::Touch::Read) && (Begin | Made.Size) & ((1U << Shift) - 1))
+      return void(add(Self.tables()->Excused, 1));
+#pragma nounroll
+    for (uint64_t Granule = Begin >> Shift;
+         Granule << Shift < Begin + Made.Size; ++Granule) {
+      Skipped = __builtin_elementwise_max(Granule << Shift, Begin) - Begin;
+      Visit(Granule);
+    }
+  }
+
+  void select(uint64_t Place, uint32_t Index) {
+    // A count of barriers that has wrapped round must not meet its old self.
+    const uint64_t Hash =
+        mix(Self.Launch + (Self.Barriers >> abi::Accessor::BarrierBits), Place);
+    const int64_t Site = static_cast<int64_t>(nodeOf(Made.Site) - Self.Sites) /
+                         int64_t{sizeof(abi::TextNode)};
+    const bool Fits = Site >> (SiteBits - 1) == Site >> 63;
+    Key = Hash >> SiteBits << SiteBits |
+          (Fits ? Site & ((1 << SiteBits) - 1) : 0);
+    Written = globalPointer<abi::Cell>(Self.tables()->RaceShadow) + Index;
+  }
+
+  static abi::Accessor who(abi::Cell C) {
+    return __builtin_bit_cast(abi::Accessor, C.Contents);
+  }
+  static bool is(abi::Accessor A, abi::Touch Kind) {
+    return A.Kind == static_cast<unsigned>(Kind);
+  }
+  static bool writes(abi::Accessor A) {
+    return A.Kind >= static_cast<unsigned>(abi::Touch::Write);
+  }
+  static unsigned distance(abi::Accessor A, abi::Accessor B) {
+    return (A.Block != B.Block) + !isSameWarp(A, B);
+  }
+
+  abi::Cell ownCell() const { return {Key, __builtin_bit_cast(uint64_t, Own)}; }
+  Global<abi::Cell> *sharer(unsigned Which) const {
+    return Written + 2ULL * Count * (Which + 1);
+  }
+  bool isCurrent(abi::Cell C) const { return !((C.Key ^ Key) >> SiteBits); }
+  bool isConcurrent(abi::Cell C) const {
+    return isCurrent(C) && !follows(Self, Own, who(C));
+  }
+
+  void check() {
+    Conflict = {};
+    writes(Own) ? write() : share();
+    if (Conflict.Key)
+      report();
+  }
+
+  void write() {
+    const abi::Cell Old = loadCell(Written);
+    abi::Cell Other = Old;
+    if (!(Old == ownCell())) {
+      storeCell(Written, ownCell());
+      if (const abi::Cell Now = loadCell(Written);
+          !isConcurrent(Old) && !(Now == ownCell()))
+        Other = Now;
+    }
+    // A thread may repeat its part in an agreed write.
+    if (isCurrent(Other) && who(Other).Value == Own.Value &&
+        Own.Value != abi::UnknownValue && !Self.tables()->ReportsSameValues &&
+        (isConcurrent(Other) || (is(who(Other), abi::Touch::AgreedWrite) &&
+                                 who(Other).Barriers == Own.Barriers))) {
+      abi::Accessor Agreed = Own;
+      Agreed.Kind = static_cast<unsigned>(abi::Touch::AgreedWrite);
+      return storeCell(Written, {Key, __builtin_bit_cast(uint64_t, Agreed)});
+    }
+    meet(Other);
+    if (const abi::Cell First = loadCell(sharer(0)); isCurrent(First)) {
+      meet(First);
+      meet(loadCell(sharer(1)));
+    }
+  }
+
+  /// Of unordered sharers the two furthest apart are kept. Whatever is ordered
+  /// after both is then after all, but for warp barriers with partial masks.
+  void share() {
+#pragma nounroll
+    for (int Tries = 0; Tries < 2; ++Tries) {
+      abi::Cell Old = loadCell(sharer(0));
+      const bool IsSecond = isConcurrent(Old);
+      if (IsSecond) {
+        const abi::Accessor First = who(Old);
+        meet(Old);
+        Old = loadCell(sharer(1));
+        meet(Old);
+        if (isConcurrent(Old) &&
+            distance(First, who(Old)) >= distance(First, Own))
+          break;
+      } else if (isCurrent(Old) && who(Old).Kind != Own.Kind) {
+        meet(loadCell(sharer(1)));
+      }
+      if (Old == ownCell())
+        break;
+      storeCell(sharer(IsSecond), ownCell());
+      if (loadCell(sharer(IsSecond)) == ownCell())
+        break;
+    }
+    meet(loadCell(Written));
+  }
+
+  bool clashesWith(abi::Accessor Earlier) const {
+    // The reader may be one of those who wrote.
+    if (is(Earlier, abi::Touch::AgreedWrite))
+      return writes(Own);
+    // A value has been read by the time that lanes exchange it.
+    if (is(Earlier, abi::Touch::Read))
+      return !is(Own, abi::Touch::Read) &&
+             !(Self.HasExchanged && isSameWarp(Earlier, Own));
+    if (writes(Earlier) || writes(Own) || is(Own, abi::Touch::Read))
+      return true;
+    return Earlier.Block != Own.Block &&
+           (is(Earlier, abi::Touch::BlockAtomic) ||
+            is(Own, abi::Touch::BlockAtomic));
+  }
+
+  void meet(abi::Cell C) {
+    const bool IsEarly =
+        isCurrent(C) && is(who(C), abi::Touch::PendingWrite) && !writes(Own);
+    if (!Conflict.Key && (IsEarly || (isConcurrent(C) && clashesWith(who(C)))))
+      Conflict = C;
+  }
+
+  void report() const {
+    if (!is(who(Conflict), abi::Touch::PendingWrite) &&
+        mayBeHandedOff(Self, Own, who(Conflict))) {
+      if (__cudasan_context.CountUnknown)
+        add(Self.tables()->Excused, 1);
+      return;
+    }
+    const int64_t Site =
+        static_cast<int64_t>(Conflict.Key << (64 - SiteBits)) >>
+        (64 - SiteBits);
+    reportFinding(Made.Site, Made.CallPath, Self.LaunchKey,
+                  Made.Address + Skipped, Made.Size, Made.Base,
+                  Conflict.Contents,
+                  Site ? Self.Sites + Site * sizeof(abi::TextNode) : 0);
+  }
+
+  const Thread &Self;
+  const Access Made;
+  const uint32_t Count;
+  const abi::Accessor Own;
+
+  // Of the cell at hand.
+  uint64_t Skipped = 0, Key = 0;
+  Global<abi::Cell> *Written = nullptr;
+  abi::Cell Conflict = {};
+};
+
+inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
+                      uint32_t Value) {
+  if (!Made.Size || !Self.tables()->RaceShadow)
+    return;
+  const auto *Pointer = reinterpret_cast<const void *>(Made.Address);
+  if (!__nvvm_isspacep_shared(Pointer)) {
+    if (Self.GlobalShift != abi::NoGlobalRaces &&
+        __nvvm_isspacep_global(Pointer))
+      RaceCheck(Self, Made, Kind, Value).inGlobal();
+    return;
+  }
+  const uint32_t Offset = sharedOffsetOf(Made.Address);
+  if (Kind == abi::Touch::PendingWrite && Self.CopyCount < Self.RoomForCopies)
+    Self.Copies[Self.CopyCount++] = {Offset, Made.Site,
+                                     static_cast<uint16_t>(Made.Size),
+                                     Self.CommittedGroups};
+  else if (Kind == abi::Touch::PendingWrite)
+    Kind = abi::Touch::Write;
+  if (!Made.Base)
+    Made.Base = Made.Address - Offset;
+  RaceCheck(Self, Made, Kind, Value).inShared(Offset);
+}
+
+/// All copies land but those of the latest \p Groups, and of the group to come.
+/// Given a negative number, those land too.
+inline void awaitCopies(Thread &Self, int32_t Groups) {
+  uint16_t Kept = 0;
+#pragma nounroll
+  for (uint16_t I = 0; I < Self.CopyCount; ++I)
+    if (const Thread::Copy Next = Self.Copies[I];
+        static_cast<uint16_t>(Self.CommittedGroups - Next.Group) <= Groups)
+      Self.Copies[Kept++] = Next;
+    else
+      RaceCheck(Self, {0, Next.Size, 0, Next.Site, 0}, abi::Touch::Write,
+                abi::UnknownValue)
+          .inShared(Next.Offset, /*HasLanded=*/true);
+  Self.CopyCount = Kept;
+}
+
+} // namespace cudasan::device
+
+#endif

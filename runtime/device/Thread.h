@@ -1,0 +1,129 @@
+// What a thread knows of its launch, and of the barriers that it has passed.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_THREAD_H
+#define CUDASAN_RUNTIME_DEVICE_THREAD_H
+
+#include "Faults.h"
+#include "cudasan/CheckerABI.h"
+
+extern "C" void __cudasan_recover_in_memory(
+    cudasan::device::Local<cudasan::device::Fault> *Bad);
+
+namespace cudasan::device {
+
+constexpr uint32_t WarpSize = 32;
+
+inline uint64_t mix(uint64_t Seed, uint64_t Word) {
+  Seed = (Seed ^ Word) * Mixer;
+  return (Seed ^ Seed >> 29) * Mixer;
+}
+
+inline abi::Cell loadCell(Global<abi::Cell> *From) {
+  using Pair = uint64_t __attribute__((ext_vector_type(2)));
+  const Pair Both = *reinterpret_cast<Global<volatile Pair> *>(From);
+  return {Both.x, Both.y};
+}
+
+inline void storeCell(Global<abi::Cell> *To, abi::Cell Value) {
+  using Pair = uint64_t __attribute__((ext_vector_type(2)));
+  *reinterpret_cast<Global<volatile Pair> *>(To) =
+      Pair{Value.Key, Value.Contents};
+}
+
+inline bool operator==(abi::Cell A, abi::Cell B) {
+  return A.Key == B.Key && A.Contents == B.Contents;
+}
+
+/// Reports and goes on. \p First and \p Second are the finding's own.
+inline void reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                          int64_t Position, uint64_t Size, int64_t First,
+                          int64_t Second, uint64_t OtherSite) {
+  Fault Bad = {Site,   CallPath,
+               Launch, Position,
+               Size,   {First, Second, abi::staticRoot(0)},
+               0,      abi::OtherSiteFlag | OtherSite};
+  __cudasan_recover_in_memory(localPointer(Bad));
+}
+
+struct Thread {
+  static constexpr uint32_t LastWarpClock =
+      (1U << abi::Accessor::WarpClockBits) - 1;
+  static constexpr uint32_t MostCopies = 12;
+
+  struct Copy {
+    uint32_t Offset, Site;
+    uint16_t Size, Group;
+  };
+
+  /// Null in a function that was not told of its thread, and in a module that
+  /// the host runtime has not seen.
+  static Thread *at(uint64_t Address) {
+    if (!Address)
+      return nullptr;
+    Thread &Found = atLocal(localPointer(*reinterpret_cast<Thread *>(Address)));
+    return Found.State ? &Found : nullptr;
+  }
+
+  void start(uint64_t Key) {
+    State = deviceState() ? deviceState()->Checkers : 0;
+    if (!State)
+      return;
+    LaunchKey = Key;
+    Sites = reinterpret_cast<uint64_t>(&__cudasan_sites);
+    asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+    Replay = current(tables()->Replays.Begin);
+    Launch = mix(mix(0, Grid), Replay);
+    Block = (uint64_t{__nvvm_read_ptx_sreg_ctaid_z() + 0U} *
+                 __nvvm_read_ptx_sreg_nctaid_y() +
+             __nvvm_read_ptx_sreg_ctaid_y()) *
+                __nvvm_read_ptx_sreg_nctaid_x() +
+            __nvvm_read_ptx_sreg_ctaid_x();
+    Index = (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
+             __nvvm_read_ptx_sreg_tid_y()) *
+                __nvvm_read_ptx_sreg_ntid_x() +
+            __nvvm_read_ptx_sreg_tid_x();
+    Barriers = WarpClock = KnownLanes = CopyCount = CommittedGroups = Noted =
+        HasExchanged = 0;
+  }
+
+  Global<abi::CheckerState> *tables() const {
+    return globalPointer<abi::CheckerState>(State);
+  }
+
+  void passBarrier() {
+    ++Barriers;
+    WarpClock = KnownLanes = HasExchanged = 0;
+    Noted &= 1U << abi::Acquires;
+  }
+
+  uint64_t State;
+  uint64_t LaunchKey; ///< For reports.
+  uint64_t Sites;     ///< The table of the kernel's file.
+  uint64_t Grid, Replay;
+  uint64_t Launch; ///< A hash of those two.
+  uint64_t Block;
+  uint32_t Index;
+  uint32_t Barriers;
+
+  // Since the last of those.
+  /// Above that of every access which a warp barrier has ordered before ours.
+  uint32_t WarpClock;
+  /// The lanes that such barriers have heard from.
+  uint32_t KnownLanes;
+  uint8_t HasExchanged;
+  /// A bit for each abi::Handoff that the block's entry already tells of.
+  uint8_t Noted;
+
+  /// The kernel writes no less than 2^Shift aligned bytes at a time.
+  uint8_t GlobalShift, SharedShift;
+  uint16_t CopyCount, CommittedGroups;
+  /// 0 where copies may land in a way that is not followed.
+  uint16_t RoomForCopies;
+  Copy Copies[MostCopies];
+};
+static_assert(sizeof(Thread) <= abi::ThreadStateSize);
+
+} // namespace cudasan::device
+
+#endif
