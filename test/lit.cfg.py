@@ -54,8 +54,8 @@ substitutions = {
     "%run": f"{harness}/run-program",
     "%report": f"{tools}/cudasan report",
     "%python": sys.executable,
-    # Containers run as root, and may have fewer cores than ranks.
-    "%mpirun": "mpirun --allow-run-as-root --oversubscribe",
+    # Containers run as root, and may have fewer cores than ranks, and no ssh.
+    "%mpirun": "mpirun --allow-run-as-root --oversubscribe --mca plm isolated",
     "%compare_results": f"{sys.executable} {harness}/compare.py",
 }
 if phase is not Phase.RUN:

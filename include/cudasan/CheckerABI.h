@@ -85,6 +85,8 @@ constexpr uint64_t RacePlanes = 3,
 struct CheckerState {
   /// Begin counts launches of graphs, whose kernels keep their grid ids.
   Bounds Replays;
+  /// Set once launches can no longer be told apart.
+  uint64_t IsOff;
   uint64_t RaceShadow;
   /// In each half of a plane; a power of two.
   uint32_t RaceCells;

@@ -95,17 +95,20 @@ inline bool mayBeHandedOff(const Thread &Self, abi::Accessor Own,
   if (!HasDone(Own.Block, abi::Acquires, 0))
     return false;
   const auto Kind = static_cast<abi::Touch>(Earlier.Kind);
-  // It may be the flag itself.
+  const bool IsSameBlock = Earlier.Block == Own.Block;
+  const abi::Handoff Release =
+      IsSameBlock ? abi::ReleasesToBlock : abi::ReleasesToDevice;
+  // It may be the flag itself, which the last block to come resets.
   if (Kind == abi::Touch::Atomic)
-    return Own.Kind != static_cast<unsigned>(abi::Touch::BlockAtomic);
+    return (!IsSameBlock &&
+            Own.Kind == static_cast<unsigned>(abi::Touch::Write)) ||
+           HasDone(Earlier.Block, Release, 0);
   constexpr unsigned Bits = abi::Accessor::BarrierBits;
   const uint32_t Since = Self.Barriers >> Bits << Bits | Earlier.Barriers;
-  return (Kind == abi::Touch::Read &&
-          HasDone(Earlier.Block, abi::Signals, Since)) ||
-         HasDone(Earlier.Block,
-                 Earlier.Block == Own.Block ? abi::ReleasesToBlock
-                                            : abi::ReleasesToDevice,
-                 Since);
+  // Scans that work in place signal that they have read, with no fence.
+  return HasDone(Earlier.Block, Release, Since) ||
+         (!IsSameBlock && Kind == abi::Touch::Read &&
+          HasDone(Earlier.Block, abi::Signals, Since));
 }
 
 } // namespace cudasan::device

@@ -67,6 +67,8 @@ struct Thread {
 
   void start(uint64_t Key) {
     State = deviceState() ? deviceState()->Checkers : 0;
+    if (State && current(tables()->IsOff))
+      State = 0;
     if (!State)
       return;
     LaunchKey = Key;

@@ -50,7 +50,7 @@ add_library(cudasan-host-wrappers OBJECT
   WrapVariables.cpp)
 target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers)
 
-add_library(cudasan-host-gpu OBJECT CudaDevice.cpp ShadowGap.cpp WrapDriver.cpp WrapGpu.cpp)
+add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp CudaDevice.cpp WrapDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)

@@ -121,6 +121,8 @@ public:
                              HandleScope Scope, FunctionFinder Find) = 0;
   virtual void launchingGraph(const HostCall &Call, const void *Executable,
                               void *Stream) = 0;
+  /// The program has made a conditional node's handle.
+  virtual void graphsMayLoop() = 0;
   virtual void transferred(const Transfer &Done) = 0;
   /// Counts launches, for launchesCompleted().
   virtual uint64_t latestLaunch() = 0;

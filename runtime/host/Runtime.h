@@ -65,6 +65,7 @@ public:
                      FunctionFinder Find) override;
   void launchingGraph(const HostCall &Call, const void *Executable,
                       void *Stream) override;
+  void graphsMayLoop() override { GraphsMayLoop = true; }
   void transferred(const Transfer &Done) override;
   uint64_t latestLaunch() override { return LatestLaunch; }
   void launchesCompleted(uint64_t Latest,
@@ -157,7 +158,8 @@ private:
   /// The child of a vfork shares this memory, and runs no fork handlers.
   pid_t Process = getpid();
 
-  std::atomic<bool> IsShuttingDown = false, Poisons = false;
+  std::atomic<bool> IsShuttingDown = false, Poisons = false,
+                    GraphsMayLoop = false;
 
   Pools Carved{*this};
   RangeChecker Ranges{*this, Carved};

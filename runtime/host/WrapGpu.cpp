@@ -71,6 +71,10 @@ static void entryPointTaken(const void *Symbol) {
   CUDASAN_WRAP_MAY_WAIT(cudaMemPrefetchBatchAsync##Suffix)
 CUDASAN_FOR_EACH_DEFAULT(CUDASAN_WRAP_UNCHECKED)
 
+#if CUDART_VERSION >= 12030
+CUDASAN_WRAP_AFTER(cudaGraphConditionalHandleCreate, events().graphsMayLoop())
+#endif
+
 // The calls that programs start with, and so learn from that there is no GPU.
 
 CUDASAN_WRAP_OBSERVED(cudaGetDeviceCount, (Count), int *Count)

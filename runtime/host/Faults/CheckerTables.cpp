@@ -5,6 +5,8 @@
 
 #include "cudasan/CheckerABI.h"
 
+#include <utility>
+
 namespace cudasan {
 
 void CheckerTables::prepareFor(void *Function, uint64_t DeviceState) {
@@ -45,6 +47,14 @@ void CheckerTables::launchingGraph(void *Stream) {
   if (State && !Gpu.isCapturing(Stream))
     Gpu.writeInOrder(Stream, State + offsetof(abi::CheckerState, Replays),
                      {++Replays, 0});
+}
+
+bool CheckerTables::turnOff() {
+  if (!State || std::exchange(IsOff, true))
+    return false;
+  set<uint64_t>(offsetof(abi::CheckerState, IsOff), 1);
+  Gpu.finishWrites();
+  return true;
 }
 
 std::optional<uint64_t> CheckerTables::readExcused() {

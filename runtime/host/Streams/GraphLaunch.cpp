@@ -7,6 +7,15 @@
 
 namespace cudasan {
 
+/// The driver may put off a free of cudaMalloc's memory that was made in a
+/// stream.
+static bool isUnclaimed(const Allocation &Freed, uint64_t Address,
+                        Device &Gpu) {
+  return Gpu.isOutOfReach(Address) ||
+         (Freed.From == Source::Plain && Freed.DriverId &&
+          Gpu.allocationId(Address) == Freed.DriverId);
+}
+
 Allocation *Graphs::entryOf(const GraphMemory::Extent &E) {
   Allocation *A = State.Memory.startingAt(E.Block.Begin);
   return A && A->Life && A->Life == E.Block.Life ? A : nullptr;
@@ -31,7 +40,7 @@ std::vector<Use> Graphs::checkReferences(const Executable &E,
     // A program may have seen that it got the same address again.
     else if (U.IsCertain &&
              (Now && !Now->FreedBy ? Now->Begin != Block->Begin
-                                   : Gpu.isOutOfReach(U.Address)))
+                                   : isUnclaimed(*Block, U.Address, Gpu)))
       Queues.Checker.report(Misuse::StaleInGraph, U, *Block);
   }
   return Ordered;

@@ -1,6 +1,7 @@
 // Library code full of pointer tricks gives right answers and no report.
 //
-// RUN: %clangxx_sanitized -O2 -Wno-pass-failed %s -o %t
+// BUILDS: -O2, -O2 -fsanitize=cuda
+// RUN: %clangxx_sanitized %build_flags -Wno-pass-failed %s -o %t
 // RUN: %run --silent %t
 
 #include "../Inputs/Cases.h"

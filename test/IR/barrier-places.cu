@@ -1,0 +1,21 @@
+// A barrier's place is checked only where a block's threads could part.
+//
+// RUN: %device_sanitized -fsanitize=cuda-sync -O2 %s -o - | FileCheck %s
+
+// CHECK-LABEL: .entry uniform(
+// CHECK-NOT: __cudasan_check_barrier
+extern "C" __global__ void uniform(int Rounds, unsigned Count) {
+  if (threadIdx.x >= Count)
+    return;
+  for (int I = 0; I < Rounds; ++I)
+    __syncthreads();
+  __syncthreads();
+}
+
+// CHECK-LABEL: .entry varying(
+// CHECK: call{{.*}} __cudasan_check_barrier
+extern "C" __global__ void varying(int Rounds) {
+  for (int I = threadIdx.x; I < Rounds; ++I)
+    __syncthreads();
+  __syncthreads();
+}

@@ -1,0 +1,161 @@
+// Uses of memory that nothing has written, in each kind of memory.
+//
+// BUILDS: -O0, -O2
+// RUN: %clangxx_sanitized -fsanitize=cuda-init -fsanitize-cuda-kernel-exclude=unchecked %build_flags %s -o %t
+// RUN: %run --silent %t
+// RUN: %run --exit=1 %t set 2>&1 | FileCheck %s --check-prefix=SET
+// RUN: %run --exit=1 %t copy 2>&1 | FileCheck %s --check-prefix=COPY
+// RUN: %run --exit=1 %t ordered 2>&1 | FileCheck %s --check-prefix=ORDERED
+// RUN: %run --exit=1 %t bytes 2>&1 | FileCheck %s --check-prefix=BYTES
+// RUN: %run --exit=1 %t shared 2>&1 | FileCheck %s --check-prefix=SHARED
+// RUN: %run --exit=1 %t array 2>&1 | FileCheck %s --check-prefix=ARRAY
+// RUN: %run --exit=1 %t scalar 2>&1 | FileCheck %s --check-prefix=SCALAR
+// RUN: %run --exit=1 %t heap 2>&1 | FileCheck %s --check-prefix=HEAP
+// RUN: %run --exit=1 %t index 2>&1 | FileCheck %s --check-prefix=INDEX
+// RUN: %run --exit=1 %t counter 2>&1 | FileCheck %s --check-prefix=COUNTER
+// RUN: %run --exit=1 %t excluded 2>&1 | FileCheck %s --check-prefix=EXCLUDED
+
+#include "../Inputs/Cases.h"
+
+template <class T> static T *allocate(size_t Count) {
+  T *New;
+  EXPECT_OK(cudaMalloc(&New, Count * sizeof(T)));
+  return New;
+}
+
+template <class T> __global__ void sum(T *Out, const T *In, int Count) {
+  T Total = 0;
+  for (int I = 0; I < Count; ++I)
+    // SET: ERROR: CudaSanitizer: uninitialized READ of size 4 in global memory
+    // SET: #0 void sum<float>{{.*}}memory.cu:[[@LINE+1]]
+    Total += In[I];
+  // SET: is 28 bytes inside the 32-byte allocation (element 7 of 8)
+  // SET: the value is used at:
+  // SET-NEXT: memory.cu:[[@LINE+2]]
+  // SET: allocated by cudaMalloc at:
+  *Out = Total;
+}
+
+static void setCase(bool Bug) {
+  float *In = allocate<float>(8);
+  EXPECT_OK(cudaMemset(In, 0, (8 - Bug) * sizeof(float)));
+  sum<<<1, 1>>>(allocate<float>(1), In, 8);
+}
+
+// A copy carries what is missing with it.
+static void copyCase(bool Bug) {
+  int *In = sequence(8);
+  EXPECT_OK(cudaMemcpy(In + 5, Bug ? allocate<int>(1) : sequence(1),
+                       sizeof(int), cudaMemcpyDefault));
+  // COPY: (element 5 of 8)
+  sum<<<1, 1>>>(allocate<int>(1), In, 8);
+}
+
+static void orderedCase(bool Bug) {
+  double *In;
+  EXPECT_OK(cudaMallocAsync(&In, sizeof *In, nullptr));
+  if (!Bug)
+    EXPECT_OK(cudaMemsetAsync(In, 0, sizeof *In));
+  // ORDERED: uninitialized READ of size 8
+  // ORDERED: allocated by cudaMallocAsync
+  sum<<<1, 1>>>(allocate<double>(1), In, 1);
+}
+
+static void bytesCase(bool Bug) {
+  char *In = allocate<char>(13);
+  EXPECT_OK(cudaMemset(In, 1, Bug ? 9 : 13));
+  // BYTES: uninitialized READ of size 1
+  sum<<<1, 1>>>(allocate<char>(1), In, 13);
+}
+
+__global__ void gatherTile(int *Out, unsigned Written) {
+  __shared__ int Tile[32];
+  if (threadIdx.x < Written)
+    Tile[threadIdx.x] = 1;
+  __syncthreads();
+  // SHARED: uninitialized READ of size 4 in shared memory
+  // SHARED: nothing has written this part of shared variable 'Tile'
+  Out[threadIdx.x] = Tile[31 - threadIdx.x];
+}
+
+// What an earlier block has left there does not count.
+static void sharedCase(bool Bug) {
+  gatherTile<<<1, 32>>>(sequence(32), 32);
+  gatherTile<<<1, 32>>>(sequence(32), 32 - Bug);
+}
+
+__global__ void pick(int *Out, int Written, int Index) {
+  int Table[200];
+  for (int I = 0; I < Written; ++I)
+    Table[I] = I;
+  // ARRAY: local variable 'Table'
+  *Out = Table[Index];
+}
+
+static void arrayCase(bool Bug) { pick<<<1, 1>>>(sequence(1), 10, 9 + Bug); }
+
+__global__ void accumulate(float *Values, bool Clears) {
+  // SCALAR: ERROR: CudaSanitizer: uninitialized value of local variable 'Total'
+  // SCALAR: it is declared at:
+  // SCALAR-NEXT: memory.cu:[[@LINE+1]]
+  float Total;
+  if (Clears)
+    Total = 0;
+  for (int I = 0; I < 4; ++I)
+    Total += Values[I];
+  *Values = Total;
+}
+
+static void scalarCase(bool Bug) {
+  accumulate<<<1, 1>>>(sequence<float>(4), !Bug);
+}
+
+__global__ void onHeap(int *Out, int Index) {
+  int *Block = static_cast<int *>(malloc(2 * sizeof(int)));
+  Block[0] = 1;
+  // HEAP: which may be in the device heap
+  if (Block[Index] > 0)
+    atomicAdd(Out, 1);
+  free(Block);
+}
+
+static void heapCase(bool Bug) { onHeap<<<1, 1>>>(sequence(1), Bug); }
+
+__global__ void scatter(int *Out, const int *Index) { Out[*Index] = 1; }
+
+static void indexCase(bool Bug) {
+  // INDEX: ERROR: CudaSanitizer: uninitialized
+  // INDEX: ERROR: CudaSanitizer: out-of-bounds
+  scatter<<<1, 1>>>(sequence(1), Bug ? allocate<int>(1) : sequence(1));
+}
+
+__global__ void increment(int *Counter) { atomicAdd(Counter, 1); }
+
+static void counterCase(bool Bug) {
+  // COUNTER: SUMMARY: CudaSanitizer: uninitialized {{.*}}memory.cu:{{.*}} in increment
+  increment<<<1, 1>>>(Bug ? allocate<int>(1) : sequence(1));
+}
+
+__global__ void unchecked(int *Out) { Out[threadIdx.x] = 1; }
+
+static void excludedCase(bool Bug) {
+  int *In = allocate<int>(8);
+  unchecked<<<1, 8 - Bug>>>(In);
+  // EXCLUDED: (element 7 of 8)
+  sum<<<1, 1>>>(allocate<int>(1), In, 8);
+}
+
+int main(int Argc, char **Argv) {
+  return runCases(Argc, Argv,
+                  {{"set", setCase},
+                   {"copy", copyCase},
+                   {"ordered", orderedCase},
+                   {"bytes", bytesCase},
+                   {"shared", sharedCase},
+                   {"array", arrayCase},
+                   {"scalar", scalarCase},
+                   {"heap", heapCase},
+                   {"index", indexCase},
+                   {"counter", counterCase},
+                   {"excluded", excludedCase}});
+}
