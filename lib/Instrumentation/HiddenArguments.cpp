@@ -215,6 +215,11 @@ Trace emitTrace(IRBuilderBase &Builder) {
                                    : Builder.getInt64(0)};
 }
 
+Trace emitTraceAtEntry(Function &F) {
+  IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  return emitTrace(Builder);
+}
+
 Value *variablesOf(Function &F, const ModuleState &State) {
   if (Value *Own = State.VariableLists.lookup(&F))
     return Own;

@@ -22,17 +22,21 @@ inline void fillWithPoison(uint64_t Begin, uint64_t Size, uint32_t Index,
 /// many in a second. But its neighbours are then not poison, nor all small.
 inline bool mayBeRandomData(uint64_t Address) {
   constexpr uint32_t Small = 1U << 24;
-  const auto *Words =
-      reinterpret_cast<const uint32_t *>(Address & ~uint64_t{15});
-  unsigned Large = 0;
-  for (unsigned I = 0; I < 4; ++I) {
-    if (I == Address / sizeof *Words % 4)
-      continue;
-    if (Words[I] == abi::Poison)
+  constexpr uint64_t Word = sizeof abi::Poison;
+  // Memory of every kind is handed out in multiples of this.
+  constexpr uint64_t Line = 128;
+  bool HasLarge = false;
+  constexpr int Steps[] = {-2, -1, 1, 2};
+  for (const int Step : Steps) {
+    const uint64_t At = (Address & -Word) + Step * Word;
+    const uint32_t Near = At / Line == Address / Line
+                              ? *reinterpret_cast<const uint32_t *>(At)
+                              : 0;
+    if (Near == abi::Poison)
       return false;
-    Large += Words[I] + Small >= 2 * Small;
+    HasLarge |= Near + Small >= 2 * Small;
   }
-  return Large != 0;
+  return HasLarge;
 }
 
 } // namespace cudasan::device

@@ -16,6 +16,13 @@ HERE = Path(__file__).resolve().parent
 RECORD = "builds.json"
 EXCLUDED = "longArithmetic"
 LIBRARY_PROGRAMS = ["thrust", "cub", "cutlass", "eigen", "graph"]
+CHECKER_FLAGS = {
+    "race": ["-fsanitize=cuda-race"],
+    "sharedRace": ["-fsanitize=cuda-race", "-fno-sanitize-cuda-global-races"],
+    "init": ["-fsanitize=cuda-init"],
+    "sync": ["-fsanitize=cuda-sync"],
+    "all": ["-fsanitize=cuda"],
+}
 PTXAS_ENTRY = re.compile(
     r"entry function '([^']+)'.*?(\d+) bytes spill stores.*?Used (\d+) registers",
     re.DOTALL,
@@ -75,6 +82,8 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
         wanted[f"{name}-sanitized"] = [*sanitized]
     wanted["excluded-sanitized"].append(f"-fsanitize-cuda-kernel-exclude={EXCLUDED}")
     wanted["kernels-recover"] = [*sanitized, "-fsanitize-recover=cuda-memory"]
+    for kind, flags in CHECKER_FLAGS.items():
+        wanted[f"kernels-{kind}"] = [*clang, *flags]
     if has_memcheck(options.nvcc):
         memcheck = [f"-arch={options.arch}", "-fdevice-sanitize=memcheck"]
         wanted["kernels-nvcc"] = [options.nvcc, *memcheck]

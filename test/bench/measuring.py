@@ -23,6 +23,16 @@ OURS = {
     "Looked up": Variant("sanitized", (("CUDASAN_OPTIONS", "host_bounds=0"),)),
     "Recovering": Variant("recover"),
 }
+# Their warning that the race shadow is smaller than the data is no failure.
+QUIET = (("CUDASAN_OPTIONS", "log_path=stdout"),)
+CHECKERS = {
+    "cuda-race": Variant("race", QUIET),
+    "Shared only": Variant("sharedRace"),
+    "cuda-init": Variant("init"),
+    "cuda-sync": Variant("sync"),
+    "All four": Variant("all", QUIET),
+}
+PEER_TOOLS = ["racecheck", "initcheck", "synccheck"]
 PEER, NVCC_PEER = "compute-sanitizer", "nvcc memcheck"
 
 
@@ -56,10 +66,12 @@ class Benchmark:
         program = self.options.folder / name
         return time_under(tool, program, self.options.peer_seconds, *flags)
 
-    def time(self, program: str) -> tuple[Results, dict[str, Results]]:
+    def time(
+        self, program: str, wanted: dict[str, Variant]
+    ) -> tuple[Results, dict[str, Results]]:
         """The plain build's results, and the others' by column."""
         options = self.options
-        ours = {c: v for c, v in OURS.items() if f"{program}-{v.kind}" in self.builds}
+        ours = {c: v for c, v in wanted.items() if f"{program}-{v.kind}" in self.builds}
         variants = [PLAIN, *ours.values()]
         results = take_turns(options.folder / program, variants, options.rounds)
         columns = {column: results[variant] for column, variant in ours.items()}
@@ -69,16 +81,22 @@ class Benchmark:
             for name, plain in results[PLAIN].items()
             if len(plain.checksums | found[name].checksums) != 1
         ]
+        if wanted is CHECKERS:
+            tool, name = options.compute_sanitizer, f"{program}-plain"
+            columns |= {t: self.under(tool, name, "--tool", t) for t in PEER_TOOLS}
+            return results[PLAIN], columns
         columns[PEER] = self.under(options.compute_sanitizer, f"{program}-plain")
         tool = options.nvcc_sanitizer or options.compute_sanitizer
         columns[NVCC_PEER] = self.under(tool, f"{program}-nvcc")
         return results[PLAIN], columns
 
-    def compare_kernels(self, title: str, programs: list[str]) -> None:
+    def compare_kernels(
+        self, title: str, programs: list[str], wanted: dict[str, Variant]
+    ) -> None:
         rows: dict[str, tuple[float, str]] = {}
         ratios: dict[str, dict[str, float]] = {}
         for program in filter(self.has, programs):
-            plain, columns = self.time(program)
+            plain, columns = self.time(program, wanted)
             builds = [self.builds[f"{program}-{v.kind}"] for v in (PLAIN, SANITIZED)]
             for name, samples in plain.items():
                 registers = " -> ".join(describe_entries(b, name) for b in builds)
@@ -90,12 +108,14 @@ class Benchmark:
                     self.ratios.setdefault(column, {})[name] = ratio
         if not rows:
             return
-        print_header(title, "Plain, ms", *ratios, "Registers")
+        # The counts are those of the memory checker's build.
+        last = 1 if wanted is OURS else 0
+        print_header(title, "Plain, ms", *ratios, *["Registers"] * last)
         for name, (milliseconds, registers) in rows.items():
             cells = (show_ratio(column.get(name)) for column in ratios.values())
-            print_row(name, f"{milliseconds:.3f}", *cells, registers)
+            print_row(name, f"{milliseconds:.3f}", *cells, *[registers] * last)
         means = (show_mean(column, len(rows)) for column in ratios.values())
-        print_row("**Geometric mean**", "", *means, "")
+        print_row("**Geometric mean**", "", *means, *[""] * last)
 
     def compare_exclusion(self) -> None:
         program = self.options.folder / "excluded"
@@ -151,8 +171,9 @@ def run(options: argparse.Namespace) -> list[str]:
     print("GPU and driver:", output_of("nvidia-smi", *query).splitlines()[0])
 
     benchmark = Benchmark(options, read_builds(options.folder))
-    benchmark.compare_kernels("Kernel", ["kernels"])
-    benchmark.compare_kernels("Library code", LIBRARY_PROGRAMS)
+    benchmark.compare_kernels("Kernel", ["kernels"], OURS)
+    benchmark.compare_kernels("Library code", LIBRARY_PROGRAMS, OURS)
+    benchmark.compare_kernels("Other checkers", ["kernels"], CHECKERS)
     if benchmark.has("excluded"):
         benchmark.compare_exclusion()
     if benchmark.has("calls"):

@@ -29,6 +29,9 @@ bool returnsOrigin(const llvm::Function *F);
 /// The Trace of the function that \p Builder is in.
 Trace emitTrace(llvm::IRBuilderBase &Builder);
 
+/// The same, at the start of \p F, where one serves for all of it.
+Trace emitTraceAtEntry(llvm::Function &F);
+
 /// The address of the innermost abi::VariableList while \p F runs.
 llvm::Value *variablesOf(llvm::Function &F, const ModuleState &State);
 

@@ -38,9 +38,10 @@ public:
            zip_equal(Phi->incoming_values(), Phi->blocks()))
         Taint->addIncoming(taintOf(Incoming), From);
 
+    const Trace Path = emitTraceAtEntry(F);
     std::vector<RareReport> Reports;
     for (const TaintFlow::Sink &S : Flow.sinks())
-      Reports.push_back(reportOf(S));
+      Reports.push_back(reportOf(S, Path));
     emitRareReports(Reports);
     DominatorTree Dominators(F);
     PromoteMemToReg(Variables, Dominators);
@@ -182,7 +183,7 @@ private:
     return Flow.isNeeded(&I) ? onlyIf(IsPoison, Site) : Clean;
   }
 
-  RareReport reportOf(const TaintFlow::Sink &S) {
+  RareReport reportOf(const TaintFlow::Sink &S, const Trace &Path) {
     Builder.SetInsertPoint(S.Before);
     Value *Taint = taintOf(S.Used), *Address = load(LatestAddress);
     if (S.Destination)
@@ -197,7 +198,6 @@ private:
         describeFinding(abi::Finding::Uninitialized, At, State));
     return {S.Before, Builder.CreateIsNotNull(Taint),
             [=](IRBuilderBase &Builder) {
-              const Trace Path = emitTrace(Builder);
               runtime::emitCheckerCall(
                   Builder, "report_poison",
                   {Use, Path.CallPath, Path.Launch, Taint, Address});

@@ -103,7 +103,7 @@ Value *emitCheckedSize(IRBuilderBase &Builder, const MemoryAccess &Access,
 }
 
 void checkAccess(const MemoryAccess &Access, Strength How, Value *Thread,
-                 ModuleState &State) {
+                 Value *CallPath, ModuleState &State) {
   IRBuilder<> Builder(Access.At);
   const std::optional<StaticObject> Object =
       variableAt(Access.Pointer, Access.At->getDataLayout());
@@ -115,7 +115,7 @@ void checkAccess(const MemoryAccess &Access, Strength How, Value *Thread,
       {Thread, emitAddress(Builder, Access.Pointer),
        emitCheckedSize(Builder, Access, How),
        Object ? emitAddress(Builder, Object->base()) : Builder.getInt64(0),
-       Builder.getInt32(Site), emitTrace(Builder).CallPath,
+       Builder.getInt32(Site), CallPath,
        Builder.getInt32(static_cast<uint32_t>(touchOf(Access, How))),
        emitValueHash(Builder, Access)});
 }
@@ -142,7 +142,7 @@ RaceTraits checkAccesses(Function &F, ModuleState &State) {
   Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
     return synchronizationAt(I).HidesCopies;
   });
-  Value *Thread = threadOf(F, State);
+  Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
   for (const MemoryAccess &Access : collectAccesses(F).Described) {
     const Strength How = Synchronization::of(*Access.At).Accesses;
     Spaces May = Spaces::of(Access.Pointer);
@@ -162,7 +162,7 @@ RaceTraits checkAccesses(Function &F, ModuleState &State) {
       Traits.include({May.Global ? Unit : Traits.InGlobal,
                       May.Shared ? Unit : Traits.InShared});
     }
-    checkAccess(Access, How, Thread, State);
+    checkAccess(Access, How, Thread, CallPath, State);
   }
   return Traits;
 }

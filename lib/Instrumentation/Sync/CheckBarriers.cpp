@@ -27,7 +27,7 @@ bool mayMeetApart(Function &Kernel, const Reachability &Calls) {
          barriersMayDiverge(Kernel);
 }
 
-void checkPlaces(Function &F, ModuleState &State) {
+void checkPlaces(Function &F, const Trace &Path, ModuleState &State) {
   Value *Thread = threadOf(F, State);
   for (Instruction &I : make_filter_range(instructions(F), isSyncThreads))
     if (IRBuilder<> Builder(&I);
@@ -36,10 +36,10 @@ void checkPlaces(Function &F, ModuleState &State) {
           Builder, "check_barrier",
           {Thread,
            Builder.getInt32(describeFinding(abi::Finding::Barrier, I, State)),
-           emitTrace(Builder).CallPath});
+           Path.CallPath});
 }
 
-void checkMasks(Function &F, ModuleState &State) {
+void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
   std::vector<RareReport> Reports;
   for (Instruction &I : instructions(F)) {
     const Synchronization Sync = Synchronization::of(I);
@@ -55,7 +55,6 @@ void checkMasks(Function &F, ModuleState &State) {
         Builder.getInt32(describeFinding(abi::Finding::Mask, I, State));
     Reports.push_back({&I, Builder.CreateIsNull(Builder.CreateAnd(Mask, Own)),
                        [=](IRBuilderBase &Builder) {
-                         const Trace Path = emitTrace(Builder);
                          runtime::emitCheckerCall(
                              Builder, "report_mask",
                              {Site, Path.CallPath, Path.Launch, Mask});
@@ -69,8 +68,9 @@ void checkMasks(Function &F, ModuleState &State) {
 void checkBarriers(Function &F, const Reachability &Calls, ModuleState &State) {
   if (F.hasKernelCallingConv() && mayMeetApart(F, Calls))
     startThread(F, State);
-  checkPlaces(F, State);
-  checkMasks(F, State);
+  const Trace Path = emitTraceAtEntry(F);
+  checkPlaces(F, Path, State);
+  checkMasks(F, Path, State);
 }
 
 } // namespace cudasan

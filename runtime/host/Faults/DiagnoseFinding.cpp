@@ -76,12 +76,16 @@ void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
                          indexOf(Block, Fault.GridSize),
                          Verbs[Other.Kind % std::size(Verbs)]),
              Text.Other};
+  const std::string Holder =
+      Text.OtherObject.empty() ? "" : ", in " + Text.OtherObject;
   if (Fault.Object.Begin)
     R.Notes.push_back({fmt::format(
         "the race is at offset {} of {}", Fault.Position - Fault.Object.Begin,
-        Text.Object.empty() ? "the block's shared memory" : Text.Object)});
+        Text.Object.empty() ? "the block's shared memory" + Holder
+                            : Text.Object)});
   else if (!placeInAllocation(Fault.Position, Allocations, R))
-    R.Notes.push_back({fmt::format("the race is at {:#x}", Fault.Position)});
+    R.Notes.push_back(
+        {fmt::format("the race is at {:#x}{}", Fault.Position, Holder)});
   const bool IsSameWarp = Other.Thread / WarpSize ==
                           numberOf(Fault.Thread, Fault.BlockSize) / WarpSize;
   R.Notes.push_back(

@@ -47,6 +47,8 @@ public:
   void read(Field Kind, std::string_view Text) {
     if (Kind == Field::Finding && Result.Finding)
       Frames = &Result.Other;
+    if (Frames == &Result.Other && Kind == Field::Object)
+      Result.OtherObject = Text;
     if (Frames == &Result.Other)
       return readFrame(Kind, Text);
     switch (Kind) {

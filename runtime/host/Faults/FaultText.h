@@ -18,6 +18,7 @@ struct FaultText {
   std::optional<abi::Finding> Finding;
   /// Of a finding's second site.
   Stack Other;
+  std::string OtherObject;
   Stack Where;
   std::optional<Report::Call> Allocated, Freed;
 

@@ -102,7 +102,7 @@ __global__ void count(int *Out, bool Bug) {
 
 static void atomicCase(bool Bug) {
   int *Out = sequence(1);
-  // ATOMIC: the race is at offset 0 of shared variable 'Total'
+  // ATOMIC: the race is at offset {{.*}} shared variable 'Total'
   count<<<1, 64>>>(Out, Bug);
   EXPECT(result(Out) == 64 || Bug);
 }
