@@ -8,23 +8,38 @@
 
 namespace cudasan::device {
 
-/// The first thread to come leaves its site for the others to compare.
-inline void checkBarrier(const Thread &Self, uint32_t Site, uint64_t CallPath) {
-  constexpr unsigned AddressBits = 48;
+constexpr unsigned MeetingSiteBits = 48;
+
+/// Two in turn, since some threads come to the next barrier early.
+inline Global<abi::Cell> *meetingOf(const Thread &Self) {
   auto &Meetings = Self.tables()->Meetings;
-  Global<abi::Cell> *Meeting = &Meetings[((Self.Launch >> 32) + Self.Block) %
-                                         (sizeof Meetings / sizeof(abi::Cell))];
-  const abi::Cell Own = {mix(Self.Launch, Self.Block) + Self.Barriers,
-                         uint64_t{Self.Index} << AddressBits | nodeOf(Site)};
-  abi::Cell First = loadCell(Meeting);
-  if (First.Key != Own.Key) {
-    storeCell(Meeting, Own);
-    First = loadCell(Meeting);
+  return &Meetings[(2 * ((Self.Launch >> 32) + Self.Block) +
+                    Self.Barriers % 2) %
+                   (sizeof Meetings / sizeof(abi::Cell))];
+}
+
+inline uint64_t meetingKey(const Thread &Self) {
+  return mix(Self.Launch, Self.Block) + Self.Barriers;
+}
+
+/// Each thread leaves its site, and one of those stays.
+inline void comeToBarrier(Thread &Self, uint32_t Site, uint64_t CallPath) {
+  Self.BarrierSite = Site;
+  Self.BarrierPath = CallPath;
+  storeCell(meetingOf(Self),
+            {meetingKey(Self),
+             uint64_t{Self.Index} << MeetingSiteBits | nodeOf(Site)});
+}
+
+inline void leaveBarrier(Thread &Self) {
+  if (Self.BarrierSite) {
+    const abi::Cell Last = loadCell(meetingOf(Self));
+    const uint64_t OtherSite = Last.Contents % (1ULL << MeetingSiteBits);
+    if (Last.Key == meetingKey(Self) && OtherSite != nodeOf(Self.BarrierSite))
+      reportFinding(Self.BarrierSite, Self.BarrierPath, Self.LaunchKey, 0, 0,
+                    Last.Contents >> MeetingSiteBits, 0, OtherSite);
   }
-  const uint64_t OtherSite = First.Contents % (1ULL << AddressBits);
-  if (First.Key == Own.Key && OtherSite != nodeOf(Site))
-    reportFinding(Site, CallPath, Self.LaunchKey, 0, 0,
-                  First.Contents >> AddressBits, 0, OtherSite);
+  Self.passBarrier();
 }
 
 } // namespace cudasan::device

@@ -118,14 +118,10 @@ private:
   }
 
   void write() {
-    const abi::Cell Old = loadCell(Written);
-    abi::Cell Other = Old;
-    if (!(Old == ownCell())) {
-      storeCell(Written, ownCell());
-      if (const abi::Cell Now = loadCell(Written);
-          !isConcurrent(Old) && !(Now == ownCell()))
+    abi::Cell Other = swapCell(Written, ownCell());
+    if (!isConcurrent(Other))
+      if (const abi::Cell Now = loadCell(Written); !(Now == ownCell()))
         Other = Now;
-    }
     // A thread may repeat its part in an agreed write.
     if (isCurrent(Other) && who(Other).Value == Own.Value &&
         Own.Value != abi::UnknownValue && !Self.tables()->ReportsSameValues &&
@@ -162,7 +158,11 @@ private:
       }
       if (Old == ownCell())
         break;
-      storeCell(sharer(IsSecond), ownCell());
+      if (const abi::Cell Lost = swapCell(sharer(IsSecond), ownCell());
+          !IsSecond && isConcurrent(Lost)) {
+        meet(Lost);
+        storeCell(sharer(1), Lost);
+      }
       if (loadCell(sharer(IsSecond)) == ownCell())
         break;
     }

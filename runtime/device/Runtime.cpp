@@ -81,13 +81,13 @@ void __cudasan_check_race(uint64_t Self, int64_t Address, uint64_t Size,
 }
 
 void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
-  if (const Thread *Own = Thread::at(Self))
-    checkBarrier(*Own, Site, CallPath);
+  if (Thread *Own = Thread::at(Self))
+    comeToBarrier(*Own, Site, CallPath);
 }
 
 void __cudasan_pass_barrier(uint64_t Self) {
   if (Thread *Own = Thread::at(Self))
-    Own->passBarrier();
+    leaveBarrier(*Own);
 }
 
 void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {

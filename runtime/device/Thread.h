@@ -31,6 +31,14 @@ inline void storeCell(Global<abi::Cell> *To, abi::Cell Value) {
       Pair{Value.Key, Value.Contents};
 }
 
+/// Not atomic, but the store does not wait for the load. So a thread that comes
+/// in between is still seen by a load that does.
+inline abi::Cell swapCell(Global<abi::Cell> *In, abi::Cell Value) {
+  const abi::Cell Old = loadCell(In);
+  storeCell(In, Value);
+  return Old;
+}
+
 inline bool operator==(abi::Cell A, abi::Cell B) {
   return A.Key == B.Key && A.Contents == B.Contents;
 }
@@ -85,8 +93,8 @@ struct Thread {
              __nvvm_read_ptx_sreg_tid_y()) *
                 __nvvm_read_ptx_sreg_ntid_x() +
             __nvvm_read_ptx_sreg_tid_x();
-    Barriers = WarpClock = KnownLanes = CopyCount = CommittedGroups = Noted =
-        HasExchanged = 0;
+    Barriers = BarrierSite = WarpClock = KnownLanes = CopyCount =
+        CommittedGroups = Noted = HasExchanged = 0;
   }
 
   Global<abi::CheckerState> *tables() const {
@@ -95,7 +103,7 @@ struct Thread {
 
   void passBarrier() {
     ++Barriers;
-    WarpClock = KnownLanes = HasExchanged = 0;
+    BarrierSite = WarpClock = KnownLanes = HasExchanged = 0;
     Noted &= 1U << abi::Acquires;
   }
 
@@ -107,6 +115,9 @@ struct Thread {
   uint64_t Block;
   uint32_t Index;
   uint32_t Barriers;
+  /// Of the __syncthreads that it waits at, if that is checked.
+  uint32_t BarrierSite;
+  uint64_t BarrierPath;
 
   // Since the last of those.
   /// Above that of every access which a warp barrier has ordered before ours.

@@ -29,3 +29,18 @@ extern "C" __device__ void overwritten(float *Out, const float *Scale,
     Out[To] = *Scale * Factor;
   }
 }
+
+// The check stays for a pointer that may be to a local, so its load must wait.
+// CHECK-LABEL: define {{.*}} @"maybeLocal$cudasan1"(
+// CHECK-NOT: load float
+// CHECK: icmp sge i64
+// CHECK: load float
+extern "C" __device__ float maybeLocal(const float *Given, int At, int N) {
+  float Own[8] = {};
+  Own[N % 8] = 1;
+  const float *From = At < 0 ? Given : Own;
+  float Sum = 0;
+  for (int I = 0; I < N; ++I)
+    Sum += From[At];
+  return Sum;
+}

@@ -11,7 +11,9 @@ LEFT, DECADE, BAR, GAP, TOP = 150, 170, 12, 8, 46
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+    return (
+        f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}">{escape(words)}</text>'
+    )
 
 
 def box(x: float, y: float, width: float, height: float, colour: str) -> str:

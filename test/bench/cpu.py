@@ -17,9 +17,6 @@ SHAPES = {"straight": "No barrier", "barriers": "With a barrier"}
 BLOCK_COUNTS = (1_000, 1_000_000)
 
 
-
-
-
 def print_times(program: Path, cores: set[int]) -> None:
     one_core = ["taskset", "--cpu-list", str(min(cores))]
     print_header("Checked kernel", "Plain loop, ms", "1 core", f"{len(cores)} cores")

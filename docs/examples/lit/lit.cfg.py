@@ -11,4 +11,6 @@ config.test_source_root = os.path.dirname(__file__)
 config.test_exec_root = os.path.abspath("kernel-tests")
 
 compiler = f"{lit_config.params['cudasan']}/bin/cudasan-clang++ -fsanitize=cuda-memory"
-config.substitutions.append(("%cxx", f"{compiler} {lit_config.params.get('flags', '')}"))
+config.substitutions.append(
+    ("%cxx", f"{compiler} {lit_config.params.get('flags', '')}")
+)

@@ -1,6 +1,7 @@
 // Moves out of a loop the loads that only a marker is keeping in it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -34,9 +35,14 @@ public:
         // Failures are counted, and a local's life may start in the loop.
         if (!M->recovers() && (M->isBound() || !mayPointToLocal(M->pointer())))
           Waiting.push_back(&I);
+        else if (!M->isBound())
+          CheckedInLoop.insert(stripOffsets(M->pointer()));
       } else if (!isGuaranteedToTransferExecutionToSuccessor(&I)) {
         break;
-      } else if (Load && PassedMarker && isInvariant(*Load)) {
+      } else if (Load && PassedMarker &&
+                 !CheckedInLoop.contains(
+                     stripOffsets(Load->getPointerOperand())) &&
+                 isInvariant(*Load)) {
         hoist(*Load);
       }
     }
@@ -71,6 +77,8 @@ private:
   Loop &L;
   AAResults &Aliases;
   SmallVector<Instruction *> Stores, Waiting;
+  /// A load must not go ahead of its marker.
+  SmallPtrSet<Value *, 4> CheckedInLoop;
   bool Changed = false;
 };
 

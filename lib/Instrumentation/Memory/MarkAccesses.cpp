@@ -1,6 +1,7 @@
 // Puts a marker before each access of the source.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/Analysis/AddressConversion.h"
 #include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/Recovery.h"
@@ -56,6 +57,24 @@ void dropPointerClaims(Function &F) {
     }
 }
 
+/// Inline PTX takes a shared address as an integer, and may have a predicate.
+MemoryAccess asSubscripted(MemoryAccess Access) {
+  auto *Call = dyn_cast<CallInst>(Access.At);
+  if (!Call || !Call->isInlineAsm())
+    return Access;
+  if (auto *Cast =
+          dyn_cast<IntToPtrInst>(Access.Pointer->stripPointerCasts())) {
+    Value *Integer = Cast->getOperand(0);
+    while (isa<ZExtInst, TruncInst>(Integer))
+      Integer = cast<Instruction>(Integer)->getOperand(0);
+    if (const auto Converted = AddressConversion::of(Integer))
+      Access.Pointer = Converted->Pointer;
+  }
+  if (!isa<Constant>(Access.Size))
+    Access.Size = ConstantInt::get(Access.Size->getType(), 1);
+  return Access;
+}
+
 /// The markers of one access.
 class AccessMarkers {
 public:
@@ -73,12 +92,17 @@ public:
         isLibdevice(*Access.At->getFunction()) ||
         (Location && isLibraryHeader(Location->getFile(), State)))
       return false;
-    const SubscriptPath Path = subscriptsOf(Access);
-    Value *Array = stripOffsets(Access.Pointer);
-    for (const Subscript &S : Path.Subscripts)
-      include(Marker::create(
-          Builder, conditionOn(Builder, S, Array, State.Sites), index(), Then));
-    return Path.ProvesAccess && !Path.Subscripts.empty();
+    const MemoryAccess Written = asSubscripted(Access);
+    const SubscriptPath Path = subscriptsOf(Written);
+    Value *Array = stripOffsets(Written.Pointer);
+    for (const Subscript &S : Path.Subscripts) {
+      Marker::Condition Asked = conditionOn(Builder, S, Array, State.Sites);
+      Asked.Size = Builder.CreateZExt(Builder.CreateIsNotNull(Access.Size),
+                                      Asked.Size->getType());
+      include(Marker::create(Builder, Asked, index(), Then));
+    }
+    return Path.ProvesAccess && !Path.Subscripts.empty() &&
+           Written.Pointer == Access.Pointer && Written.Size == Access.Size;
   }
 
   void addForAddress() {

@@ -10,6 +10,7 @@
 // RUN: %run --exit=1 %t local 2>&1 | FileCheck %s --check-prefix=LOCAL
 // RUN: %run --exit=1 %t constant 2>&1 | FileCheck %s --check-prefix=CONSTANT
 // RUN: %run --exit=1 %t atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
+// RUN: %run --exit=1 %t ptx 2>&1 | FileCheck %s --check-prefix=PTX
 // RUN: %run --exit=1 %t copy 2>&1 | FileCheck %s --check-prefix=COPY
 // RUN: %run --exit=1 %t member 2>&1 | FileCheck %s --check-prefix=MEMBER
 // RUN: %run --exit=1 %t parameter 2>&1 | FileCheck %s --check-prefix=PARAMETER
@@ -165,6 +166,17 @@ static void flexibleCase(bool Bug) {
   EXPECT(result(Out) == 3 + 3 + 6);
 }
 
+__global__ void storeIf(int Column, int IsWanted) {
+  __shared__ int Rows[2][4];
+  // PTX: subscript 2 of 'Rows' is 4, outside 0:3
+  asm volatile(
+      "{ .reg .pred p; setp.ne.s32 p, %1, 0; @p st.shared.u32 [%0], 1; }" ::"r"(
+          unsigned(__cvta_generic_to_shared(&Rows[0][Column]))),
+      "r"(IsWanted));
+}
+
+static void ptxCase(bool Bug) { storeIf<<<1, 1>>>(4, Bug); }
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"shared", sharedCase},
@@ -172,6 +184,7 @@ int main(int Argc, char **Argv) {
                    {"constant", constantCase},
                    {"atomic", atomicCase},
                    {"copy", copyCase},
+                   {"ptx", ptxCase},
                    {"member", memberCase},
                    {"parameter", parameterCase},
                    {"flagged", flaggedCase},
