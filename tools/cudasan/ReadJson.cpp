@@ -35,8 +35,9 @@ Bug bugFrom(const Record &R) {
 }
 
 void readFields(const Record &R, Logs &Into) {
-  LoggedProcess From = {{R.value("host", ""), std::nullopt},
-                        R.value("pid", uint64_t(0))};
+  LoggedProcess From;
+  From.Host = R.value("host", "");
+  From.Pid = R.value("pid", uint64_t(0));
   if (R.contains("rank"))
     From.Rank = R.at("rank").get<unsigned>();
 

@@ -97,8 +97,8 @@ private:
   Value *emitTaint(Instruction &I) {
     if (Flow.isSource(&I))
       return ofSource(I);
-    if (const std::optional<SiteTable::Chain> Site = declarationBehind(I))
-      return Builder.getInt32(*Site | abi::CertainFlag);
+    if (const std::optional<Declaration> Local = declarationBehind(I))
+      return Builder.getInt32(Local->Site | abi::CertainFlag);
     if (isa<AllocaInst>(I))
       return addVariable(Builder.getInt32Ty());
     if (Flow.showsAsNan(&I))

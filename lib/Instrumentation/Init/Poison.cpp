@@ -23,18 +23,21 @@ namespace cudasan {
 namespace {
 
 constexpr StringLiteral ScalarMetadata = "cudasan.scalar",
-                        SiteComment = " // poison of ";
+                        SiteComment = " // poison of ",
+                        MemberComment = " member";
 
 /// Opaque to the optimiser, which deletes it with a store that is overwritten.
-Value *emitPoison(IRBuilderBase &Builder, Type *Scalar, SiteTable::Chain Site) {
+Value *emitPoison(IRBuilderBase &Builder, Type *Scalar, SiteTable::Chain Site,
+                  bool IsMember) {
   const unsigned Bits = Scalar->getPrimitiveSizeInBits();
   const uint64_t Words =
       Bits == 32 ? abi::Poison : uint64_t{abi::Poison} << 32 | abi::Poison;
-  CallInst *Call = Builder.CreateCall(InlineAsm::get(
-      FunctionType::get(Builder.getIntNTy(Bits), false),
-      formatv("mov.b{0} $0, {1};{2}{3}\n", Bits, Words, SiteComment, Site)
-          .str(),
-      Bits == 32 ? "=r" : "=l", /*hasSideEffects=*/false));
+  CallInst *Call = Builder.CreateCall(
+      InlineAsm::get(FunctionType::get(Builder.getIntNTy(Bits), false),
+                     formatv("mov.b{0} $0, {1};{2}{3}{4}\n", Bits, Words,
+                             SiteComment, Site, IsMember ? MemberComment : "")
+                         .str(),
+                     Bits == 32 ? "=r" : "=l", /*hasSideEffects=*/false));
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
   Call->addFnAttr(Attribute::WillReturn);
@@ -85,19 +88,23 @@ void poisonLocal(AllocaInst &Variable, Instruction &Start, ModuleState &State) {
   const SiteTable::Chain Site =
       describeFinding(abi::Finding::Uninitialized, Start, State, "",
                       StaticObject::behind(&Variable, Layout));
+  Type *Element = Variable.getAllocatedType();
+  while (Element->isArrayTy())
+    Element = Element->getArrayElementType();
+  const bool IsMember = Element->isStructTy();
   IRBuilder<> Builder(Start.getNextNode());
   if (Size <= MostUnrolledBytes) {
     SmallVector<std::pair<Type *, uint64_t>> Scalars;
     listScalars(Variable.getAllocatedType(), 0, Layout, Scalars);
     for (const auto &[Scalar, Offset] : Scalars)
       Builder.CreateAlignedStore(
-          emitPoison(Builder, Scalar, Site),
+          emitPoison(Builder, Scalar, Site, IsMember),
           Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
                                                       &Variable, Offset)
                  : &Variable,
           commonAlignment(Variable.getAlign(), Offset));
   } else if (Variable.getAlign() >= sizeof abi::Poison) {
-    Value *Word = emitPoison(Builder, Builder.getInt32Ty(), Site);
+    Value *Word = emitPoison(Builder, Builder.getInt32Ty(), Site, IsMember);
     const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
         Builder.getInt32(Size / sizeof abi::Poison), Builder.GetInsertPoint());
     Builder.SetInsertPoint(Body);
@@ -140,16 +147,14 @@ void poisonLocals(Function &F, ModuleState &State) {
     poisonLocal(*cast<AllocaInst>(Start->getOperand(0)), *Start, State);
 }
 
-std::optional<SiteTable::Chain> declarationBehind(const Instruction &I) {
+std::optional<Declaration> declarationBehind(const Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  StringRef Text = Asm ? Asm->getAsmString().split(SiteComment).second : "";
   SiteTable::Chain Site = 0;
-  if (!Asm || Asm->getAsmString()
-                  .split(SiteComment)
-                  .second.trim()
-                  .getAsInteger(10, Site))
+  if (Text.consumeInteger(10, Site))
     return std::nullopt;
-  return Site;
+  return Declaration{Site, Text.starts_with(MemberComment)};
 }
 
 bool isScalarRead(const LoadInst &Load) {

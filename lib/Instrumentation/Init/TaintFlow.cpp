@@ -56,10 +56,12 @@ TaintFlow::TaintFlow(Function &F, ModuleState &State) : State(State) {
   for (Instruction &I : instructions(F)) {
     if (mayReadPoison(I))
       Sources.insert(&I);
-    if (isSource(&I) || declarationBehind(I))
+    const std::optional<Declaration> Local = declarationBehind(I);
+    if (isSource(&I) || Local)
       Tainted.insert(&I);
     if (auto *Load = dyn_cast<LoadInst>(&I);
-        declarationBehind(I) || (isSource(&I) && Load && isScalarRead(*Load)))
+        (Local && !Local->IsOfStruct) ||
+        (isSource(&I) && Load && isScalarRead(*Load)))
       Meant.insert(&I);
   }
   spread(Tainted);

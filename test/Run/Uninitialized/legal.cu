@@ -32,7 +32,14 @@ __global__ void copyWhole(Padded *To, const Padded *From, const Bits *Flags) {
   *To = Copy;
 }
 
+__global__ void copyPartlySet(Padded *To) {
+  Padded Own;
+  Own.Key = 1;
+  *To = Own;
+}
+
 static void paddingCase(bool) {
+  copyPartlySet<<<1, 1>>>(allocate<Padded>(1));
   Padded *From = allocate<Padded>(1), *To = allocate<Padded>(1);
   Bits *Flags = allocate<Bits>(1);
   fillMembers<<<1, 1>>>(From, Flags);

@@ -16,8 +16,14 @@ namespace cudasan {
 /// Before any optimisation, so that it also holds of variables in registers.
 /// It also notes which loads are of scalars, and so no copies of padding.
 void poisonLocals(llvm::Function &F, ModuleState &State);
-/// The site of the declaration, if \p I yields a local variable's poison.
-std::optional<SiteTable::Chain> declarationBehind(const llvm::Instruction &I);
+
+struct Declaration {
+  SiteTable::Chain Site;
+  /// A struct may be copied with some members unset.
+  bool IsOfStruct;
+};
+/// That of the local variable whose poison \p I yields, if it does.
+std::optional<Declaration> declarationBehind(const llvm::Instruction &I);
 bool isScalarRead(const llvm::LoadInst &Load);
 
 void poisonSharedMemory(llvm::Function &Kernel, const Reachability &Calls);
