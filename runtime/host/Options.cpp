@@ -62,7 +62,9 @@ std::string suggestOption(std::string_view Typed) {
 std::optional<std::string> set(RuntimeOptions &Options, std::string_view Key,
                                std::string_view Value) {
   auto Judge = [&](std::optional<std::string> Error) {
-    if (Error || (Error = checkRange(Options)))
+    if (!Error)
+      Error = checkRange(Options);
+    if (Error)
       Error = fmt::format("bad value '{}' for {}: {}", Value, Key, *Error);
     return Error;
   };

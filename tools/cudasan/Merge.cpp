@@ -119,7 +119,7 @@ std::string asRanges(const std::set<unsigned> &Numbers) {
   for (auto Next = Numbers.begin(); Next != Numbers.end();) {
     const unsigned First = *Next;
     unsigned Last = First;
-    while (++Next != Numbers.end() && *Next == Last + 1)
+    for (++Next; Next != Numbers.end() && *Next == Last + 1; ++Next)
       ++Last;
     Ranges.push_back(First == Last ? std::to_string(First)
                                    : fmt::format("{}-{}", First, Last));

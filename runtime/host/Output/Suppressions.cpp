@@ -81,7 +81,7 @@ std::string_view unquoted(std::string_view Text) {
 
 std::string asPattern(std::string Text) {
   for (const std::string Special : {"\\", "*", "?", "["})
-    Text = replaced(Text, Special, "\\" + Special);
+    Text = replaced(Text, Special, fmt::format("\\{}", Special));
   for (const char *Unwritable : {"\n", "\r"})
     Text = replaced(Text, Unwritable, "?");
   return replaced(Text, " #", " \\#");

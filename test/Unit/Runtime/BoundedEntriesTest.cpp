@@ -10,7 +10,7 @@ namespace cudasan {
 namespace {
 
 TEST(BoundedEntries, ARangeHoldsExactlyTheIndicesInBounds) {
-  std::mt19937 Random(1);
+  std::mt19937 Random(1); // NOLINT(bugprone-random-generator-seed)
   auto Between = [&](int Low, int High) {
     return std::uniform_int_distribution(Low, High)(Random);
   };
