@@ -125,6 +125,9 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
   for (const std::string &Path : Sanitize.IgnoreLists)
     append_values(Args, "-Xclang", "-fdepfile-entry=" + Path);
 
+  // Clang looks there last, after another toolkit's headers in /usr.
+  if (!Command.args().hasArg(OPT_no_offload_inc))
+    append_values(Args, "-isystem", Cuda.Root + "/include");
   // CUDA 13 moved Thrust, CUB and libcu++ to a directory that Clang omits.
   if (Cuda.Version.getMajor() >= 13 &&
       !Command.args().hasArg(OPT_no_offload_inc))

@@ -10,7 +10,9 @@
 // CHECK: 0 bytes after the 16-byte allocation
 // CHECK: SUMMARY: {{.*}}child-kernels.cu:[[@LINE+1]]
 __global__ void child(int *Out) { Out[threadIdx.x] = -1; }
-__global__ void parent(int *Out, int Count) { child<<<1, Count>>>(Out); }
+__global__ void parent(int *Out, int Count) {
+  child<<<1, Count, 0, nullptr>>>(Out);
+}
 
 static void childCase(bool Bug) {
   int *Out = sequence(4);

@@ -13,9 +13,8 @@
 template <int InFlight>
 __global__ void stage(int *Out, const int *In, bool Meets) {
   __shared__ int Stages[2][64];
-  for (int Stage = 0; Stage < 2; ++Stage) {
-    __pipeline_memcpy_async(&Stages[Stage][threadIdx.x], In + threadIdx.x,
-                            sizeof(int));
+  for (auto &Stage : Stages) {
+    __pipeline_memcpy_async(&Stage[threadIdx.x], In + threadIdx.x, sizeof(int));
     __pipeline_commit();
   }
   if (!Meets)

@@ -25,6 +25,6 @@ int main() {
   // Enough text for the launcher to forward it in many pieces.
   for (int Round = 0; Round < 100; ++Round)
     cudaFree(Out + 1);
-  store<<<1, 1>>>(Out, 3 + atoi(getenv("OMPI_COMM_WORLD_RANK")) % 2);
+  store<<<1, 1>>>(Out, 3 + *getenv("OMPI_COMM_WORLD_RANK") % 2);
   cudaDeviceSynchronize();
 }
