@@ -97,10 +97,17 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
 
 } // namespace
 
+void addSystemHeaders(Words &Args, const std::string &Directory) {
+  // Ahead of its place, it would hide from the C++ library's #include_next.
+  if (Directory != "/usr/include")
+    append_values(Args, "-isystem", Directory);
+}
+
 Words commonCompileArgs(const CommandLine &Command,
                         const SanitizerArgs &Sanitize,
                         const Installation &Self) {
-  Words Args = {"-isystem", Self.includeDir()};
+  Words Args;
+  addSystemHeaders(Args, Self.includeDir());
   if (!Sanitize.needsRuntime())
     return Args;
   Args.emplace_back("-D__CUDASAN__=1");
@@ -127,7 +134,7 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
 
   // Clang looks there last, after another toolkit's headers in /usr.
   if (!Command.args().hasArg(OPT_no_offload_inc))
-    append_values(Args, "-isystem", Cuda.Root + "/include");
+    addSystemHeaders(Args, Cuda.Root + "/include");
   // CUDA 13 moved Thrust, CUB and libcu++ to a directory that Clang omits.
   if (Cuda.Version.getMajor() >= 13 &&
       !Command.args().hasArg(OPT_no_offload_inc))

@@ -9,6 +9,7 @@
 #include "cudasan/Driver/Rewrite.h"
 #include "cudasan/Driver/SanitizerArgs.h"
 
+#include "cudasan/Driver/CompileArgs.h"
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -217,8 +218,8 @@ Expected<Words> Translator::assemble(ArrayRef<Argument> Command,
     return Names.takeError();
 
   // nvcc gives every kind of source the toolkit's headers.
-  append_values(All, "-isystem", Cuda.Root + "/include", "-isystem",
-                Cuda.Root + "/include/cccl");
+  addSystemHeaders(All, Cuda.Root + "/include");
+  addSystemHeaders(All, Cuda.Root + "/include/cccl");
   if (!Given.compilesCuda())
     return All;
   for (const std::string &Name : *Names)

@@ -84,7 +84,10 @@ endfunction()
 function(_cudasan_host_options Out)
   get_property(Prefix GLOBAL PROPERTY CUDASAN_PREFIX)
   set(Options "")
-  _cudasan_append_if(Options "$<COMPILE_LANGUAGE:CXX>" "-isystem${Prefix}/include")
+  # Naming the system's own directory would break #include_next.
+  if(NOT Prefix STREQUAL "/usr")
+    _cudasan_append_if(Options "$<COMPILE_LANGUAGE:CXX>" "-isystem${Prefix}/include")
+  endif()
   if(CUDASAN_CHECKERS)
     _cudasan_append_if(Options "$<COMPILE_LANGUAGE:C,CXX,Fortran>" -g)
     _cudasan_append_if(Options

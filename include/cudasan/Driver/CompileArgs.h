@@ -11,6 +11,8 @@
 
 namespace cudasan {
 
+void addSystemHeaders(Words &Args, const std::string &Directory);
+
 /// For sources in any language: the macro, the header and host line tables.
 Words commonCompileArgs(const CommandLine &Command,
                         const SanitizerArgs &Sanitize,

@@ -11,7 +11,7 @@
 // CHECK: SUMMARY: {{.*}}child-kernels.cu:[[@LINE+1]]
 __global__ void child(int *Out) { Out[threadIdx.x] = -1; }
 __global__ void parent(int *Out, int Count) {
-  child<<<1, Count, 0, nullptr>>>(Out);
+  child<<<1, Count>>>(Out); // NOLINT(modernize-use-nullptr)
 }
 
 static void childCase(bool Bug) {

@@ -98,6 +98,13 @@ TEST_F(Rewrite, EachCheckerIsChosenByItself) {
               HasSubstr("did you mean 'cuda-race'?"));
 }
 
+TEST_F(Rewrite, LeavesTheSystemsHeadersInTheirPlace) {
+  EXPECT_THAT(sanitize("-c a.cpp"), HasSubstr("-isystem /prefix/include"));
+  Self.Prefix = "/usr";
+  EXPECT_THAT(sanitize("-c a.cpp"),
+              AllOf(HasSubstr("__CUDASAN__"), Not(HasSubstr("-isystem"))));
+}
+
 TEST_F(Rewrite, QuotesMistakes) {
   EXPECT_THAT(rewrite("-fsanitize=cuda-mem"), HasSubstr("checker 'cuda-mem'"));
   EXPECT_THAT(sanitize("-fsanitize-cuda-device=tpu"), HasSubstr("value 'tpu'"));
