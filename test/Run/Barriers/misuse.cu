@@ -51,7 +51,12 @@ __global__ void vote(int *Out, unsigned Mask) {
 }
 
 // The lanes that it names have exited.
-static void maskCase(bool Bug) { vote<<<1, 4>>>(sequence(1), Bug ? 0x7 : 0xF); }
+static void maskCase(bool Bug) {
+  vote<<<1, 4>>>(sequence(1), Bug ? 0x7 : 0xF);
+  // A GPU takes it for an illegal instruction.
+  if (Bug && cudaDeviceSynchronize() != cudaSuccess)
+    exit(0);
+}
 
 __global__ void leaveEarly(int *Out, unsigned Count) {
   // This kind of barrier may be anywhere.
