@@ -23,6 +23,9 @@ enum class EntryKind : uint32_t {
   Whole,
   /// Nothing: its bounds only say where all is well.
   Interior,
+  /// It is null or in an allocation, which no other root is in if either is
+  /// written through. Its bounds are as for Interior.
+  Apart,
 };
 
 struct EntryHeader {
@@ -30,6 +33,8 @@ struct EntryHeader {
   /// Those of the kernel.
   uint32_t ArgumentCount;
   uint32_t RootCount, RangeCount;
+  /// For Apart, a bit for each root.
+  uint32_t WrittenRoots;
 };
 
 /// Where a pointer lies among the arguments, and the alignment that it needs.
@@ -85,9 +90,10 @@ constexpr std::string_view EntrySuffix = "$bounded";
 /// and another's description. So an entry's name depends on its \p Description.
 inline std::string entryName(std::string_view Kernel, EntryKind Kind,
                              std::string_view Description) {
+  constexpr const char *KindNames[] = {"Whole", "Interior", "Apart"};
   return std::string(Kernel)
              .append(EntrySuffix)
-             .append(Kind == EntryKind::Whole ? "Whole" : "Interior") +
+             .append(KindNames[static_cast<size_t>(Kind)]) +
          std::to_string(hashName(Description.data(), Description.size()));
 }
 

@@ -4,7 +4,6 @@
 #include "cudasan/Analysis/BarrierDivergence.h"
 
 #include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Analysis/Synchronization.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/CFG.h"
@@ -34,18 +33,16 @@ bool variesByItself(Instruction &I) {
   return !Call->doesNotAccessMemory() || Call->isConvergent();
 }
 
-bool hasBarrier(const BasicBlock *Block) {
-  return any_of(*Block, isSyncThreads);
-}
-
 class DivergenceSearch {
 public:
-  explicit DivergenceSearch(Function &Kernel) : Joins(Kernel) {
-    for (BasicBlock &Block : Kernel)
-      if (hasBarrier(&Block))
-        for ([[maybe_unused]] BasicBlock *Before :
-             inverse_depth_first_ext(&Block, BeforeBarriers))
-          ;
+  DivergenceSearch(Function &Kernel, const InstructionSet &Barriers)
+      : Joins(Kernel) {
+    for (Instruction *Barrier : Barriers) {
+      WithBarriers.insert(Barrier->getParent());
+      for ([[maybe_unused]] BasicBlock *Before :
+           inverse_depth_first_ext(Barrier->getParent(), BeforeBarriers))
+        ;
+    }
     for (Instruction &I : instructions(Kernel))
       if (variesByItself(I))
         vary(I);
@@ -84,7 +81,7 @@ private:
     }
     for (BasicBlock *Next : successors(&Fork))
       for (BasicBlock *Apart : depth_first_ext(Next, Seen)) {
-        if (hasBarrier(Apart))
+        if (WithBarriers.contains(Apart))
           return false;
         for (Instruction &I : drop_end(*Apart))
           vary(I);
@@ -93,6 +90,7 @@ private:
   }
 
   const PostDominatorTree Joins;
+  SmallPtrSet<BasicBlock *, 8> WithBarriers;
   df_iterator_default_set<BasicBlock *> BeforeBarriers;
   SmallPtrSet<Instruction *, 32> Varying;
   SmallVector<Instruction *> Pending;
@@ -100,9 +98,8 @@ private:
 
 } // namespace
 
-bool barriersMayDiverge(Function &Kernel) {
-  return count_if(instructions(Kernel), isSyncThreads) > 1 &&
-         DivergenceSearch(Kernel).run();
+bool mayMeetApart(Function &Kernel, const InstructionSet &Meetings) {
+  return DivergenceSearch(Kernel, Meetings).run();
 }
 
 } // namespace cudasan

@@ -1,6 +1,7 @@
 add_library(cudasan-analysis STATIC
   AddressConversion.cpp
   BarrierDivergence.cpp
+  BarrierPhases.cpp
   InlinePTX.cpp
   IntrinsicAccesses.cpp
   LinearForm.cpp

@@ -7,6 +7,7 @@ add_library(cudasan-instrumentation STATIC
   Init/CheckUses.cpp
   Init/Poison.cpp
   Init/TaintFlow.cpp
+  InlineChecks.cpp
   KernelInfo.cpp
   KernelSelection.cpp
   LibraryCalls.cpp
@@ -41,6 +42,8 @@ add_library(cudasan-instrumentation STATIC
   PlainRegisters.cpp
   ProductFusion.cpp
   Race/CheckRaces.cpp
+  Race/RaceAccess.cpp
+  Race/Rivals.cpp
   Reconvergence.cpp
   RegisterCap.cpp
   SiteTable.cpp

@@ -18,20 +18,6 @@
 using namespace llvm;
 
 namespace cudasan {
-namespace {
-
-SmallVector<const Value *, 4> objectsOf(const Value *Pointer) {
-  constexpr unsigned MostSteps = 32;
-  SmallVector<const Value *, 4> Objects;
-  getUnderlyingObjects(Pointer, Objects, nullptr, MostSteps);
-  // Where a dropped access goes.
-  erase_if(Objects, [](const Value *V) {
-    return V->getName().starts_with("__cudasan_");
-  });
-  return Objects;
-}
-
-} // namespace
 
 void prepareForFindings(Module &M, ModuleState &State) {
   constexpr StringLiteral Sections[] = {"cuda-race", "cuda-init", "cuda-sync"};
@@ -80,6 +66,18 @@ bool isInLibrary(const Instruction &I, ModuleState &State) {
 
 void markAsOwn(Instruction &I) { I.setNoSanitizeMetadata(); }
 
+SmallVector<Value *, 4> objectsOf(const Value *Pointer) {
+  constexpr unsigned MostSteps = 32;
+  SmallVector<const Value *, 4> Found;
+  getUnderlyingObjects(Pointer, Found, nullptr, MostSteps);
+  SmallVector<Value *, 4> Objects;
+  for (const Value *Object : Found)
+    // Where a dropped access goes.
+    if (!Object->getName().starts_with("__cudasan_"))
+      Objects.push_back(const_cast<Value *>(Object));
+  return Objects;
+}
+
 Spaces Spaces::of(const Value *Pointer) {
   Spaces May;
   for (const Value *Object : objectsOf(Pointer)) {
@@ -103,9 +101,8 @@ Spaces Spaces::of(const Value *Pointer) {
 std::optional<StaticObject> variableAt(Value *Pointer,
                                        const DataLayout &Layout) {
   const auto Objects = objectsOf(Pointer);
-  return Objects.size() == 1
-             ? StaticObject::behind(const_cast<Value *>(Objects[0]), Layout)
-             : std::nullopt;
+  return Objects.size() == 1 ? StaticObject::behind(Objects[0], Layout)
+                             : std::nullopt;
 }
 
 SiteTable::Chain describeFinding(abi::Finding Kind, const Instruction &At,

@@ -4,6 +4,7 @@
 #include "cudasan/Instrumentation/ManagedVariables.h"
 
 #include "cudasan/ManagedVariable.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"

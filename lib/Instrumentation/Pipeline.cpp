@@ -9,6 +9,7 @@
 #include "cudasan/Instrumentation/HostModule.h"
 #include "cudasan/Instrumentation/Init/CheckUses.h"
 #include "cudasan/Instrumentation/Init/Poison.h"
+#include "cudasan/Instrumentation/InlineChecks.h"
 #include "cudasan/Instrumentation/KernelInfo.h"
 #include "cudasan/Instrumentation/KernelSelection.h"
 #include "cudasan/Instrumentation/LibraryCalls.h"
@@ -23,6 +24,7 @@
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
 #include "cudasan/Instrumentation/Race/CheckRaces.h"
+#include "cudasan/Instrumentation/Race/Rivals.h"
 #include "cudasan/Instrumentation/Reconvergence.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
 #include "cudasan/Instrumentation/Sync/CheckBarriers.h"
@@ -180,7 +182,7 @@ struct BindPass : Stage<BindPass> {
       }
       FoldPass(State).run(F, Analyses);
       if (Marker::existsIn(F) || any_of(instructions(F), isHeapCall) ||
-          (isChecked(F) && needsThreadState(F, State->Opts)))
+          (isChecked(F) && concernsFindings(F, State->Opts)))
         WithChecks.push_back(&F);
     }
     tagEscapingVariables(M, *State);
@@ -209,10 +211,11 @@ struct BindPass : Stage<BindPass> {
 };
 
 /// What has to come while the function has no branches for memory checks.
-void checkSourceOperations(Function &F, const Reachability &Calls,
-                           ModuleState &State) {
+void checkSourceOperations(Function &F, const BoundedEntry *Entry,
+                           const Reachability &Calls, ModuleState &State) {
   const Options &Opts = State.Opts;
-  if (Opts.ChecksRaces && F.hasKernelCallingConv())
+  if (Opts.ChecksRaces && F.hasKernelCallingConv() &&
+      findRivals(F, Entry, State))
     startThread(F, State);
   if (Opts.ChecksSync)
     checkBarriers(F, Calls, State);
@@ -240,12 +243,14 @@ struct EmitPass : Stage<EmitPass> {
         Analyses.invalidate(*F, EarlyCSEPass().run(*F, Analyses));
       }
       FoldPass(State).run(*F, Analyses);
-      // Beside race checks, a lookup costs nothing.
-      if (F->hasKernelCallingConv() && !F->hasOptNone() &&
-          !State->Opts.ChecksRaces)
+      if (!F->hasKernelCallingConv() || F->hasOptNone())
+        continue;
+      if (!State->Opts.ChecksRaces)
         append_range(Entries, BoundedEntry::copiesOf(*F, *State));
+      else if (std::optional<BoundedEntry> Apart = apartEntryOf(*F, *State))
+        Entries.push_back(std::move(*Apart));
     }
-    DenseMap<Function *, BoundedEntry *> EntryOf;
+    EntryByFunction EntryOf;
     for (BoundedEntry &Entry : Entries) {
       Function &F = Entry.function();
       EntryOf[&F] = &Entry;
@@ -254,7 +259,7 @@ struct EmitPass : Stage<EmitPass> {
     }
     const Reachability Calls(M);
     for (Function &F : make_filter_range(M, isChecked))
-      checkSourceOperations(F, Calls, *State);
+      checkSourceOperations(F, EntryOf.lookup(&F), Calls, *State);
     Analyses.clear();
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
@@ -269,8 +274,10 @@ struct EmitPass : Stage<EmitPass> {
       F.removeFnAttr(Attribute::NoSync);
     }
     if (State->Opts.ChecksRaces)
-      checkRaces(M, Calls, *State);
+      checkRaces(M, Calls, EntryOf, *State);
     passTraces(M, *State);
+    for (Function &Kernel : make_filter_range(M, isCheckedKernel))
+      inlineThreadChecks(Kernel, Analyses, *State);
     BoundedEntry::finish(Entries);
     Constant *Globals = listOfGlobals(M, *State);
     runtime::finish(M, State->Sites, Globals, State->Opts);

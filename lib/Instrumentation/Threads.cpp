@@ -34,6 +34,9 @@ bool mayOrderThreads(const CallBase &Call) {
 void follow(Instruction &I, const Synchronization &Sync, Value *Thread,
             const Options &Opts) {
   using Kind = Synchronization::Kind;
+  // Every lane of a warp barrier has to take part in what follows it.
+  if (isa<Constant>(Thread) && Sync.Is != Kind::WarpBarrier)
+    return;
   IRBuilder<> Builder(&I);
   if (Opts.ChecksRaces && Sync.Handoffs)
     runtime::emitCheckerCall(Builder, "hand_off",
@@ -60,7 +63,7 @@ void follow(Instruction &I, const Synchronization &Sync, Value *Thread,
 
 } // namespace
 
-bool needsThreadState(Function &F, const Options &Opts) {
+bool concernsFindings(Function &F, const Options &Opts) {
   return Opts.hasFindings() && any_of(instructions(F), [&](Instruction &I) {
            if (!synchronizationAt(I).isNothing())
              return true;
@@ -100,7 +103,6 @@ Synchronization synchronizationAt(Instruction &I) {
 
 void followSynchronization(Function &F, ModuleState &State) {
   Value *Thread = threadOf(F, State);
-  // Every lane of a warp barrier has to take part in what follows it.
   if (isa<Constant>(Thread) && !State.Opts.ChecksRaces)
     return;
   for (Instruction *I : to_vector(make_pointer_range(instructions(F))))

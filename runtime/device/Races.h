@@ -32,6 +32,8 @@ public:
     int64_t Base;
     uint32_t Site;
     uint64_t CallPath;
+    /// False for a write that no read or atomic could race with.
+    bool MeetsSharers = true;
   };
 
   RaceCheck(const Thread &Self, const Access &Made, abi::Touch Kind,
@@ -119,9 +121,12 @@ private:
 
   void write() {
     abi::Cell Other = swapCell(Written, ownCell());
-    if (!isConcurrent(Other))
-      if (const abi::Cell Now = loadCell(Written); !(Now == ownCell()))
-        Other = Now;
+    const abi::Cell Now = loadCell(Written);
+    // The usual case, and kept short: the first write to its place.
+    if (!Made.MeetsSharers && !isCurrent(Other) && Now == ownCell())
+      return;
+    if (!isConcurrent(Other) && !(Now == ownCell()))
+      Other = Now;
     // A thread may repeat its part in an agreed write.
     if (isCurrent(Other) && who(Other).Value == Own.Value &&
         Own.Value != abi::UnknownValue && !Self.tables()->ReportsSameValues &&
@@ -132,6 +137,8 @@ private:
       return storeCell(Written, {Key, __builtin_bit_cast(uint64_t, Agreed)});
     }
     meet(Other);
+    if (!Made.MeetsSharers)
+      return;
     if (const abi::Cell First = loadCell(sharer(0)); isCurrent(First)) {
       meet(First);
       meet(loadCell(sharer(1)));

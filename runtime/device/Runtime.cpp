@@ -74,9 +74,10 @@ void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
 
 void __cudasan_check_race(uint64_t Self, int64_t Address, uint64_t Size,
                           int64_t Base, uint32_t Site, uint64_t CallPath,
-                          uint32_t Kind, uint32_t Value) {
+                          uint32_t Kind, uint32_t Value,
+                          uint32_t MeetsSharers) {
   if (Thread *Own = Thread::at(Self))
-    checkRace(*Own, {Address, Size, Base, Site, CallPath},
+    checkRace(*Own, {Address, Size, Base, Site, CallPath, MeetsSharers != 0},
               static_cast<abi::Touch>(Kind), Value);
 }
 

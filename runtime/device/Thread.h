@@ -74,15 +74,14 @@ struct Thread {
   }
 
   void start(uint64_t Key) {
+    // Volatile loads would have every warp queue for one line of the L2 cache.
     State = deviceState() ? deviceState()->Checkers : 0;
-    if (State && current(tables()->IsOff))
+    Replay = State ? tables()->Replays.Begin : 0;
+    if (State && tables()->IsOff)
       State = 0;
-    if (!State)
-      return;
     LaunchKey = Key;
     Sites = reinterpret_cast<uint64_t>(&__cudasan_sites);
     asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
-    Replay = current(tables()->Replays.Begin);
     Launch = mix(mix(0, Grid), Replay);
     Block = (uint64_t{__nvvm_read_ptx_sreg_ctaid_z() + 0U} *
                  __nvvm_read_ptx_sreg_nctaid_y() +

@@ -11,6 +11,20 @@ template <class T> void take(std::string_view &Bytes, T *To, size_t Count) {
       Bytes.copy(reinterpret_cast<char *>(To), Count * sizeof(T)));
 }
 
+bool areApart(const std::vector<GivenBounds> &Given, uint32_t WrittenRoots) {
+  for (size_t I = 0; I < Given.size(); ++I) {
+    if (!Given[I].Pointer)
+      continue;
+    if (!Given[I].IsInAllocation)
+      return false;
+    for (size_t J = 0; J < I; ++J)
+      if (Given[I].Object.Begin == Given[J].Object.Begin &&
+          WrittenRoots & (1U << I | 1U << J))
+        return false;
+  }
+  return true;
+}
+
 } // namespace
 
 std::vector<BoundedEntry> BoundedEntry::allIn(std::string_view Description,
@@ -37,6 +51,8 @@ BoundedEntry::prepare(void *const *Arguments, uint64_t LaunchKey,
     if (Given[I].Pointer % Roots[I].Alignment ||
         (Kind == abi::EntryKind::Whole && !Given[I].IsWhole))
       return std::nullopt;
+  if (Kind == abi::EntryKind::Apart && !areApart(Given, WrittenRoots))
+    return std::nullopt;
 
   BoundedLaunch Launch;
   Launch.Function = Function;

@@ -17,6 +17,8 @@ struct GivenBounds {
   abi::Bounds Object;
   /// See abi::EntryKind::Whole.
   bool IsWhole;
+  /// It is known to be in Object, which the program has allocated.
+  bool IsInAllocation = false;
 };
 
 /// What to launch in place of a kernel.

@@ -30,7 +30,8 @@ std::optional<GivenBounds> Runtime::boundsOf(uint64_t Pointer,
   return GivenBounds{
       Pointer,
       {static_cast<int64_t>(A->Begin), static_cast<int64_t>(A->end())},
-      Pointer == A->Begin && A->IsPadded};
+      Pointer == A->Begin && A->IsPadded,
+      Pointer - A->Begin < A->Size && A->isProgramsToFree()};
 }
 
 std::optional<BoundedLaunch> Runtime::bound(const CheckedKernel &Kernel,

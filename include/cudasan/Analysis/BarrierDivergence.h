@@ -4,15 +4,20 @@
 #ifndef CUDASAN_ANALYSIS_BARRIERDIVERGENCE_H
 #define CUDASAN_ANALYSIS_BARRIERDIVERGENCE_H
 
+#include "llvm/ADT/SmallPtrSet.h"
+
 namespace llvm {
 class Function;
+class Instruction;
 } // namespace llvm
 
 namespace cudasan {
 
-/// False if every branch of \p Kernel that decides between barriers goes the
-/// same way in a whole block. Its callees must have no barriers.
-bool barriersMayDiverge(llvm::Function &Kernel);
+using InstructionSet = llvm::SmallPtrSet<llvm::Instruction *, 8>;
+
+/// False if every branch of \p Kernel that decides between \p Meetings goes the
+/// same way in a whole block. Its callees must have no such places.
+bool mayMeetApart(llvm::Function &Kernel, const InstructionSet &Meetings);
 
 } // namespace cudasan
 

@@ -19,6 +19,9 @@ bool isIgnoredAt(const llvm::Instruction &I, Checker By, ModuleState &State);
 bool isInLibrary(const llvm::Instruction &I, ModuleState &State);
 void markAsOwn(llvm::Instruction &I);
 
+/// What \p Pointer may be an offset from, also through phis.
+llvm::SmallVector<llvm::Value *, 4> objectsOf(const llvm::Value *Pointer);
+
 /// Where a pointer may point, as far as the function tells.
 struct Spaces {
   static Spaces of(const llvm::Value *Pointer);
@@ -26,7 +29,7 @@ struct Spaces {
 
   bool Global = false, Shared = false, Local = false;
 };
-/// The one variable that \p Pointer is into, also through phis.
+/// The one variable that \p Pointer is into.
 std::optional<StaticObject> variableAt(llvm::Value *Pointer,
                                        const llvm::DataLayout &Layout);
 

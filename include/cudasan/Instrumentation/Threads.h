@@ -10,8 +10,9 @@
 
 namespace cudasan {
 
-/// Whether \p F has anything that a thread's state is needed for.
-bool needsThreadState(llvm::Function &F, const Options &Opts);
+/// Whether \p F has anything for the checkers of races, barriers or
+/// uninitialised values.
+bool concernsFindings(llvm::Function &F, const Options &Opts);
 
 /// Gives \p Kernel a state unless it has one. Returns the first instruction at
 /// which it is ready.

@@ -101,22 +101,44 @@ template <class T> void append(std::string &Bytes, ArrayRef<T> Values) {
                Values.size() * sizeof(T));
 }
 
-} // namespace
+using ArgumentSet = SmallSetVector<KernelArgument, 8>;
 
-SmallVector<BoundedEntry, 2> BoundedEntry::copiesOf(Function &Kernel,
-                                                    ModuleState &State) {
-  SmallSetVector<KernelArgument, 8> Arguments;
+void addLookedUpArguments(Function &Kernel, ArgumentSet &Arguments) {
   for (Instruction &I :
        make_filter_range(instructions(Kernel), runtime::isLookUp))
     if (const auto Argument = argumentWithAddress(I.getOperand(0));
         Argument && Arguments.size() < abi::MostRoots)
       Arguments.insert(*Argument);
+}
+
+} // namespace
+
+SmallVector<BoundedEntry, 2> BoundedEntry::copiesOf(Function &Kernel,
+                                                    ModuleState &State) {
+  ArgumentSet Arguments;
+  addLookedUpArguments(Kernel, Arguments);
   if (Arguments.empty() || !hasRoomForBounds(Kernel))
     return {};
   return {BoundedEntry(Kernel, abi::EntryKind::Whole, Arguments.getArrayRef(),
                        State),
           BoundedEntry(Kernel, abi::EntryKind::Interior,
                        Arguments.getArrayRef(), State)};
+}
+
+std::optional<BoundedEntry>
+BoundedEntry::apartCopyOf(Function &Kernel,
+                          ArrayRef<std::pair<KernelArgument, bool>> Accessed,
+                          ModuleState &State) {
+  if (Accessed.empty() || !hasRoomForBounds(Kernel))
+    return std::nullopt;
+  Accessed = Accessed.take_front(abi::MostRoots);
+  ArgumentSet Arguments(from_range, make_first_range(Accessed));
+  addLookedUpArguments(Kernel, Arguments);
+  BoundedEntry Entry(Kernel, abi::EntryKind::Apart, Arguments.getArrayRef(),
+                     State);
+  for (const auto [Index, IsWritten] : enumerate(make_second_range(Accessed)))
+    Entry.WrittenRoots |= uint32_t{IsWritten} << Index;
+  return Entry;
 }
 
 BoundedEntry::BoundedEntry(Function &Kernel, abi::EntryKind Kind,
@@ -129,12 +151,42 @@ BoundedEntry::BoundedEntry(Function &Kernel, abi::EntryKind Kind,
   takeBoundsFromHost();
 }
 
-std::optional<unsigned> BoundedEntry::rootAt(Value *Address) const {
-  const std::optional<KernelArgument> Argument = argumentWithAddress(Address);
+std::optional<unsigned>
+BoundedEntry::rootFor(std::optional<KernelArgument> Argument) const {
   for (const auto [Index, Root] : enumerate(Roots))
     if (Argument == KernelArgument(Root.Argument, Root.Offset))
       return Index;
   return std::nullopt;
+}
+
+std::optional<unsigned> BoundedEntry::rootAt(Value *Address) const {
+  return rootFor(argumentWithAddress(Address));
+}
+
+std::optional<unsigned> BoundedEntry::rootBehind(Value *Pointer) const {
+  Value *Address = nullptr;
+  return match(Pointer, m_IntToPtr(m_Value(Address)))
+             ? rootAt(Address)
+             : rootFor(kernelArgumentBehind(Pointer));
+}
+
+Value *BoundedEntry::emitIsWritten(IRBuilderBase &Builder,
+                                   Value *Address) const {
+  Value *IsWritten = Builder.getFalse();
+  for (size_t Root = 0; Root < Roots.size(); ++Root) {
+    if (!(WrittenRoots >> Root & 1))
+      continue;
+    auto IsAtLeast = [&](size_t Offset) {
+      return Builder.CreateICmpUGE(Address,
+                                   emitSlotWord(Builder, Address->getType(),
+                                                FirstRootSlot + Root, Offset));
+    };
+    Value *IsFromBegin = IsAtLeast(offsetof(abi::Slot, First));
+    Value *IsFromEnd = IsAtLeast(offsetof(abi::Slot, Second));
+    IsWritten =
+        Builder.CreateOr(Builder.CreateXor(IsFromBegin, IsFromEnd), IsWritten);
+  }
+  return IsWritten;
 }
 
 Value *BoundedEntry::emitSlotWord(IRBuilderBase &Builder, Type *Word,
@@ -272,9 +324,10 @@ Value *BoundedEntry::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
 std::string BoundedEntry::description() const {
   std::string Bytes;
   append<abi::EntryHeader>(
-      Bytes, abi::EntryHeader{Kind, static_cast<uint32_t>(Kernel->arg_size()),
-                              static_cast<uint32_t>(Roots.size()),
-                              static_cast<uint32_t>(Ranges.size())});
+      Bytes,
+      abi::EntryHeader{Kind, static_cast<uint32_t>(Kernel->arg_size()),
+                       static_cast<uint32_t>(Roots.size()),
+                       static_cast<uint32_t>(Ranges.size()), WrittenRoots});
   append<abi::RootPlace>(Bytes, Roots);
   append<abi::RangeRequest>(Bytes, Ranges);
   return Bytes;

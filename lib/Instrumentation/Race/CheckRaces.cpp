@@ -3,9 +3,8 @@
 
 #include "cudasan/Instrumentation/Race/CheckRaces.h"
 
-#include "cudasan/Instrumentation/Findings.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "cudasan/Instrumentation/Race/Rivals.h"
 #include "cudasan/Instrumentation/Threads.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -31,16 +30,6 @@ struct RaceTraits {
   Align InGlobal = Align(16), InShared = Align(16);
   bool HidesCopies = false;
 };
-
-abi::Touch touchOf(const MemoryAccess &Access, Strength How) {
-  if (Access.Kind == AccessKind::Read)
-    return abi::Touch::Read;
-  if (How == Strength::Atomic || How == Strength::BlockAtomic)
-    return How == Strength::Atomic ? abi::Touch::Atomic
-                                   : abi::Touch::BlockAtomic;
-  return How == Strength::AsyncCopy ? abi::Touch::PendingWrite
-                                    : abi::Touch::Write;
-}
 
 /// Null if it is not known. Of a copy, only the first bytes count.
 Value *emitStoredBits(IRBuilderBase &Builder, const MemoryAccess &Access) {
@@ -72,9 +61,10 @@ Value *emitStoredBits(IRBuilderBase &Builder, const MemoryAccess &Access) {
 }
 
 Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
-  Value *Bits = Access.Kind == AccessKind::Write
-                    ? emitStoredBits(Builder, Access)
-                    : nullptr;
+  Value *Bits =
+      Access.Kind == AccessKind::Write && !Rivals::of(Access).AlsoReads
+          ? emitStoredBits(Builder, Access)
+          : nullptr;
   if (!Bits)
     return Builder.getInt32(Access.Kind == AccessKind::Write ? abi::UnknownValue
                                                              : 0);
@@ -84,16 +74,19 @@ Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
   return Builder.CreateURem(Folded, Builder.getInt32(abi::UnknownValue));
 }
 
-/// Zero where the access is dropped, or is volatile and in global memory.
-Value *emitCheckedSize(IRBuilderBase &Builder, const MemoryAccess &Access,
-                       Strength How) {
+/// Zero where the access is dropped, is volatile and in global memory, or is
+/// clear of its rivals.
+Value *emitCheckedSize(IRBuilderBase &Builder, const RaceAccess &Access,
+                       const BoundedEntry *Entry) {
   Value *Pointer =
       Builder.CreateAddrSpaceCast(Access.Pointer, Builder.getPtrTy());
   Value *Size = Builder.CreateZExtOrTrunc(Access.Size, Builder.getInt64Ty());
   auto KeepIf = [&](Value *Condition) {
     Size = Builder.CreateSelect(Condition, Size, Builder.getInt64(0));
   };
-  if (How == Strength::Volatile)
+  if (Rivals::of(Access).OnlyThroughArguments)
+    KeepIf(Entry->emitIsWritten(Builder, emitAddress(Builder, Pointer)));
+  if (Access.How == Strength::Volatile)
     KeepIf(Builder.CreateIntrinsic(Intrinsic::nvvm_isspacep_shared, Pointer));
   if (GlobalVariable *Spare =
           Access.At->getModule()->getNamedGlobal("__cudasan_dropped"))
@@ -102,8 +95,8 @@ Value *emitCheckedSize(IRBuilderBase &Builder, const MemoryAccess &Access,
   return Size;
 }
 
-void checkAccess(const MemoryAccess &Access, Strength How, Value *Thread,
-                 Value *CallPath, ModuleState &State) {
+void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
+                 Value *Thread, Value *CallPath, ModuleState &State) {
   IRBuilder<> Builder(Access.At);
   const std::optional<StaticObject> Object =
       variableAt(Access.Pointer, Access.At->getDataLayout());
@@ -113,45 +106,27 @@ void checkAccess(const MemoryAccess &Access, Strength How, Value *Thread,
   runtime::emitCheckerCall(
       Builder, "check_race",
       {Thread, emitAddress(Builder, Access.Pointer),
-       emitCheckedSize(Builder, Access, How),
+       emitCheckedSize(Builder, Access, Entry),
        Object ? emitAddress(Builder, Object->base()) : Builder.getInt64(0),
        Builder.getInt32(Site), CallPath,
-       Builder.getInt32(static_cast<uint32_t>(touchOf(Access, How))),
-       emitValueHash(Builder, Access)});
+       Builder.getInt32(static_cast<uint32_t>(Access.touch())),
+       emitValueHash(Builder, Access),
+       Builder.getInt1(Rivals::of(Access).Sharers)});
 }
 
-/// A loop round a compare-and-swap starts with a plain load of the same word,
-/// which may be stale.
-bool feedsSwap(Instruction &I) {
-  auto *Load = dyn_cast<LoadInst>(&I);
-  return Load && any_of(Load->getPointerOperand()->users(), [&](User *By) {
-           auto *Call = dyn_cast<CallBase>(By);
-           return Call ? Call->getCalledOperand()
-                                 ->getName()
-                                 .contains_insensitive("atomicCAS") ||
-                             Call->getCalledOperand()->getName().contains(
-                                 "atomic.cas")
-                       : isa<AtomicCmpXchgInst>(By) &&
-                             cast<Instruction>(By)->getFunction() ==
-                                 I.getFunction();
-         });
-}
-
-RaceTraits checkAccesses(Function &F, ModuleState &State) {
+RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
+                         ModuleState &State) {
   RaceTraits Traits;
   Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
     return synchronizationAt(I).HidesCopies;
   });
   Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
-  for (const MemoryAccess &Access : collectAccesses(F).Described) {
-    const Strength How = Synchronization::of(*Access.At).Accesses;
-    Spaces May = Spaces::of(Access.Pointer);
-    May.Global &= State.Opts.ChecksGlobalRaces && How != Strength::Volatile;
-    if (!May.isShareable() || How == Strength::AtomicRead ||
-        feedsSwap(*Access.At) || isIgnoredAt(*Access.At, Checker::Race, State))
+  for (const RaceAccess &Access : RaceAccess::allIn(F, State)) {
+    if (!Rivals::of(Access).any())
       continue;
-    if (isa<Constant>(Thread) || How == Strength::Untracked) {
-      State.addUnchecked(*Access.At, abi::Unchecked::ForRaces);
+    if (isa<Constant>(Thread) || !Access.isTracked()) {
+      if (!Entry)
+        State.addUnchecked(*Access.At, abi::Unchecked::ForRaces);
       continue;
     }
     if (Access.Kind == AccessKind::Write) {
@@ -159,20 +134,21 @@ RaceTraits checkAccesses(Function &F, ModuleState &State) {
       const Align Unit =
           Size ? commonAlignment(Access.Alignment, Size->getZExtValue())
                : Access.Alignment;
-      Traits.include({May.Global ? Unit : Traits.InGlobal,
-                      May.Shared ? Unit : Traits.InShared});
+      Traits.include({Access.May.Global ? Unit : Traits.InGlobal,
+                      Access.May.Shared ? Unit : Traits.InShared});
     }
-    checkAccess(Access, How, Thread, CallPath, State);
+    checkAccess(Access, Entry, Thread, CallPath, State);
   }
   return Traits;
 }
 
 } // namespace
 
-void checkRaces(Module &M, const Reachability &Calls, ModuleState &State) {
+void checkRaces(Module &M, const Reachability &Calls,
+                const EntryByFunction &Entries, ModuleState &State) {
   DenseMap<Function *, RaceTraits> Own;
   for (Function &F : make_filter_range(M, isChecked))
-    Own[&F] = checkAccesses(F, State);
+    Own[&F] = checkAccesses(F, Entries.lookup(&F), State);
 
   // These run where the other file has no race checks.
   for (Function &StandIn : M)
@@ -180,6 +156,8 @@ void checkRaces(Module &M, const Reachability &Calls, ModuleState &State) {
       followSynchronization(StandIn, State);
 
   for (Function &Kernel : make_filter_range(M, isCheckedKernel)) {
+    if (isa<Constant>(threadOf(Kernel, State)))
+      continue;
     RaceTraits All;
     for (Function *F : Calls.from(&Kernel)) {
       All.include(Own.lookup(F));

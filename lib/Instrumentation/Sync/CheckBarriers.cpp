@@ -16,7 +16,10 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-bool mayMeetApart(Function &Kernel, const Reachability &Calls) {
+bool barriersMayDiverge(Function &Kernel, const Reachability &Calls) {
+  const InstructionSet Barriers(
+      from_range, make_pointer_range(
+                      make_filter_range(instructions(Kernel), isSyncThreads)));
   // Another file's function has only a stand-in here.
   return any_of(Calls.from(&Kernel),
                 [&](Function *Callee) {
@@ -24,7 +27,7 @@ bool mayMeetApart(Function &Kernel, const Reachability &Calls) {
                          (!isChecked(*Callee) ||
                           any_of(instructions(Callee), isSyncThreads));
                 }) ||
-         barriersMayDiverge(Kernel);
+         (Barriers.size() > 1 && mayMeetApart(Kernel, Barriers));
 }
 
 void checkPlaces(Function &F, const Trace &Path, ModuleState &State) {
@@ -66,7 +69,7 @@ void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
 } // namespace
 
 void checkBarriers(Function &F, const Reachability &Calls, ModuleState &State) {
-  if (F.hasKernelCallingConv() && mayMeetApart(F, Calls))
+  if (F.hasKernelCallingConv() && barriersMayDiverge(F, Calls))
     startThread(F, State);
   const Trace Path = emitTraceAtEntry(F);
   checkPlaces(F, Path, State);

@@ -36,7 +36,7 @@ TEST(BoundedEntries, ARangeHoldsExactlyTheIndicesInBounds) {
 
 TEST(BoundedEntries, AnEntryIsRefusedWhatItTakesForGranted) {
   BoundedEntry Entry;
-  static_cast<abi::EntryHeader &>(Entry) = {abi::EntryKind::Whole, 0, 1, 1};
+  static_cast<abi::EntryHeader &>(Entry) = {abi::EntryKind::Whole, 0, 1, 1, 0};
   Entry.Roots = {{0, 0, 4}};
   Entry.Ranges = {{0, abi::Operand::UnsignedIndex, 1, 0, 1}};
   auto Suits = [&](GivenBounds Given) {
@@ -50,6 +50,24 @@ TEST(BoundedEntries, AnEntryIsRefusedWhatItTakesForGranted) {
   Entry.Kind = abi::EntryKind::Interior;
   EXPECT_TRUE(Suits({4100, {4096, 8192}, false}));
   EXPECT_FALSE(Suits({4102, {4096, 8192}, false}));
+}
+
+TEST(BoundedEntries, OnlyRootsThatAreReadMayShareAnAllocation) {
+  BoundedEntry Entry;
+  static_cast<abi::EntryHeader &>(Entry) = {abi::EntryKind::Apart, 0, 3, 0,
+                                            /*WrittenRoots=*/0b100};
+  Entry.Roots = {{0, 0, 4}, {1, 0, 4}, {2, 0, 4}};
+  auto Suits = [&](const std::vector<GivenBounds> &Given) {
+    return Entry.prepare(nullptr, 0, Given).has_value();
+  };
+  const GivenBounds First = {4096, {4096, 8192}, true, true},
+                    InFirst = {5000, {4096, 8192}, false, true},
+                    Second = {8192, {8192, 9000}, true, true},
+                    Unknown = {20000, {20000, 30000}, false, false}, Null = {};
+  EXPECT_TRUE(Suits({First, InFirst, Second}));
+  EXPECT_TRUE(Suits({First, Null, Second}));
+  EXPECT_FALSE(Suits({First, Second, InFirst}));
+  EXPECT_FALSE(Suits({Unknown, First, Second}));
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 
 #include "cudasan/Instrumentation/ModuleState.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/Instructions.h"
 
 namespace cudasan {

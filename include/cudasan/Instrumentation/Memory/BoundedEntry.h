@@ -17,7 +17,19 @@ public:
   static llvm::SmallVector<BoundedEntry, 2> copiesOf(llvm::Function &Kernel,
                                                      ModuleState &State);
 
+  /// An Apart entry. Each argument comes with whether it is written through.
+  static std::optional<BoundedEntry>
+  apartCopyOf(llvm::Function &Kernel,
+              llvm::ArrayRef<std::pair<KernelArgument, bool>> Accessed,
+              ModuleState &State);
+
   llvm::Function &function() const { return *Copy; }
+
+  /// The number of the root that \p Pointer is an offset from.
+  std::optional<unsigned> rootBehind(llvm::Value *Pointer) const;
+  /// Whether \p Address is in the allocation of a written root.
+  llvm::Value *emitIsWritten(llvm::IRBuilderBase &Builder,
+                             llvm::Value *Address) const;
 
   /// Whether the bytes from \p Low to \p High after \p Position are within
   /// \p Object. Null unless the host can work that out in advance.
@@ -35,6 +47,7 @@ private:
 
   void takeBoundsFromHost();
   void takeAlignmentFromHost();
+  std::optional<unsigned> rootFor(std::optional<KernelArgument> Argument) const;
   std::optional<unsigned> rootAt(llvm::Value *Address) const;
   llvm::Value *emitSlotWord(llvm::IRBuilderBase &Builder, llvm::Type *Word,
                             size_t Slot, size_t Offset) const;
@@ -44,9 +57,11 @@ private:
   llvm::Function *Kernel, *Copy;
   abi::EntryKind Kind;
   llvm::SmallVector<abi::RootPlace> Roots;
-
+  uint32_t WrittenRoots = 0;
   llvm::SmallVector<abi::RangeRequest, 0> Ranges;
 };
+
+using EntryByFunction = llvm::DenseMap<llvm::Function *, BoundedEntry *>;
 
 } // namespace cudasan
 

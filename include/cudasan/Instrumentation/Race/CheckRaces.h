@@ -5,12 +5,13 @@
 #define CUDASAN_INSTRUMENTATION_RACE_CHECKRACES_H
 
 #include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Instrumentation/ModuleState.h"
+#include "cudasan/Instrumentation/Memory/BoundedEntry.h"
 
 namespace cudasan {
 
 /// Comes after the memory checks, so that an overflow never gets this far.
-void checkRaces(llvm::Module &M, const Reachability &Calls, ModuleState &State);
+void checkRaces(llvm::Module &M, const Reachability &Calls,
+                const EntryByFunction &Entries, ModuleState &State);
 
 } // namespace cudasan
 

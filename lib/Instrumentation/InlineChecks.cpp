@@ -1,0 +1,76 @@
+// Moves a small kernel's thread state from its stack into registers.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Instrumentation/InlineChecks.h"
+
+#include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/ProductFusion.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/Transforms/Scalar/DCE.h"
+#include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
+#include "llvm/Transforms/Scalar/SCCP.h"
+#include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Utils/Cloning.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+/// Bounds the time that ptxas takes. It is room for some twenty race checks.
+constexpr unsigned MostInlinedInstructions = 16000;
+
+/// None if the state would have to stay in memory.
+SmallVector<CallInst *> callsToInline(Function &Kernel, Value *Thread) {
+  SmallVector<CallInst *> Calls;
+  unsigned Instructions = 0;
+  for (Instruction &I : instructions(Kernel)) {
+    if (!is_contained(I.operands(), Thread))
+      continue;
+    auto *Call = dyn_cast<CallInst>(&I);
+    Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    // Copies in flight are a list.
+    if (!Callee || !runtime::isOwn(*Callee) ||
+        Callee->getName().ends_with("_copies"))
+      return {};
+    Instructions += Callee->getInstructionCount();
+    if (Instructions > MostInlinedInstructions)
+      return {};
+    Calls.push_back(Call);
+  }
+  return Calls;
+}
+
+} // namespace
+
+void inlineThreadChecks(Function &Kernel, FunctionAnalysisManager &Analyses,
+                        const ModuleState &State) {
+  Value *Thread = threadOf(Kernel, State);
+  if (isa<Constant>(Thread) || Kernel.hasOptNone())
+    return;
+  const SetVector<CallInst *> Calls(from_range, callsToInline(Kernel, Thread));
+  if (Calls.empty())
+    return;
+  for (BasicBlock &Block : Kernel)
+    fuseProductsAcross(Block, [&](Instruction &I) {
+      return Calls.contains(dyn_cast<CallInst>(&I));
+    });
+  for (CallInst *Call : reverse(Calls)) {
+    InlineFunctionInfo Info;
+    InlineFunction(*Call, Info);
+  }
+
+  // None of these merges blocks, which would change what is fused.
+  FunctionPassManager Passes;
+  Passes.addPass(InstSimplifyPass());
+  Passes.addPass(SROAPass(SROAOptions::PreserveCFG));
+  Passes.addPass(SCCPPass());
+  Passes.addPass(EarlyCSEPass());
+  Passes.addPass(DCEPass());
+  Analyses.invalidate(Kernel, PreservedAnalyses::none());
+  Passes.run(Kernel, Analyses);
+}
+
+} // namespace cudasan

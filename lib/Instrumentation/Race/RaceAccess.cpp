@@ -1,0 +1,56 @@
+// The accesses that take part in races.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "cudasan/Instrumentation/Race/RaceAccess.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+using Strength = Synchronization::Strength;
+
+/// A loop round a compare-and-swap starts with a plain load of the same word,
+/// which may be stale.
+bool feedsSwap(Instruction &I) {
+  auto *Load = dyn_cast<LoadInst>(&I);
+  return Load && any_of(Load->getPointerOperand()->users(), [&](User *By) {
+           auto *Call = dyn_cast<CallBase>(By);
+           return Call ? Call->getCalledOperand()
+                                 ->getName()
+                                 .contains_insensitive("atomicCAS") ||
+                             Call->getCalledOperand()->getName().contains(
+                                 "atomic.cas")
+                       : isa<AtomicCmpXchgInst>(By) &&
+                             cast<Instruction>(By)->getFunction() ==
+                                 I.getFunction();
+         });
+}
+
+} // namespace
+
+SmallVector<RaceAccess, 0> RaceAccess::allIn(Function &F, ModuleState &State) {
+  SmallVector<RaceAccess, 0> All;
+  for (const MemoryAccess &Access : collectAccesses(F).Described) {
+    const Strength How = Synchronization::of(*Access.At).Accesses;
+    Spaces May = Spaces::of(Access.Pointer);
+    May.Global &= State.Opts.ChecksGlobalRaces && How != Strength::Volatile;
+    if (May.isShareable() && How != Strength::AtomicRead &&
+        !feedsSwap(*Access.At) &&
+        !isIgnoredAt(*Access.At, Checker::Race, State))
+      All.push_back({Access, How, May});
+  }
+  return All;
+}
+
+abi::Touch RaceAccess::touch() const {
+  if (Kind == AccessKind::Read)
+    return abi::Touch::Read;
+  if (How == Strength::Atomic || How == Strength::BlockAtomic)
+    return How == Strength::Atomic ? abi::Touch::Atomic
+                                   : abi::Touch::BlockAtomic;
+  return How == Strength::AsyncCopy ? abi::Touch::PendingWrite
+                                    : abi::Touch::Write;
+}
+
+} // namespace cudasan
