@@ -20,7 +20,8 @@ enum class Finding : char {
   Race = 'r',
   Uninitialized = 'u',
   Barrier = 'b',
-  Mask = 'm'
+  Mask = 'm',
+  Deadlock = 'd'
 };
 
 /// Each word of new memory holds this. It is a NaN as a float and as half of a
@@ -82,6 +83,13 @@ struct alignas(16) Cell {
 constexpr uint64_t RacePlanes = 3,
                    RaceBytesPerIndex = 2 * RacePlanes * sizeof(Cell);
 
+/// What the lanes of a warp wait for, if they did not come to it together.
+struct WarpWaits {
+  Cell Lanes[32];
+  /// A bit for each lane.
+  uint32_t Waiting;
+};
+
 struct CheckerState {
   /// Begin counts launches of graphs, whose kernels keep their grid ids.
   Bounds Replays;
@@ -95,6 +103,7 @@ struct CheckerState {
   uint64_t Excused;
   /// For each block, a barrier that one of its threads has come to.
   Cell Meetings[1 << 14];
+  WarpWaits Waits[1 << 10];
   /// For each block, when it last did each Handoff. Blocks that share an entry
   /// can only make it later, which excuses more.
   uint64_t Handoffs[1 << 16][HandoffKinds];

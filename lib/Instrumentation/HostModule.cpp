@@ -6,7 +6,9 @@
 #include "cudasan/CheckerABI.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Instrumentation.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
@@ -64,9 +66,29 @@ void recordFilters(Module &M, StringRef Flag, ArrayRef<KernelSpec> Specs,
   }
 }
 
+/// A kernel may be called through a pointer with no `<<<>>>`. nvcc's stub then
+/// returns, but Clang's launches with whatever is on its stack.
+void skipUnconfiguredLaunches(Module &M) {
+  Function *Pop = M.getFunction("__cudaPopCallConfiguration");
+  if (!Pop)
+    return;
+  for (User *By : Pop->users()) {
+    auto *Call = dyn_cast<CallInst>(By);
+    if (!Call || !Call->getFunction()->getName().contains("__device_stub__"))
+      continue;
+    IRBuilder<> Builder(Call->getNextNode());
+    Value *Failed = Builder.CreateIsNotNull(Call);
+    ReplaceInstWithInst(SplitBlockAndInsertIfThen(Failed,
+                                                  Builder.GetInsertPoint(),
+                                                  /*Unreachable=*/true),
+                        ReturnInst::Create(M.getContext()));
+  }
+}
+
 } // namespace
 
 void instrumentHostModule(Module &M, const Options &Opts) {
+  skipUnconfiguredLaunches(M);
   const SmallVector<StringRef> Kernels = kernelNames(M);
   recordFilters(M, "-fsanitize-cuda-kernel=", Opts.Kernels.Included, Kernels);
   recordFilters(M, "-fsanitize-cuda-kernel-exclude=", Opts.Kernels.Excluded,

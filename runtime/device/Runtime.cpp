@@ -6,6 +6,7 @@
 #pragma clang attribute push(__attribute__((always_inline)),                   \
                              apply_to = function)
 #include "Barriers.h"
+#include "LaneWaits.h"
 #include "Poison.h"
 #include "Races.h"
 #include "Resolve.h"
@@ -119,6 +120,22 @@ void __cudasan_report_mask(uint32_t Site, uint64_t CallPath, uint64_t Launch,
                            uint32_t Mask) {
   reportFinding(Site, CallPath, Launch, 0, 0, Mask, 0, 0);
 }
+
+void __cudasan_begin_wait(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                          uint32_t Kind, uint32_t Mask, uint32_t Absent) {
+  uint32_t OtherLane = 0;
+  const uint64_t Other = LaneWait(Absent).begin(Site, Kind, Mask, OtherLane);
+  if (!Other)
+    return;
+  // To go on would be to hang, with the report unread.
+  Fault Bad = {Site,   CallPath,
+               Launch, 0,
+               0,      {Mask, OtherLane, abi::staticRoot(0)},
+               0,      abi::OtherSiteFlag | Other};
+  __cudasan_report_in_memory(localPointer(Bad));
+}
+
+void __cudasan_end_wait(uint32_t Absent) { LaneWait(Absent).end(); }
 
 // Uninitialised values.
 

@@ -19,6 +19,27 @@ inline uint64_t mix(uint64_t Seed, uint64_t Word) {
   return (Seed ^ Seed >> 29) * Mixer;
 }
 
+inline uint64_t gridId() {
+  uint64_t Id = 0;
+  asm("mov.u64 %0, %%gridid;" : "=l"(Id));
+  return Id;
+}
+
+inline uint64_t blockNumber() {
+  return (uint64_t{__nvvm_read_ptx_sreg_ctaid_z() + 0U} *
+              __nvvm_read_ptx_sreg_nctaid_y() +
+          __nvvm_read_ptx_sreg_ctaid_y()) *
+             __nvvm_read_ptx_sreg_nctaid_x() +
+         __nvvm_read_ptx_sreg_ctaid_x();
+}
+
+inline uint32_t threadNumber() {
+  return (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
+          __nvvm_read_ptx_sreg_tid_y()) *
+             __nvvm_read_ptx_sreg_ntid_x() +
+         __nvvm_read_ptx_sreg_tid_x();
+}
+
 inline abi::Cell loadCell(Global<abi::Cell> *From) {
   using Pair = uint64_t __attribute__((ext_vector_type(2)));
   const Pair Both = *reinterpret_cast<Global<volatile Pair> *>(From);
@@ -81,17 +102,10 @@ struct Thread {
       State = 0;
     LaunchKey = Key;
     Sites = reinterpret_cast<uint64_t>(&__cudasan_sites);
-    asm("mov.u64 %0, %%gridid;" : "=l"(Grid));
+    Grid = gridId();
     Launch = mix(mix(0, Grid), Replay);
-    Block = (uint64_t{__nvvm_read_ptx_sreg_ctaid_z() + 0U} *
-                 __nvvm_read_ptx_sreg_nctaid_y() +
-             __nvvm_read_ptx_sreg_ctaid_y()) *
-                __nvvm_read_ptx_sreg_nctaid_x() +
-            __nvvm_read_ptx_sreg_ctaid_x();
-    Index = (__nvvm_read_ptx_sreg_tid_z() * __nvvm_read_ptx_sreg_ntid_y() +
-             __nvvm_read_ptx_sreg_tid_y()) *
-                __nvvm_read_ptx_sreg_ntid_x() +
-            __nvvm_read_ptx_sreg_tid_x();
+    Block = blockNumber();
+    Index = threadNumber();
     Barriers = BarrierSite = WarpClock = KnownLanes = CopyCount =
         CommittedGroups = Noted = HasExchanged = 0;
   }

@@ -184,6 +184,7 @@ private:
   std::map<std::string, bool> Filters;
   /// The kernels for which the race shadow was found too small.
   std::set<std::string> Uncovered;
+  bool HasWarnedOfShadow = false;
   Statistics Stats;
 };
 

@@ -7,13 +7,14 @@
 #include "Output/Names.h"
 
 #include <fmt/format.h>
+#include <utility>
 
 namespace cudasan {
 
 void Runtime::warnOfRaceShadow(const Context &In, const std::string &Kernel,
                                const CheckedKernel &Info,
                                void *const *Arguments) {
-  if (!In.Checkers.isComplete() && Uncovered.insert("").second)
+  if (!In.Checkers.isComplete() && !std::exchange(HasWarnedOfShadow, true))
     Output.warn(fmt::format("device {} has no room for the race shadow, so "
                             "races and barriers there go unchecked",
                             In.Gpu->ordinal()));

@@ -16,17 +16,25 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-bool barriersMayDiverge(Function &Kernel, const Reachability &Calls) {
-  const InstructionSet Barriers(
-      from_range, make_pointer_range(
-                      make_filter_range(instructions(Kernel), isSyncThreads)));
+using Predicate = function_ref<bool(Instruction &)>;
+
+InstructionSet instructionsIn(Function &F, Predicate Wanted) {
+  return {from_range,
+          make_pointer_range(make_filter_range(instructions(F), Wanted))};
+}
+
+/// Whether a function that \p Kernel calls may have such an instruction.
+bool mayCall(Function &Kernel, Predicate Wanted, const Reachability &Calls) {
   // Another file's function has only a stand-in here.
-  return any_of(Calls.from(&Kernel),
-                [&](Function *Callee) {
-                  return Callee != &Kernel && takesTrace(*Callee) &&
-                         (!isChecked(*Callee) ||
-                          any_of(instructions(Callee), isSyncThreads));
-                }) ||
+  return any_of(Calls.from(&Kernel), [&](Function *Callee) {
+    return Callee != &Kernel && takesTrace(*Callee) &&
+           (!isChecked(*Callee) || any_of(instructions(Callee), Wanted));
+  });
+}
+
+bool barriersMayDiverge(Function &Kernel, const Reachability &Calls) {
+  const InstructionSet Barriers = instructionsIn(Kernel, isSyncThreads);
+  return mayCall(Kernel, isSyncThreads, Calls) ||
          (Barriers.size() > 1 && mayMeetApart(Kernel, Barriers));
 }
 
@@ -42,13 +50,16 @@ void checkPlaces(Function &F, const Trace &Path, ModuleState &State) {
            Path.CallPath});
 }
 
+/// Null unless \p Sync is of a warp operation.
+Value *maskOf(const Synchronization &Sync) {
+  return Sync.Is == Synchronization::Kind::AwaitCopies ? nullptr : Sync.Operand;
+}
+
 void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
   std::vector<RareReport> Reports;
   for (Instruction &I : instructions(F)) {
-    const Synchronization Sync = Synchronization::of(I);
-    Value *Mask = Sync.Operand;
-    if (!Mask || Sync.Is == Synchronization::Kind::AwaitCopies ||
-        PatternMatch::match(Mask, PatternMatch::m_AllOnes()) ||
+    Value *Mask = maskOf(Synchronization::of(I));
+    if (!Mask || PatternMatch::match(Mask, PatternMatch::m_AllOnes()) ||
         isIgnoredAt(I, Checker::Sync, State))
       continue;
     IRBuilder<> Builder(&I);
@@ -66,14 +77,68 @@ void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
   emitRareReports(Reports);
 }
 
+bool isWarpOperation(Instruction &I) { return maskOf(Synchronization::of(I)); }
+
+/// Whether all of a warp's lanes that \p I names, or else all, must come to it.
+bool waitsForLanes(Instruction &I) {
+  const Synchronization Sync = Synchronization::of(I);
+  return maskOf(Sync) ||
+         (Sync.Is == Synchronization::Kind::BlockBarrier && !Sync.Handoffs);
+}
+
+bool lanesMayDeadlock(Function &F, const Reachability &Calls) {
+  if (!F.hasKernelCallingConv())
+    return true;
+  const InstructionSet Waits = instructionsIn(F, waitsForLanes);
+  return mayCall(F, waitsForLanes, Calls) ||
+         (Waits.size() > 1 && any_of(instructions(F), isWarpOperation) &&
+          mayMeetApart(F, Waits));
+}
+
+/// Lanes that come to an operation together need nothing.
+void checkArrivals(Function &F, const Trace &Path, ModuleState &State) {
+  std::vector<RareReport> Reports;
+  for (Instruction *I : to_vector(make_pointer_range(
+           make_filter_range(instructions(F), waitsForLanes)))) {
+    if (isIgnoredAt(*I, Checker::Sync, State))
+      continue;
+    IRBuilder<> Builder(I);
+    const Synchronization Sync = Synchronization::of(*I);
+    Value *Mask = Sync.Operand ? Sync.Operand : Builder.getInt32(~0U),
+          *Kind = Builder.getInt32(static_cast<uint32_t>(Sync.Is)),
+          *Site = Builder.getInt32(
+              describeFinding(abi::Finding::Deadlock, *I, State)),
+          *Absent =
+              Builder.CreateAnd(Mask, Builder.CreateNot(Builder.CreateIntrinsic(
+                                          Intrinsic::nvvm_activemask, {}))),
+          *Waits = Builder.CreateIsNotNull(Absent);
+    Reports.push_back({I, Waits, [=](IRBuilderBase &Builder) {
+                         runtime::emitCheckerCall(Builder, "begin_wait",
+                                                  {Site, Path.CallPath,
+                                                   Path.Launch, Kind, Mask,
+                                                   Absent});
+                       }});
+    // Fusing may replace the next instruction, but not this one.
+    Builder.SetInsertPoint(std::next(I->getIterator()));
+    auto *After = cast<Instruction>(Builder.CreateFreeze(Waits));
+    Reports.push_back({After, Waits, [=](IRBuilderBase &Builder) {
+                         runtime::emitCheckerCall(Builder, "end_wait", Absent);
+                       }});
+  }
+  emitRareReports(Reports);
+}
+
 } // namespace
 
 void checkBarriers(Function &F, const Reachability &Calls, ModuleState &State) {
   if (F.hasKernelCallingConv() && barriersMayDiverge(F, Calls))
     startThread(F, State);
+  const bool MayDeadlock = lanesMayDeadlock(F, Calls);
   const Trace Path = emitTraceAtEntry(F);
   checkPlaces(F, Path, State);
   checkMasks(F, Path, State);
+  if (MayDeadlock)
+    checkArrivals(F, Path, State);
 }
 
 } // namespace cudasan

@@ -135,7 +135,6 @@ extern "C" cudaError_t __cudaPopCallConfiguration(dim3 *Grid, dim3 *Block,
                                                   size_t *SharedBytes,
                                                   cudaStream_t *Stream) {
   ThreadState &Thread = context().thisThread();
-  // Clang's stubs launch whatever this returns, so it must not be a good shape.
   cudaLaunchConfig_t Top = {0, 0, 0, nullptr, nullptr, 0};
   const bool IsMissing = Thread.Configurations.empty();
   if (!IsMissing) {

@@ -134,6 +134,13 @@ void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
                             Fault.Object.Begin,
                             numberOf(Fault.Thread, Fault.BlockSize) % WarpSize);
     return;
+  case abi::Finding::Deadlock:
+    R.WentOn = false;
+    R.Problem = fmt::format("can never complete: mask {:#010x} names lane {}",
+                            Fault.Object.Begin, Fault.Object.End);
+    R.Other = {fmt::format("lane {} waits for this one at", Fault.Object.End),
+               Text.Other};
+    return;
   }
 }
 

@@ -35,9 +35,14 @@ inline void waitForKernels() {
   EXPECT_OK(cudaGetLastError());
 }
 
-template <typename T> T *upload(const T *Host, size_t Count) {
+template <typename T> T *unwritten(size_t Count) {
   T *Device;
   EXPECT_OK(cudaMalloc(&Device, Count * sizeof(T)));
+  return Device;
+}
+
+template <typename T> T *upload(const T *Host, size_t Count) {
+  T *Device = unwritten<T>(Count);
   EXPECT_OK(cudaMemcpy(Device, Host, Count * sizeof(T), cudaMemcpyDefault));
   return Device;
 }

@@ -6,12 +6,6 @@
 
 #include "../Inputs/Cases.h"
 
-template <class T> static T *allocate(size_t Count) {
-  T *New;
-  EXPECT_OK(cudaMalloc(&New, Count * sizeof(T)));
-  return New;
-}
-
 struct Padded {
   double Value;
   int Key;
@@ -39,9 +33,9 @@ __global__ void copyPartlySet(Padded *To) {
 }
 
 static void paddingCase(bool) {
-  copyPartlySet<<<1, 1>>>(allocate<Padded>(1));
-  Padded *From = allocate<Padded>(1), *To = allocate<Padded>(1);
-  Bits *Flags = allocate<Bits>(1);
+  copyPartlySet<<<1, 1>>>(unwritten<Padded>(1));
+  Padded *From = unwritten<Padded>(1), *To = unwritten<Padded>(1);
+  Bits *Flags = unwritten<Bits>(1);
   fillMembers<<<1, 1>>>(From, Flags);
   copyWhole<<<1, 1>>>(To, From, Flags);
   EXPECT(result(To).Key == 3);
@@ -63,7 +57,7 @@ __global__ void discard(T *Out, const T *In, unsigned Valid) {
 }
 
 template <class T> static void discardAs() {
-  T *In = allocate<T>(8), *Out = allocate<T>(8);
+  T *In = unwritten<T>(8), *Out = unwritten<T>(8);
   EXPECT_OK(cudaMemcpy(In, sequence<T>(4), 4 * sizeof(T), cudaMemcpyDefault));
   discard<<<1, 8>>>(Out, In, 4);
   EXPECT(result(Out + 3) == 12);
@@ -79,8 +73,8 @@ __global__ void masked(int *Out, const int *In, int Mask) {
 }
 
 static void absorbedCase(bool) {
-  int *Out = allocate<int>(1);
-  masked<<<1, 1>>>(Out, allocate<int>(1), 0);
+  int *Out = unwritten<int>(1);
+  masked<<<1, 1>>>(Out, unwritten<int>(1), 0);
   EXPECT(result(Out) == 0);
 }
 

@@ -17,12 +17,6 @@
 
 #include "../Inputs/Cases.h"
 
-template <class T> static T *allocate(size_t Count) {
-  T *New;
-  EXPECT_OK(cudaMalloc(&New, Count * sizeof(T)));
-  return New;
-}
-
 template <class T> __global__ void sum(T *Out, const T *In, int Count) {
   T Total = 0;
   for (int I = 0; I < Count; ++I)
@@ -37,18 +31,18 @@ template <class T> __global__ void sum(T *Out, const T *In, int Count) {
 }
 
 static void setCase(bool Bug) {
-  float *In = allocate<float>(8);
+  float *In = unwritten<float>(8);
   EXPECT_OK(cudaMemset(In, 0, (8 - Bug) * sizeof(float)));
-  sum<<<1, 1>>>(allocate<float>(1), In, 8);
+  sum<<<1, 1>>>(unwritten<float>(1), In, 8);
 }
 
 // A copy carries what is missing with it.
 static void copyCase(bool Bug) {
   int *In = sequence(8);
-  EXPECT_OK(cudaMemcpy(In + 5, Bug ? allocate<int>(1) : sequence(1),
+  EXPECT_OK(cudaMemcpy(In + 5, Bug ? unwritten<int>(1) : sequence(1),
                        sizeof(int), cudaMemcpyDefault));
   // COPY: (element 5 of 8)
-  sum<<<1, 1>>>(allocate<int>(1), In, 8);
+  sum<<<1, 1>>>(unwritten<int>(1), In, 8);
 }
 
 static void orderedCase(bool Bug) {
@@ -58,14 +52,14 @@ static void orderedCase(bool Bug) {
     EXPECT_OK(cudaMemsetAsync(In, 0, sizeof *In));
   // ORDERED: uninitialized READ of size 8
   // ORDERED: allocated by cudaMallocAsync
-  sum<<<1, 1>>>(allocate<double>(1), In, 1);
+  sum<<<1, 1>>>(unwritten<double>(1), In, 1);
 }
 
 static void bytesCase(bool Bug) {
-  char *In = allocate<char>(13);
+  char *In = unwritten<char>(13);
   EXPECT_OK(cudaMemset(In, 1, Bug ? 9 : 13));
   // BYTES: uninitialized READ of size 1
-  sum<<<1, 1>>>(allocate<char>(1), In, 13);
+  sum<<<1, 1>>>(unwritten<char>(1), In, 13);
 }
 
 __global__ void gatherTile(int *Out, unsigned Written) {
@@ -126,23 +120,23 @@ __global__ void scatter(int *Out, const int *Index) { Out[*Index] = 1; }
 static void indexCase(bool Bug) {
   // INDEX: ERROR: CudaSanitizer: uninitialized
   // INDEX: ERROR: CudaSanitizer: out-of-bounds
-  scatter<<<1, 1>>>(sequence(1), Bug ? allocate<int>(1) : sequence(1));
+  scatter<<<1, 1>>>(sequence(1), Bug ? unwritten<int>(1) : sequence(1));
 }
 
 __global__ void increment(int *Counter) { atomicAdd(Counter, 1); }
 
 static void counterCase(bool Bug) {
   // COUNTER: SUMMARY: CudaSanitizer: uninitialized {{.*}}memory.cu:{{.*}} in increment
-  increment<<<1, 1>>>(Bug ? allocate<int>(1) : sequence(1));
+  increment<<<1, 1>>>(Bug ? unwritten<int>(1) : sequence(1));
 }
 
 __global__ void unchecked(int *Out) { Out[threadIdx.x] = 1; }
 
 static void excludedCase(bool Bug) {
-  int *In = allocate<int>(8);
+  int *In = unwritten<int>(8);
   unchecked<<<1, 8 - Bug>>>(In);
   // EXCLUDED: (element 7 of 8)
-  sum<<<1, 1>>>(allocate<int>(1), In, 8);
+  sum<<<1, 1>>>(unwritten<int>(1), In, 8);
 }
 
 int main(int Argc, char **Argv) {

@@ -105,6 +105,12 @@ TEST_F(Rewrite, LeavesTheSystemsHeadersInTheirPlace) {
               AllOf(HasSubstr("__CUDASAN__"), Not(HasSubstr("-isystem"))));
 }
 
+TEST_F(Rewrite, PutsTheToolkitsHeadersAheadOfTheSystems) {
+  const auto NamesThem = ContainsRegex("-isystem [^ ]*cuda[^ ]*/include ");
+  EXPECT_THAT(sanitize("-c a.cu"), NamesThem);
+  EXPECT_THAT(sanitize("-c a.cu -nocudainc"), Not(NamesThem));
+}
+
 TEST_F(Rewrite, QuotesMistakes) {
   EXPECT_THAT(rewrite("-fsanitize=cuda-mem"), HasSubstr("checker 'cuda-mem'"));
   EXPECT_THAT(sanitize("-fsanitize-cuda-device=tpu"), HasSubstr("value 'tpu'"));
