@@ -5,6 +5,8 @@
 
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -52,6 +54,15 @@ SmallVector<Value *> unpackArguments(IRBuilderBase &Builder, Function &Kernel,
                                            : Builder.CreateLoad(Held, Address));
   }
   return Arguments;
+}
+
+/// A thread that reports a fault never comes back.
+bool mayWait(Function &Kernel) {
+  return any_of(instructions(Kernel), [](Instruction &I) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    return Call && !isa<IntrinsicInst>(Call) && !Call->doesNotAccessMemory() &&
+           Call->getCalledOperand()->getName() != "__cudasan_report";
+  });
 }
 
 /// The x runs in an inner loop, out of which all else can be moved.
@@ -105,7 +116,9 @@ void emitThreadLoop(IRBuilderBase &Builder, Function &Kernel,
     Call->addParamAttrs(Arg.getArgNo(),
                         AttrBuilder(Loop.getContext(), Arg.getAttributes()));
   Builder.CreateCondBr(
-      Builder.CreateIsNotNull(Field(offsetof(abi::cpu::Block, HasFibers))),
+      mayWait(Kernel)
+          ? Builder.CreateIsNotNull(Field(offsetof(abi::cpu::Block, HasFibers)))
+          : Builder.getFalse(),
       Done, NextThread);
 
   Builder.SetInsertPoint(NextThread);
@@ -156,6 +169,14 @@ Entry addEntry(Function &Kernel) {
       BasicBlock::Create(Kernel.getContext(), "", Made.Function));
   addDebugScope(*Made.Function, Kernel, Builder);
   emitThreadLoop(Builder, Kernel, unpackArguments(Builder, Kernel, Made));
+  // So that loads of arguments, and of their bounds, may leave the loop.
+  Made.Function->addParamAttrs(
+      1, AttrBuilder(Kernel.getContext())
+             .addAttribute(Attribute::NoAlias)
+             .addAlignmentAttr(Align(abi::cpu::ArgumentAlignment)));
+  if (!Made.Parameters.empty())
+    Made.Function->addDereferenceableParamAttr(
+        1, Made.Parameters.back().Offset + Made.Parameters.back().Size);
   return Made;
 }
 

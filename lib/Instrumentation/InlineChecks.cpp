@@ -57,9 +57,16 @@ void inlineThreadChecks(Function &Kernel, FunctionAnalysisManager &Analyses,
     fuseProductsAcross(Block, [&](Instruction &I) {
       return Calls.contains(dyn_cast<CallInst>(&I));
     });
+  // A callee's local only passes arguments to a report, so one serves all.
+  DenseMap<Type *, AllocaInst *> Locals;
   for (CallInst *Call : reverse(Calls)) {
     InlineFunctionInfo Info;
     InlineFunction(*Call, Info);
+    for (AllocaInst *New : Info.StaticAllocas)
+      if (const auto [Old, IsFirst] =
+              Locals.try_emplace(New->getAllocatedType(), New);
+          !IsFirst)
+        New->replaceAllUsesWith(Old->second);
   }
 
   // None of these merges blocks, which would change what is fused.

@@ -8,12 +8,15 @@
 
 namespace cudasan::device {
 
-/// Every lane in \p Mask calls this, with or without its \p Self.
-inline void passWarpBarrier(Thread *Self, uint32_t Mask) {
+/// Every lane in \p Mask calls this, with or without a thread at \p Address.
+inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
   if (!(Mask >> __nvvm_read_ptx_sreg_laneid() & 1))
     return;
-  const uint32_t OwnClock = Self ? Self->WarpClock : 0,
-                 OwnLanes = Self ? Self->KnownLanes : 0;
+  uint32_t OwnClock = 0, OwnLanes = 0;
+  Thread::at(Address, [&](Thread &Self) {
+    OwnClock = Self.WarpClock;
+    OwnLanes = Self.KnownLanes;
+  });
   uint32_t Clock = OwnClock, Lanes = OwnLanes | Mask;
   int AllAgree = 0;
   __nvvm_match_all_sync_i64p(Mask, int64_t{OwnClock} << 32 | OwnLanes,
@@ -28,11 +31,11 @@ inline void passWarpBarrier(Thread *Self, uint32_t Mask) {
     Clock = __builtin_elementwise_max(Clock, From(OwnClock));
     Lanes |= From(OwnLanes);
   }
-  if (!Self)
-    return;
-  Self->WarpClock = Clock + (Clock < Thread::LastWarpClock);
-  Self->KnownLanes = Lanes;
-  Self->HasExchanged = false;
+  Thread::at(Address, [&](Thread &Self) {
+    Self.WarpClock = Clock + (Clock < Thread::LastWarpClock);
+    Self.KnownLanes = Lanes;
+    Self.HasExchanged = false;
+  });
 }
 
 inline bool isSameWarp(abi::Accessor A, abi::Accessor B) {

@@ -28,6 +28,7 @@ public:
   struct Access {
     int64_t Address;
     uint64_t Size;
+    uint32_t Alignment;
     /// The start of the variable, if that is known.
     int64_t Base;
     uint32_t Site;
@@ -67,14 +68,21 @@ private:
 
   template <class Visitor>
   void forEachCell(uint64_t Begin, unsigned Shift, Visitor Visit) {
+    // Once inlined, this is mostly known, and so is the number of cells.
+    const uint32_t CellBytes = 1U << Shift;
+    const uint64_t Before = Made.Alignment >= CellBytes ? 0 : Begin % CellBytes;
     // Only another file's function can write less than the kernel knows of.
-    if (!is(Own, abi::Touch::Read) && (Begin | Made.Size) & ((1U << Shift) - 1))
+    if (!is(Own, abi::Touch::Read) && (Before | Made.Size) % CellBytes)
       return void(add(Self.tables()->Excused, 1));
+    const uint64_t Last = Made.Size <= Made.Alignment && Made.Size <= CellBytes
+                              ? 0
+                              : (Before + Made.Size - 1) >> Shift;
 #pragma nounroll
-    for (uint64_t Granule = Begin >> Shift;
-         Granule << Shift < Begin + Made.Size; ++Granule) {
-      Skipped = __builtin_elementwise_max(Granule << Shift, Begin) - Begin;
-      Visit(Granule);
+    for (uint64_t Cell = 0;; ++Cell) {
+      Skipped = Cell ? (Cell << Shift) - Before : 0;
+      Visit((Begin >> Shift) + Cell);
+      if (Cell == Last)
+        break;
     }
   }
 
@@ -258,7 +266,7 @@ inline void awaitCopies(Thread &Self, int32_t Groups) {
         static_cast<uint16_t>(Self.CommittedGroups - Next.Group) <= Groups)
       Self.Copies[Kept++] = Next;
     else
-      RaceCheck(Self, {0, Next.Size, 0, Next.Site, 0}, abi::Touch::Write,
+      RaceCheck(Self, {0, Next.Size, 1, 0, Next.Site, 0}, abi::Touch::Write,
                 abi::UnknownValue)
           .inShared(Next.Offset, /*HasLanded=*/true);
   Self.CopyCount = Kept;

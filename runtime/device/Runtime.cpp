@@ -73,47 +73,45 @@ void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
   New.RoomForCopies = FollowsCopies ? Thread::MostCopies : 0;
 }
 
-void __cudasan_check_race(uint64_t Self, int64_t Address, uint64_t Size,
-                          int64_t Base, uint32_t Site, uint64_t CallPath,
-                          uint32_t Kind, uint32_t Value,
-                          uint32_t MeetsSharers) {
-  if (Thread *Own = Thread::at(Self))
-    checkRace(*Own, {Address, Size, Base, Site, CallPath, MeetsSharers != 0},
-              static_cast<abi::Touch>(Kind), Value);
+void __cudasan_check_race(uint64_t Self, uint32_t IsChecked, int64_t Address,
+                          uint64_t Size, uint32_t Alignment, int64_t Base,
+                          uint32_t Site, uint64_t CallPath, uint32_t Kind,
+                          uint32_t Value, uint32_t MeetsSharers) {
+  if (IsChecked)
+    Thread::at(Self, [&](Thread &Own) {
+      checkRace(
+          Own,
+          {Address, Size, Alignment, Base, Site, CallPath, MeetsSharers != 0},
+          static_cast<abi::Touch>(Kind), Value);
+    });
 }
 
 void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
-  if (Thread *Own = Thread::at(Self))
-    comeToBarrier(*Own, Site, CallPath);
+  Thread::at(Self, [&](Thread &Own) { comeToBarrier(Own, Site, CallPath); });
 }
 
 void __cudasan_pass_barrier(uint64_t Self) {
-  if (Thread *Own = Thread::at(Self))
-    leaveBarrier(*Own);
+  Thread::at(Self, [&](Thread &Own) { leaveBarrier(Own); });
 }
 
 void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {
-  passWarpBarrier(Thread::at(Self), Mask);
+  passWarpBarrier(Self, Mask);
 }
 
 void __cudasan_exchange(uint64_t Self) {
-  if (Thread *Own = Thread::at(Self))
-    Own->HasExchanged = true;
+  Thread::at(Self, [&](Thread &Own) { Own.HasExchanged = true; });
 }
 
 void __cudasan_hand_off(uint64_t Self, uint32_t Kinds) {
-  if (Thread *Own = Thread::at(Self))
-    noteHandoffs(*Own, Kinds);
+  Thread::at(Self, [&](Thread &Own) { noteHandoffs(Own, Kinds); });
 }
 
 void __cudasan_commit_copies(uint64_t Self) {
-  if (Thread *Own = Thread::at(Self))
-    ++Own->CommittedGroups;
+  Thread::at(Self, [&](Thread &Own) { ++Own.CommittedGroups; });
 }
 
 void __cudasan_await_copies(uint64_t Self, int32_t Groups) {
-  if (Thread *Own = Thread::at(Self))
-    awaitCopies(*Own, Groups);
+  Thread::at(Self, [&](Thread &Own) { awaitCopies(Own, Groups); });
 }
 
 void __cudasan_report_mask(uint32_t Site, uint64_t CallPath, uint64_t Launch,

@@ -85,13 +85,15 @@ struct Thread {
     uint16_t Size, Group;
   };
 
-  /// Null in a function that was not told of its thread, and in a module that
-  /// the host runtime has not seen.
-  static Thread *at(uint64_t Address) {
+  /// Does nothing in a function that was not told of its thread, or in a module
+  /// that the host runtime has not seen. A pointer that might be null would
+  /// keep the state out of registers.
+  template <class Action> static void at(uint64_t Address, Action Act) {
     if (!Address)
-      return nullptr;
+      return;
     Thread &Found = atLocal(localPointer(*reinterpret_cast<Thread *>(Address)));
-    return Found.State ? &Found : nullptr;
+    if (Found.State)
+      Act(Found);
   }
 
   void start(uint64_t Key) {

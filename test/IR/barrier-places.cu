@@ -1,9 +1,10 @@
-// A barrier's place is checked only where a block's threads could part.
+// A barrier's place is checked only where a block's threads could part. The
+// check leaves the place in a cell.
 //
 // RUN: %device_sanitized -fsanitize=cuda-sync -O2 %s -o - | FileCheck %s
 
 // CHECK-LABEL: .entry uniform(
-// CHECK-NOT: __cudasan_check_barrier
+// CHECK-NOT: st.volatile.global
 extern "C" __global__ void uniform(int Rounds, unsigned Count) {
   if (threadIdx.x >= Count)
     return;
@@ -13,7 +14,7 @@ extern "C" __global__ void uniform(int Rounds, unsigned Count) {
 }
 
 // CHECK-LABEL: .entry varying(
-// CHECK: call{{.*}} __cudasan_check_barrier
+// CHECK: st.volatile.global
 extern "C" __global__ void varying(int Rounds) {
   for (int I = threadIdx.x; I < Rounds; ++I)
     __syncthreads();

@@ -74,15 +74,15 @@ Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
   return Builder.CreateURem(Folded, Builder.getInt32(abi::UnknownValue));
 }
 
-/// Zero where the access is dropped, is volatile and in global memory, or is
+/// False where the access is dropped, is volatile and in global memory, or is
 /// clear of its rivals.
-Value *emitCheckedSize(IRBuilderBase &Builder, const RaceAccess &Access,
-                       const BoundedEntry *Entry) {
+Value *emitIsChecked(IRBuilderBase &Builder, const RaceAccess &Access,
+                     const BoundedEntry *Entry) {
   Value *Pointer =
       Builder.CreateAddrSpaceCast(Access.Pointer, Builder.getPtrTy());
-  Value *Size = Builder.CreateZExtOrTrunc(Access.Size, Builder.getInt64Ty());
+  Value *IsChecked = Builder.getTrue();
   auto KeepIf = [&](Value *Condition) {
-    Size = Builder.CreateSelect(Condition, Size, Builder.getInt64(0));
+    IsChecked = Builder.CreateAnd(Condition, IsChecked);
   };
   if (Rivals::of(Access).OnlyThroughArguments)
     KeepIf(Entry->emitIsWritten(Builder, emitAddress(Builder, Pointer)));
@@ -92,7 +92,7 @@ Value *emitCheckedSize(IRBuilderBase &Builder, const RaceAccess &Access,
           Access.At->getModule()->getNamedGlobal("__cudasan_dropped"))
     KeepIf(Builder.CreateICmpNE(
         Pointer, Builder.CreateAddrSpaceCast(Spare, Builder.getPtrTy())));
-  return Size;
+  return IsChecked;
 }
 
 void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
@@ -105,8 +105,9 @@ void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
       Access.Kind == AccessKind::Read ? "READ" : "WRITE", Object);
   runtime::emitCheckerCall(
       Builder, "check_race",
-      {Thread, emitAddress(Builder, Access.Pointer),
-       emitCheckedSize(Builder, Access, Entry),
+      {Thread, emitIsChecked(Builder, Access, Entry),
+       emitAddress(Builder, Access.Pointer), Access.Size,
+       Builder.getInt64(Access.Alignment.value()),
        Object ? emitAddress(Builder, Object->base()) : Builder.getInt64(0),
        Builder.getInt32(Site), CallPath,
        Builder.getInt32(static_cast<uint32_t>(Access.touch())),
