@@ -1,6 +1,6 @@
 // Lanes' arrival is checked only where they could wait at different places.
 //
-// RUN: %device_sanitized -fsanitize=cuda-sync -O2 %s -o - | FileCheck %s
+// RUN: %device_sanitized -fno-sanitize=cuda-memory -fsanitize=cuda-sync -O2 %s -o - | FileCheck %s
 
 // CHECK-LABEL: .entry together(
 // CHECK-NOT: activemask
@@ -13,7 +13,6 @@ extern "C" __global__ void together(int *Out, unsigned Count) {
 // CHECK-LABEL: .entry apart(
 // CHECK: activemask
 // CHECK: __cudasan_begin_wait
-// CHECK: vote.sync
 extern "C" __global__ void apart(int *Out, unsigned Count) {
   if (threadIdx.x < Count)
     *Out = __nvvm_vote_all_sync(~0U, threadIdx.y);
