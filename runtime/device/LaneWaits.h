@@ -24,10 +24,11 @@ public:
       return;
     auto &Tables =
         globalPointer<abi::CheckerState>(deviceState()->Checkers)->Waits;
-    // Launches of one graph share their grid id, but not a multiprocessor too.
-    Identity = mix(mix(mix(gridId(), blockNumber()), Warp),
-                   __nvvm_read_ptx_sreg_smid());
-    Table = &Tables[Identity % (sizeof Tables / sizeof Tables[0])];
+    const uint64_t Hash = mix(mix(mix(0, gridId()), blockNumber()), Warp);
+    Table = &Tables[Hash % (sizeof Tables / sizeof Tables[0])];
+    // Launches of one graph share their grid id. The multiprocessor tells them
+    // apart, but must not choose the table: it may change during a wait.
+    Identity = mix(Hash, __nvvm_read_ptx_sreg_smid());
   }
 
   /// Operations complete each other if \p Kind and \p Mask are the same.

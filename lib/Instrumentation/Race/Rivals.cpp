@@ -76,7 +76,7 @@ public:
       OfNonRoots |= bitOf(Kind);
       return;
     }
-    for (const Object O : *Where) {
+    for (const Object &O : *Where) {
       OfAny |= bitOf(Kind);
       OfNonRoots |= isRoot(O) ? 0 : bitOf(Kind);
       OfKnown[O] |= bitOf(Kind);
@@ -87,7 +87,7 @@ public:
     if (!Where)
       return OfAny;
     Touches Found = 0;
-    for (const Object O : *Where)
+    for (const Object &O : *Where)
       Found |= OfUnknown | OfKnown.lookup(O);
     return Found;
   }
@@ -106,8 +106,16 @@ struct Candidate {
 };
 
 /// In `X[I] += Y`, whatever races with the read also races with the write, and
-/// the report names the same line.
+/// the report names the same line. That does not hold against an atomic, whose
+/// flag a write may reset, nor against the thread's own copy in flight.
 void coverReadsByWrites(MutableArrayRef<Candidate> All) {
+  Footprint InShared, InGlobal;
+  for (const Candidate &C : All) {
+    if (C.Access.May.Shared)
+      InShared.add(C.InShared, C.Access.touch());
+    if (C.Access.May.Global)
+      InGlobal.add(C.InGlobal, C.Access.touch());
+  }
   auto LineOf = [](const Instruction &I) {
     const DILocation *At = I.getDebugLoc();
     return At ? std::tuple<const void *, const void *, unsigned>(
@@ -124,7 +132,9 @@ void coverReadsByWrites(MutableArrayRef<Candidate> All) {
             [](Instruction &I) { return !synchronizationAt(I).isNothing(); }))
       LastRead.clear();
     Previous = &At;
-    if (C.Access.How != Synchronization::Strength::Plain)
+    if (C.Access.How != Synchronization::Strength::Plain ||
+        (InShared.at(C.InShared) | InGlobal.at(C.InGlobal)) &
+            (Atomics | bitOf(abi::Touch::PendingWrite)))
       continue;
     if (isa<LoadInst>(At))
       LastRead[C.Access.Pointer] = &C;

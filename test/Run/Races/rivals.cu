@@ -1,5 +1,6 @@
 // Races between accesses that look as if they could not meet.
 //
+// UNSUPPORTED: sm_70, sm_75
 // BUILDS: -O2 -fsanitize=cuda, -O3 -fno-sanitize=cuda-memory -fsanitize=cuda-race
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t
@@ -9,12 +10,16 @@
 // RUN: %run --exit=1 %t loaded-read 2>&1 | FileCheck %s -DIN=gather
 // RUN: %run --exit=1 %t loaded-write 2>&1 | FileCheck %s -DIN=scatter
 // RUN: %run --exit=1 %t update 2>&1 | FileCheck %s -DIN=accumulate
+// RUN: %run --exit=1 %t unfenced 2>&1 | FileCheck %s -DIN=mean
+// RUN: %run --exit=1 %t early 2>&1 | FileCheck %s -DIN=addToCopy
 // RUN: %run --exit=1 %t round 2>&1 | FileCheck %s -DIN=rotate
 // RUN: %run --exit=1 %t dynamic 2>&1 | FileCheck %s -DIN=twoNames
 // CHECK: ERROR: CudaSanitizer: race
-// CHECK: #0 [[IN]](
+// CHECK: #{{[0-9]}} [[IN]](
 
 #include "../Inputs/Cases.h"
+
+#include <cuda_pipeline.h>
 
 constexpr int Threads = 64, Room = 2 * Threads + 1;
 
@@ -70,6 +75,34 @@ __global__ void accumulate(int *Sums, int Stride) {
 
 static void updateCase(bool Bug) { accumulate<<<1, 2>>>(sequence(2), !Bug); }
 
+__global__ void mean(int *Sum, unsigned *Ticket, bool Fences) {
+  atomicAdd(Sum, 6);
+  if (Fences)
+    __threadfence();
+  if (atomicInc(Ticket, gridDim.x) == gridDim.x - 1)
+    *Sum /= 2;
+}
+
+static void unfencedCase(bool Bug) {
+  mean<<<2, 1>>>(sequence(1), sequence<unsigned>(1), !Bug);
+}
+
+__global__ void addToCopy(int *Data, bool Waits) {
+  __shared__ int Copy[Threads];
+  __pipeline_memcpy_async(&Copy[threadIdx.x], &Data[threadIdx.x], sizeof(int));
+  __pipeline_commit();
+  if (Waits)
+    __pipeline_wait_prior(0);
+  Copy[threadIdx.x] += 1;
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  Data[threadIdx.x] = Copy[threadIdx.x ^ 1];
+}
+
+static void earlyCase(bool Bug) {
+  addToCopy<<<1, Threads>>>(sequence(Threads), !Bug);
+}
+
 __global__ void rotate(int *Out, int Rounds, bool Waits) {
   __shared__ int Ring[Threads];
   int Own = Out[threadIdx.x];
@@ -108,6 +141,8 @@ int main(int Argc, char **Argv) {
                    {"loaded-read", loadedReadCase},
                    {"loaded-write", loadedWriteCase},
                    {"update", updateCase},
+                   {"unfenced", unfencedCase},
+                   {"early", earlyCase},
                    {"round", roundCase},
                    {"dynamic", dynamicCase}});
 }
