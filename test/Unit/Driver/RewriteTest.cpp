@@ -106,7 +106,8 @@ TEST_F(Rewrite, LeavesTheSystemsHeadersInTheirPlace) {
 }
 
 TEST_F(Rewrite, PutsTheToolkitsHeadersAheadOfTheSystems) {
-  const auto NamesThem = ContainsRegex("-isystem [^ ]*cuda[^ ]*/include ");
+  const auto NamesThem =
+      testing::ContainsRegex("-isystem [^ ]*cuda[^ ]*/include ");
   EXPECT_THAT(sanitize("-c a.cu"), NamesThem);
   EXPECT_THAT(sanitize("-c a.cu -nocudainc"), Not(NamesThem));
 }
