@@ -147,9 +147,11 @@ private:
   /// A byte or two say too little, so their whole word has to be poison.
   Value *emitEnclosingWord(Value *Pointer) {
     Type *Offset = F.getDataLayout().getIndexType(Pointer->getType());
-    Value *Aligned = Builder.CreateIntrinsic(
-        Intrinsic::ptrmask, {Pointer->getType(), Offset},
-        {Pointer, ConstantInt::getSigned(Offset, -4)});
+    // LLVM takes ptrmask's result for its argument, and would then give the
+    // program's own loads the wrong bytes of this word.
+    Value *Aligned = Builder.CreatePtrAdd(
+        Pointer, Builder.CreateNeg(Builder.CreateAnd(
+                     Builder.CreatePtrToInt(Pointer, Offset), 3)));
     LoadInst *Word = Builder.CreateLoad(Builder.getInt32Ty(), Aligned);
     markAsOwn(*Word);
     return Word;

@@ -95,11 +95,27 @@ static void randomCase(bool) {
   twice<<<1, 4>>>(upload(Keys, 4));
 }
 
+__global__ void addParts(int *Sum, const uchar4 *Bytes, const short2 *Halves) {
+  const uchar4 Four = Bytes[threadIdx.x];
+  const short2 Two = Halves[threadIdx.x];
+  *Sum = Four.x + Four.y + Four.z + Four.w + Two.x + Two.y;
+}
+
+// Their checks load whole words, which must not change the parts.
+static void narrowCase(bool) {
+  const uchar4 Four = {1, 2, 4, 8};
+  const short2 Two = {16, 32};
+  int *Sum = unwritten<int>(1);
+  addParts<<<1, 1>>>(Sum, upload(&Four, 1), upload(&Two, 1));
+  EXPECT(result(Sum) == 63);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"padding", paddingCase},
                    {"discarded", discardedCase},
                    {"absorbed", absorbedCase},
+                   {"narrow", narrowCase},
                    {"host", hostCase},
                    {"random", randomCase}});
 }
