@@ -136,8 +136,9 @@ private:
     if (!isConcurrent(Other) && !(Now == ownCell()))
       Other = Now;
     // A thread may repeat its part in an agreed write.
-    if (isCurrent(Other) && who(Other).Value == Own.Value &&
-        Own.Value != abi::UnknownValue && !Self.tables()->ReportsSameValues &&
+    if (isCurrent(Other) && writes(who(Other)) &&
+        who(Other).Value == Own.Value && Own.Value != abi::UnknownValue &&
+        !Self.tables()->ReportsSameValues &&
         (isConcurrent(Other) || (is(who(Other), abi::Touch::AgreedWrite) &&
                                  who(Other).Barriers == Own.Barriers))) {
       abi::Accessor Agreed = Own;
@@ -173,6 +174,9 @@ private:
       }
       if (Old == ownCell())
         break;
+      if (isCurrent(Old) &&
+          is(who(Old), abi::Touch::Read) != is(Own, abi::Touch::Read))
+        keepAsWritten(Old);
       if (const abi::Cell Lost = swapCell(sharer(IsSecond), ownCell());
           !IsSecond && isConcurrent(Lost)) {
         meet(Lost);
@@ -182,6 +186,18 @@ private:
         break;
     }
     meet(loadCell(Written));
+  }
+
+  /// An atomic cannot stand for a read, nor a read for an atomic. But the two
+  /// together clash with all that an earlier write would, and can take its
+  /// cell.
+  void keepAsWritten(abi::Cell Displaced) {
+    const abi::Cell Last = loadCell(Written);
+    meet(Last);
+    if (!isCurrent(Last) || !writes(who(Last)) ||
+        (who(Last).Barriers != Own.Barriers &&
+         !is(who(Last), abi::Touch::PendingWrite)))
+      storeCell(Written, Displaced);
   }
 
   bool clashesWith(abi::Accessor Earlier) const {

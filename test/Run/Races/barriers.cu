@@ -8,6 +8,7 @@
 // RUN: %run --exit=1 %t halves 2>&1 | FileCheck %s --check-prefix=HALVES
 // RUN: %run --exit=1 %t callee 2>&1 | FileCheck %s --check-prefix=CALLEE
 // RUN: %run --exit=1 %t atomic 2>&1 | FileCheck %s --check-prefix=ATOMIC
+// RUN: %run --exit=1 %t mixed 2>&1 | FileCheck %s --check-prefix=MIXED
 // RUN: %run --exit=1 %t same 2>&1 | FileCheck %s --check-prefix=SAME
 // RUN: %run --exit=1 %t overflow 2>&1 | FileCheck %s --check-prefix=OVERFLOW
 //
@@ -138,6 +139,25 @@ static void longCase(bool) {
   EXPECT(result(Out + 1) == 4101);
 }
 
+// The first warp's atomic comes after its read, but does not stand for it.
+__global__ void readThenAdd(int *Out, bool Waits) {
+  __shared__ int Count;
+  if (threadIdx.x == 0)
+    Count = 0;
+  __syncthreads();
+  if (threadIdx.x == 0)
+    *Out = Count;
+  Waits ? __syncthreads() : __syncwarp();
+  atomicAdd(&Count, 1);
+  __syncthreads();
+  if (threadIdx.x == 0)
+    *Out += Count;
+}
+
+// MIXED: race {{.*}} in shared memory
+// MIXED: #{{[0-9]}} readThenAdd
+static void mixedCase(bool Bug) { readThenAdd<<<1, 64>>>(sequence(1), !Bug); }
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"tile", tileCase},
@@ -145,6 +165,7 @@ int main(int Argc, char **Argv) {
                    {"halves", halvesCase},
                    {"callee", calleeCase},
                    {"atomic", atomicCase},
+                   {"mixed", mixedCase},
                    {"same", sameCase},
                    {"overflow", overflowCase},
                    {"long", longCase}});
