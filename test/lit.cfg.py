@@ -36,10 +36,9 @@ if phase is Phase.RUN or shutil.which("gfortran"):
 for feature, program in (("mpi", "mpirun"), ("dpkg", "dpkg-shlibdeps")):
     if shutil.which(program):
         config.available_features.add(feature)
-if phase is Phase.RUN or os.path.exists(
-    f"{config.cuda_root}/include/nvtx3/nvToolsExtMem.h"
-):
-    config.available_features.add("nvtx")
+for feature, header in (("nvtx", "nvtx3/nvToolsExtMem.h"), ("cublas", "cublas_v2.h")):
+    if phase is Phase.RUN or os.path.exists(f"{config.cuda_root}/include/{header}"):
+        config.available_features.add(feature)
 
 environment = config.environment
 environment["PATH"] = os.pathsep.join([config.llvm_tools, environment["PATH"]])
