@@ -19,7 +19,7 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// Bounds the time that ptxas takes. It is room for some twenty race checks.
+/// Bounds the time that ptxas takes. It is room for about seven race checks.
 constexpr unsigned MostInlinedInstructions = 16000;
 
 /// None if the state would have to stay in memory.

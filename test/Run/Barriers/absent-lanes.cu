@@ -1,9 +1,9 @@
 // A mask that names lanes which wait elsewhere, and so never arrive.
 //
 // RUN: %clangxx_sanitized -fsanitize=cuda-sync -O0 %s -o %t.O0
+// RUN: %clangxx_sanitized -fsanitize=cuda -O2 %s -o %t
 // RUN: %run --silent %t.O0
 // RUN: %run --exit=1 %t.O0 block 2>&1 | FileCheck %s
-// RUN: %clangxx_sanitized -fsanitize=cuda -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t block 2>&1 | FileCheck %s --check-prefixes=CHECK,BLOCK
 // RUN: %run --exit=1 %t masks 2>&1 | FileCheck %s --check-prefixes=CHECK,MASKS
