@@ -99,7 +99,7 @@ private:
 } // namespace
 
 bool mayMeetApart(Function &Kernel, const InstructionSet &Meetings) {
-  return DivergenceSearch(Kernel, Meetings).run();
+  return Meetings.size() > 1 && DivergenceSearch(Kernel, Meetings).run();
 }
 
 } // namespace cudasan

@@ -42,7 +42,7 @@ void forEachBarrierPhase(Function &Kernel,
     }
   Visit(reachedFrom({&Kernel.front().front()}, Barriers));
   // Threads that wait at different barriers still release each other.
-  if (Starts.size() > 1 && mayMeetApart(Kernel, Barriers))
+  if (mayMeetApart(Kernel, Barriers))
     return Visit(reachedFrom(Starts, Barriers));
   for (Instruction *Start : Starts)
     Visit(reachedFrom({Start}, Barriers));

@@ -15,8 +15,9 @@ namespace cudasan {
 
 using InstructionSet = llvm::SmallPtrSet<llvm::Instruction *, 8>;
 
-/// False if every branch of \p Kernel that decides between \p Meetings goes the
-/// same way in a whole block. Its callees must have no such places.
+/// False if \p Meetings are one place, or every branch of \p Kernel that
+/// decides between them goes the same way in a whole block. Its callees must
+/// have no such places.
 bool mayMeetApart(llvm::Function &Kernel, const InstructionSet &Meetings);
 
 } // namespace cudasan

@@ -9,7 +9,6 @@
 #include "cudasan/Instrumentation/Threads.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
 
@@ -172,6 +171,15 @@ void findSharedRivals(Function &Kernel, MutableArrayRef<Candidate> All) {
   });
 }
 
+/// Whether all of the kernel's checked accesses are in its own body.
+bool isLeafKernel(Function &Kernel) {
+  return none_of(instructions(Kernel), [](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && takesTrace(*Callee);
+  });
+}
+
 StringRef metadataFor(AccessKind Kind) {
   return Kind == AccessKind::Read ? "cudasan.read.rivals"
                                   : "cudasan.write.rivals";
@@ -200,15 +208,6 @@ Rivals Rivals::of(const MemoryAccess &Access) {
     return mdconst::extract<ConstantInt>(Note->getOperand(Index))->isOne();
   };
   return Note ? Rivals{Flag(0), Flag(1), Flag(2), Flag(3)} : Rivals();
-}
-
-bool isLeafKernel(Function &F) {
-  return F.hasKernelCallingConv() &&
-         none_of(instructions(F), [](Instruction &I) {
-           auto *Call = dyn_cast<CallBase>(&I);
-           const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-           return Callee && takesTrace(*Callee);
-         });
 }
 
 std::optional<BoundedEntry> apartEntryOf(Function &Kernel, ModuleState &State) {

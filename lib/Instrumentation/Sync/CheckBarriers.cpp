@@ -33,9 +33,8 @@ bool mayCall(Function &Kernel, Predicate Wanted, const Reachability &Calls) {
 }
 
 bool barriersMayDiverge(Function &Kernel, const Reachability &Calls) {
-  const InstructionSet Barriers = instructionsIn(Kernel, isSyncThreads);
   return mayCall(Kernel, isSyncThreads, Calls) ||
-         (Barriers.size() > 1 && mayMeetApart(Kernel, Barriers));
+         mayMeetApart(Kernel, instructionsIn(Kernel, isSyncThreads));
 }
 
 void checkPlaces(Function &F, const Trace &Path, ModuleState &State) {
@@ -89,10 +88,9 @@ bool waitsForLanes(Instruction &I) {
 bool lanesMayDeadlock(Function &F, const Reachability &Calls) {
   if (!F.hasKernelCallingConv())
     return true;
-  const InstructionSet Waits = instructionsIn(F, waitsForLanes);
   return mayCall(F, waitsForLanes, Calls) ||
-         (Waits.size() > 1 && any_of(instructions(F), isWarpOperation) &&
-          mayMeetApart(F, Waits));
+         (any_of(instructions(F), isWarpOperation) &&
+          mayMeetApart(F, instructionsIn(F, waitsForLanes)));
 }
 
 /// Lanes that come to an operation together need nothing.
