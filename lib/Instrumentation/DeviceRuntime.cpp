@@ -10,6 +10,7 @@
 #include "llvm/Linker/Linker.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/Cloning.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 asm(".pushsection .rodata\n"
     ".balign 8\n"
@@ -165,6 +166,30 @@ void keepWhatIsCalled(Module &M) {
     }
 }
 
+bool hasWideAtomics(const Function &F) {
+  auto NumberAfter = [&](StringRef Prefix) {
+    unsigned Number = 0;
+    F.getFnAttribute("target-features")
+        .getValueAsString()
+        .split(Prefix)
+        .second.consumeInteger(10, Number);
+    return Number;
+  };
+  return NumberAfter("+sm_") >= 90 && NumberAfter("+ptx") >= 84;
+}
+
+/// The other branch must go even at -O0, since the back end may refuse it.
+void answer(Function &Question, bool Answer) {
+  while (!Question.use_empty()) {
+    auto *Call = cast<CallInst>(Question.user_back());
+    Function &Asker = *Call->getFunction();
+    Call->replaceAllUsesWith(ConstantInt::getBool(Call->getType(), Answer));
+    Call->eraseFromParent();
+    removeUnreachableBlocks(Asker);
+  }
+  Question.eraseFromParent();
+}
+
 void defineTouch(Function &Touch) {
   IRBuilder<> Builder(BasicBlock::Create(Touch.getContext(), "", &Touch));
   Builder.CreateLoad(
@@ -187,7 +212,7 @@ void defineAbstractMethods(Module &M) {
     }
 }
 
-void link(Module &M) {
+void link(Module &M, const Options &Opts) {
   const StringRef Bitcode(CudasanBitcodeBegin,
                           CudasanBitcodeEnd - CudasanBitcodeBegin);
   std::unique_ptr<Module> Runtime = cantFail(
@@ -196,6 +221,8 @@ void link(Module &M) {
   Runtime->setDataLayout(M.getDataLayout());
   for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
     Node.eraseFromParent();
+  answer(*Runtime->getFunction("__cudasan_has_wide_atomics"),
+         Opts.RunsOnCpu || any_of(M, hasWideAtomics));
   for (Function &F : *Runtime) {
     F.removeFnAttr("target-cpu");
     F.removeFnAttr("target-features");

@@ -6,6 +6,9 @@
 #include "cudasan/Instrumentation/HiddenArguments.h"
 #include "cudasan/Instrumentation/ProductFusion.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/InlineCost.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/DCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -19,11 +22,25 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// Bounds the time that ptxas takes. It is room for about seven race checks.
-constexpr unsigned MostInlinedInstructions = 16000;
+/// Bounds the time that ptxas takes. It is room for the race checks of about 35
+/// writes or 17 reads.
+constexpr unsigned MostInlinedInstructions = 12000;
+
+/// Constant arguments rule most of a check's cases out.
+unsigned instructionsOnceInlined(CallInst &Call,
+                                 FunctionAnalysisManager &Analyses) {
+  auto Assumptions = [&](Function &F) -> AssumptionCache & {
+    return Analyses.getResult<AssumptionAnalysis>(F);
+  };
+  TargetTransformInfo Costs(Call.getDataLayout());
+  const int Cost =
+      getInliningCostEstimate(Call, Costs, Assumptions).value_or(INT_MAX);
+  return std::max(Cost, 0) / InlineConstants::getInstrCost();
+}
 
 /// None if the state would have to stay in memory.
-SmallVector<CallInst *> callsToInline(Function &Kernel, Value *Thread) {
+SmallVector<CallInst *> callsToInline(Function &Kernel, Value *Thread,
+                                      FunctionAnalysisManager &Analyses) {
   SmallVector<CallInst *> Calls;
   unsigned Instructions = 0;
   for (Instruction &I : instructions(Kernel)) {
@@ -35,7 +52,7 @@ SmallVector<CallInst *> callsToInline(Function &Kernel, Value *Thread) {
     if (!Callee || !runtime::isOwn(*Callee) ||
         Callee->getName().ends_with("_copies"))
       return {};
-    Instructions += Callee->getInstructionCount();
+    Instructions += instructionsOnceInlined(*Call, Analyses);
     if (Instructions > MostInlinedInstructions)
       return {};
     Calls.push_back(Call);
@@ -50,7 +67,8 @@ void inlineThreadChecks(Function &Kernel, FunctionAnalysisManager &Analyses,
   Value *Thread = threadOf(Kernel, State);
   if (isa<Constant>(Thread) || Kernel.hasOptNone())
     return;
-  const SetVector<CallInst *> Calls(from_range, callsToInline(Kernel, Thread));
+  const SetVector<CallInst *> Calls(from_range,
+                                    callsToInline(Kernel, Thread, Analyses));
   if (Calls.empty())
     return;
   for (BasicBlock &Block : Kernel)

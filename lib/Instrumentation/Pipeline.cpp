@@ -190,7 +190,7 @@ struct BindPass : Stage<BindPass> {
       recordArgumentUses(Kernel, Analyses, *State);
 
     Analyses.clear();
-    runtime::link(M);
+    runtime::link(M, State->Opts);
     addHiddenArguments(M, WithChecks, State->Opts);
     for (Function &F : M) {
       if (isChecked(F)) {

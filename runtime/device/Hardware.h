@@ -15,6 +15,8 @@ extern const cudasan::abi::SiteTableHeader __cudasan_sites;
 extern const cudasan::abi::VariableList __cudasan_variables;
 /// Loads a word, and so raises the hardware's own error if it cannot.
 void __cudasan_touch(uint64_t Address);
+/// Whether the device can exchange 16 bytes at once.
+[[gnu::const]] bool __cudasan_has_wide_atomics();
 }
 
 namespace cudasan::device {

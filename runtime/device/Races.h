@@ -21,8 +21,8 @@ inline uint32_t sharedOffsetOf(int64_t Address) {
 /// so nothing has to be cleared, and a cell that was taken over only loses a
 /// race.
 ///
-/// Of two accesses at once, at least one sees the other: each reads its own
-/// cell back before it looks at the rest.
+/// Of two accesses at once, at least one sees the other: each is in its own
+/// cell before it looks at the rest.
 class RaceCheck {
 public:
   struct Access {
@@ -35,6 +35,8 @@ public:
     uint64_t CallPath;
     /// False for a write that no read or atomic could race with.
     bool MeetsSharers = true;
+    /// Where it could race, as far as the pass can tell.
+    bool InGlobal = true, InShared = true;
   };
 
   RaceCheck(const Thread &Self, const Access &Made, abi::Touch Kind,
@@ -46,7 +48,7 @@ public:
   void inGlobal() {
     forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
       const uint64_t Window = Granule >> __builtin_ctz(Count);
-      select(Window, (Granule + (mix(0, Window) >> 32)) & (Count - 1));
+      select(Window, (Granule + startOf(mix(0, Window))) & (Count - 1));
       check();
     });
   }
@@ -56,7 +58,7 @@ public:
     uint32_t BlockBytes = 0;
     asm("mov.u32 %0, %%total_smem_size;" : "=r"(BlockBytes));
     const uint64_t First =
-        (Self.Launch >> 32) + Self.Block * (BlockBytes >> Self.SharedShift);
+        startOf(Self.Launch) + Self.Block * (BlockBytes >> Self.SharedShift);
     forEachCell(Offset, Self.SharedShift, [&](uint64_t Granule) {
       select(~Self.Block, Count + ((First + Granule) & (Count - 1)));
       HasLanded ? storeCell(Written, ownCell()) : check();
@@ -65,6 +67,9 @@ public:
 
 private:
   static constexpr unsigned SiteBits = 20;
+
+  /// Warps that shared a line of the cache would wait for each other.
+  static uint32_t startOf(uint64_t Hash) { return Hash >> 32 & ~31U; }
 
   template <class Visitor>
   void forEachCell(uint64_t Begin, unsigned Shift, Visitor Visit) {
@@ -128,13 +133,10 @@ private:
   }
 
   void write() {
-    abi::Cell Other = swapCell(Written, ownCell());
-    const abi::Cell Now = loadCell(Written);
+    const abi::Cell Other = exchangeCell(Written, ownCell());
     // The usual case, and kept short: the first write to its place.
-    if (!Made.MeetsSharers && !isCurrent(Other) && Now == ownCell())
+    if (!Made.MeetsSharers && !isCurrent(Other))
       return;
-    if (!isConcurrent(Other) && !(Now == ownCell()))
-      Other = Now;
     // A thread may repeat its part in an agreed write.
     if (isCurrent(Other) && writes(who(Other)) &&
         who(Other).Value == Own.Value && Own.Value != abi::UnknownValue &&
@@ -177,22 +179,24 @@ private:
       if (isCurrent(Old) &&
           is(who(Old), abi::Touch::Read) != is(Own, abi::Touch::Read))
         keepAsWritten(Old);
-      if (const abi::Cell Lost = swapCell(sharer(IsSecond), ownCell());
-          !IsSecond && isConcurrent(Lost)) {
+      // Atomics would queue up where many threads read one place.
+      const abi::Cell Lost = loadCell(sharer(IsSecond));
+      storeCell(sharer(IsSecond), ownCell());
+      if (!IsSecond && isConcurrent(Lost)) {
         meet(Lost);
         storeCell(sharer(1), Lost);
       }
       if (loadCell(sharer(IsSecond)) == ownCell())
         break;
     }
-    meet(loadCell(Written));
+    meet(loadSettledCell(Written));
   }
 
   /// An atomic cannot stand for a read, nor a read for an atomic. But the two
   /// together clash with all that an earlier write would, and can take its
   /// cell.
   void keepAsWritten(abi::Cell Displaced) {
-    const abi::Cell Last = loadCell(Written);
+    const abi::Cell Last = loadSettledCell(Written);
     meet(Last);
     if (!isCurrent(Last) || !writes(who(Last)) ||
         (who(Last).Barriers != Own.Barriers &&
@@ -254,8 +258,8 @@ inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
   if (!Made.Size || !Self.tables()->RaceShadow)
     return;
   const auto *Pointer = reinterpret_cast<const void *>(Made.Address);
-  if (!__nvvm_isspacep_shared(Pointer)) {
-    if (Self.GlobalShift != abi::NoGlobalRaces &&
+  if (!Made.InShared || !__nvvm_isspacep_shared(Pointer)) {
+    if (Made.InGlobal && Self.GlobalShift != abi::NoGlobalRaces &&
         __nvvm_isspacep_global(Pointer))
       RaceCheck(Self, Made, Kind, Value).inGlobal();
     return;

@@ -76,13 +76,14 @@ void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
 void __cudasan_check_race(uint64_t Self, uint32_t IsChecked, int64_t Address,
                           uint64_t Size, uint32_t Alignment, int64_t Base,
                           uint32_t Site, uint64_t CallPath, uint32_t Kind,
-                          uint32_t Value, uint32_t MeetsSharers) {
+                          uint32_t Value, uint32_t MeetsSharers,
+                          uint32_t InGlobal, uint32_t InShared) {
   if (IsChecked)
     Thread::at(Self, [&](Thread &Own) {
-      checkRace(
-          Own,
-          {Address, Size, Alignment, Base, Site, CallPath, MeetsSharers != 0},
-          static_cast<abi::Touch>(Kind), Value);
+      checkRace(Own,
+                {Address, Size, Alignment, Base, Site, CallPath,
+                 MeetsSharers != 0, InGlobal != 0, InShared != 0},
+                static_cast<abi::Touch>(Kind), Value);
     });
 }
 
@@ -123,14 +124,10 @@ void __cudasan_begin_wait(uint32_t Site, uint64_t CallPath, uint64_t Launch,
                           uint32_t Kind, uint32_t Mask, uint32_t Absent) {
   uint32_t OtherLane = 0;
   const uint64_t Other = LaneWait(Absent).begin(Site, Kind, Mask, OtherLane);
-  if (!Other)
-    return;
   // To go on would be to hang, with the report unread.
-  Fault Bad = {Site,   CallPath,
-               Launch, 0,
-               0,      {Mask, OtherLane, abi::staticRoot(0)},
-               0,      abi::OtherSiteFlag | Other};
-  __cudasan_report_in_memory(localPointer(Bad));
+  if (Other)
+    reportFinding(Site, CallPath, Launch, 0, 0, Mask, OtherLane, Other,
+                  __cudasan_report_in_memory);
 }
 
 void __cudasan_end_wait(uint32_t Absent) { LaneWait(Absent).end(); }

@@ -4,8 +4,8 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_THREAD_H
 #define CUDASAN_RUNTIME_DEVICE_THREAD_H
 
+#include "Cells.h"
 #include "Faults.h"
-#include "cudasan/CheckerABI.h"
 
 extern "C" void __cudasan_recover_in_memory(
     cudasan::device::Local<cudasan::device::Fault> *Bad);
@@ -40,39 +40,18 @@ inline uint32_t threadNumber() {
          __nvvm_read_ptx_sreg_tid_x();
 }
 
-inline abi::Cell loadCell(Global<abi::Cell> *From) {
-  using Pair = uint64_t __attribute__((ext_vector_type(2)));
-  const Pair Both = *reinterpret_cast<Global<volatile Pair> *>(From);
-  return {Both.x, Both.y};
-}
-
-inline void storeCell(Global<abi::Cell> *To, abi::Cell Value) {
-  using Pair = uint64_t __attribute__((ext_vector_type(2)));
-  *reinterpret_cast<Global<volatile Pair> *>(To) =
-      Pair{Value.Key, Value.Contents};
-}
-
-/// Not atomic, but the store does not wait for the load. So a thread that comes
-/// in between is still seen by a load that does.
-inline abi::Cell swapCell(Global<abi::Cell> *In, abi::Cell Value) {
-  const abi::Cell Old = loadCell(In);
-  storeCell(In, Value);
-  return Old;
-}
-
-inline bool operator==(abi::Cell A, abi::Cell B) {
-  return A.Key == B.Key && A.Contents == B.Contents;
-}
-
-/// Reports and goes on. \p First and \p Second are the finding's own.
-inline void reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
-                          int64_t Position, uint64_t Size, int64_t First,
-                          int64_t Second, uint64_t OtherSite) {
+/// \p First and \p Second are the finding's own. The thread goes on, unless
+/// \p Report stops it.
+inline void
+reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+              int64_t Position, uint64_t Size, int64_t First, int64_t Second,
+              uint64_t OtherSite,
+              void (*Report)(Local<Fault> *) = __cudasan_recover_in_memory) {
   Fault Bad = {Site,   CallPath,
                Launch, Position,
                Size,   {First, Second, abi::staticRoot(0)},
                0,      abi::OtherSiteFlag | OtherSite};
-  __cudasan_recover_in_memory(localPointer(Bad));
+  Report(localPointer(Bad));
 }
 
 struct Thread {

@@ -53,7 +53,7 @@ namespace runtime {
 /// not define what they point to, and ptxas then refuses the file.
 void defineAbstractMethods(llvm::Module &M);
 
-void link(llvm::Module &M);
+void link(llvm::Module &M, const Options &Opts);
 /// Adds the tables and drops what the module does not use. \p Globals is the
 /// abi::VariableList of the module.
 void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,

@@ -8,15 +8,12 @@
 #include "cudasan/Instrumentation/Threads.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 
 namespace cudasan {
 namespace {
-
-using Strength = Synchronization::Strength;
 
 /// What a kernel's threads are told of all the code that they may run.
 struct RaceTraits {
@@ -74,8 +71,7 @@ Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
   return Builder.CreateURem(Folded, Builder.getInt32(abi::UnknownValue));
 }
 
-/// False where the access is dropped, is volatile and in global memory, or is
-/// clear of its rivals.
+/// False where the access is dropped, or is clear of its rivals.
 Value *emitIsChecked(IRBuilderBase &Builder, const RaceAccess &Access,
                      const BoundedEntry *Entry) {
   Value *Pointer =
@@ -86,8 +82,6 @@ Value *emitIsChecked(IRBuilderBase &Builder, const RaceAccess &Access,
   };
   if (Rivals::of(Access).OnlyThroughArguments)
     KeepIf(Entry->emitIsWritten(Builder, emitAddress(Builder, Pointer)));
-  if (Access.How == Strength::Volatile)
-    KeepIf(Builder.CreateIntrinsic(Intrinsic::nvvm_isspacep_shared, Pointer));
   if (GlobalVariable *Spare =
           Access.At->getModule()->getNamedGlobal("__cudasan_dropped"))
     KeepIf(Builder.CreateICmpNE(
@@ -112,7 +106,8 @@ void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
        Builder.getInt32(Site), CallPath,
        Builder.getInt32(static_cast<uint32_t>(Access.touch())),
        emitValueHash(Builder, Access),
-       Builder.getInt1(Rivals::of(Access).Sharers)});
+       Builder.getInt1(Rivals::of(Access).Sharers),
+       Builder.getInt1(Access.May.Global), Builder.getInt1(Access.May.Shared)});
 }
 
 RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,

@@ -1,8 +1,9 @@
 // A cooperative launch that fills the device, which allows 32 registers a
 // thread, still fits. No faulty form: it could strand blocks at the barrier.
 //
+// BUILDS: -fsanitize=cuda-memory, -fsanitize=cuda
 // RUN: %if sm_90 %{ %clangxx_plain -O2 --cuda-device-only -Xcuda-ptxas -v -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=PLAIN %}
-// RUN: %clangxx_sanitized -O2 %s -o %t
+// RUN: %clangxx_sanitized %build_flags -O2 %s -o %t
 // RUN: %run --silent %t
 
 #include "../Inputs/Cases.h"

@@ -2,10 +2,11 @@
 // the checks of a callee in another file would take more than that.
 //
 // REQUIRES: gpu
+// BUILDS: -fsanitize=cuda-memory, -fsanitize=cuda
 // RUN: %if sm_90 %{ %clangxx_plain -O2 -fgpu-rdc --cuda-device-only -Xcuda-ptxas -v -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=PLAIN %}
-// RUN: %clangxx_sanitized -O2 -fgpu-rdc -c %s -o %t.main.o
-// RUN: %clangxx_sanitized -O2 -fgpu-rdc -c %s -o %t.callee.o -DCALLEE
-// RUN: %clangxx_sanitized -fgpu-rdc %t.main.o %t.callee.o -o %t
+// RUN: %clangxx_sanitized %build_flags -O2 -fgpu-rdc -c %s -o %t.main.o
+// RUN: %clangxx_sanitized %build_flags -O2 -fgpu-rdc -c %s -o %t.callee.o -DCALLEE
+// RUN: %clangxx_sanitized %build_flags -fgpu-rdc %t.main.o %t.callee.o -o %t
 // RUN: %clangxx_plain -O2 -fgpu-rdc -c %s -o %t.main.o
 // RUN: %clangxx_plain -O2 -fgpu-rdc -c %s -o %t.callee.o -DCALLEE
 // RUN: %clangxx_plain --offload-link %t.main.o %t.callee.o -o %t.plain

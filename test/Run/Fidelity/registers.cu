@@ -2,8 +2,9 @@
 // plain build takes nearly all of them.
 //
 // REQUIRES: gpu
+// BUILDS: -fsanitize=cuda-memory, -fsanitize=cuda
 // RUN: %if sm_90 %{ %clangxx_plain -O2 --cuda-device-only -Xcuda-ptxas -v -c %s -o %t.o 2>&1 | FileCheck %s --check-prefix=PLAIN %}
-// RUN: %clangxx_sanitized -O2 %s -o %t
+// RUN: %clangxx_sanitized %build_flags -O2 %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t overrun 2>&1 | FileCheck %s
 

@@ -1,0 +1,27 @@
+// A race check exchanges its cell in one atomic where the GPU has such a thing,
+// and is inlined unless the kernel has many.
+//
+// DEFINE: %{race} = %device_sanitized -fno-sanitize=cuda-memory -fsanitize=cuda-race --no-offload-arch=all %s -o -
+// RUN: %{race} -O0 --offload-arch=sm_90 --cuda-feature=+ptx84 | FileCheck %s --check-prefix=WIDE --implicit-check-not=activemask
+// RUN: %{race} -O0 --offload-arch=sm_89 | FileCheck %s --check-prefix=NARROW --implicit-check-not=b128
+// WIDE: atom.{{.*}}.exch.b128
+// NARROW: activemask
+// NARROW: atom.{{.*}}.cas.b64
+//
+// RUN: %{race} -O2 --offload-arch=sm_90 -emit-llvm | FileCheck %s
+
+__device__ int Words[1 << 16];
+
+template <int Count> __device__ void write() {
+#pragma unroll
+  for (int I = 0; I < Count; ++I)
+    Words[I * 256 + threadIdx.x] = I;
+}
+
+// CHECK-LABEL: @few(
+// CHECK-NOT: call {{.*}}@__cudasan_check_race
+extern "C" __global__ void few() { write<24>(); }
+
+// CHECK-LABEL: @many(
+// CHECK-COUNT-64: call {{.*}}@__cudasan_check_race
+extern "C" __global__ void many() { write<64>(); }
