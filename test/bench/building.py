@@ -84,6 +84,7 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     wanted["kernels-recover"] = [*sanitized, "-fsanitize-recover=cuda-memory"]
     for kind, flags in CHECKER_FLAGS.items():
         wanted[f"kernels-{kind}"] = [*clang, *flags]
+    wanted["calls-all"] = [*clang, *CHECKER_FLAGS["all"]]
     if has_memcheck(options.nvcc):
         memcheck = [f"-arch={options.arch}", "-fdevice-sanitize=memcheck"]
         wanted["kernels-nvcc"] = [options.nvcc, *memcheck]

@@ -25,12 +25,15 @@ OURS = {
 }
 # Their warning that the race shadow is smaller than the data is no failure.
 QUIET = (("CUDASAN_OPTIONS", "log_path=stdout"),)
+LOOKED_UP = (("CUDASAN_OPTIONS", "log_path=stdout:host_bounds=0"),)
+ALL_FOUR = Variant("all", QUIET)
 CHECKERS = {
     "cuda-race": Variant("race", QUIET),
+    "As in a graph": Variant("race", LOOKED_UP),
     "Shared only": Variant("sharedRace"),
     "cuda-init": Variant("init"),
     "cuda-sync": Variant("sync"),
-    "All four": Variant("all", QUIET),
+    "All four": ALL_FOUR,
 }
 PEER_TOOLS = ["racecheck", "initcheck", "synccheck"]
 PEER, NVCC_PEER = "compute-sanitizer", "nvcc memcheck"
@@ -141,12 +144,13 @@ class Benchmark:
 
     def compare_calls(self) -> None:
         program = self.options.folder / "calls"
-        found = take_turns(program, [PLAIN, SANITIZED], self.options.rounds)
-        print_header("Host", "Plain", "cudasan")
+        variants = [PLAIN, SANITIZED, ALL_FOUR]
+        found = take_turns(program, variants, self.options.rounds)
+        print_header("Host", "Plain", "cudasan", "All four")
         for name in found[PLAIN]:
             print_row(name, *(f"{each[name].value:.1f}" for each in found.values()))
 
-        runs: dict[Variant, list[float]] = {PLAIN: [], SANITIZED: []}
+        runs: dict[Variant, list[float]] = {variant: [] for variant in variants}
         for variant in [*runs] * 3 * self.options.rounds:
             start = time.monotonic()
             output_of(f"{program}-{variant.kind}", "start")
