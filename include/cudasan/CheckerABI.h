@@ -69,6 +69,7 @@ struct Accessor {
   uint64_t Kind : 3;
   uint64_t Barriers : BarrierBits;
   uint64_t WarpClock : WarpClockBits;
+  /// Of a write, a hash. Of a read, whether it may follow a write of its cell.
   uint64_t Value : 12;
 };
 static_assert(sizeof(Accessor) == 8);

@@ -5,6 +5,7 @@
 
 #include "cudasan/Instrumentation/ModuleState.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Linker/Linker.h"
@@ -46,6 +47,7 @@ constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
 constexpr StringLiteral ResolveInMemoryName = "__cudasan_resolve_in_memory";
 constexpr StringLiteral RecoverInMemoryName = "__cudasan_recover_in_memory";
+constexpr StringLiteral JudgeInMemoryName = "__cudasan_judge_in_memory";
 
 constexpr StringLiteral TouchName = "__cudasan_touch";
 constexpr StringLiteral GlobalsName = "__cudasan_variables";
@@ -166,16 +168,22 @@ void keepWhatIsCalled(Module &M) {
     }
 }
 
-bool hasWideAtomics(const Function &F) {
-  auto NumberAfter = [&](StringRef Prefix) {
-    unsigned Number = 0;
-    F.getFnAttribute("target-features")
-        .getValueAsString()
-        .split(Prefix)
-        .second.consumeInteger(10, Number);
-    return Number;
-  };
-  return NumberAfter("+sm_") >= 90 && NumberAfter("+ptx") >= 84;
+/// An attribute in the source may give one function a newer target.
+bool hasWideAtomics(const Module &M) {
+  bool HasTarget = false;
+  for (const Function &F : M) {
+    const StringRef Features =
+        F.getFnAttribute("target-features").getValueAsString();
+    if (Features.empty())
+      continue;
+    HasTarget = true;
+    for (const auto &[Prefix, Least] : {std::pair("+sm_", 90U), {"+ptx", 84U}})
+      if (unsigned Number = 0;
+          Features.split(Prefix).second.consumeInteger(10, Number) ||
+          Number < Least)
+        return false;
+  }
+  return HasTarget;
 }
 
 /// The other branch must go even at -O0, since the back end may refuse it.
@@ -183,8 +191,8 @@ void answer(Function &Question, bool Answer) {
   while (!Question.use_empty()) {
     auto *Call = cast<CallInst>(Question.user_back());
     Function &Asker = *Call->getFunction();
-    Call->replaceAllUsesWith(ConstantInt::getBool(Call->getType(), Answer));
-    Call->eraseFromParent();
+    replaceAndRecursivelySimplify(
+        Call, ConstantInt::getBool(Call->getType(), Answer));
     removeUnreachableBlocks(Asker);
   }
   Question.eraseFromParent();
@@ -222,7 +230,7 @@ void link(Module &M, const Options &Opts) {
   for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
     Node.eraseFromParent();
   answer(*Runtime->getFunction("__cudasan_has_wide_atomics"),
-         Opts.RunsOnCpu || any_of(M, hasWideAtomics));
+         Opts.RunsOnCpu || hasWideAtomics(M));
   for (Function &F : *Runtime) {
     F.removeFnAttr("target-cpu");
     F.removeFnAttr("target-features");
@@ -262,7 +270,8 @@ void finish(Module &M, const SiteTable &Sites, Constant *Globals,
 
 void fixCallingConvention(Module &M) {
   // A function whose address is visible has to follow the standard one.
-  for (const StringRef Name : {ResolveInMemoryName, RecoverInMemoryName})
+  for (const StringRef Name :
+       {ResolveInMemoryName, RecoverInMemoryName, JudgeInMemoryName})
     if (Function *F = M.getFunction(Name))
       new GlobalVariable(M, F->getType(), /*isConstant=*/false,
                          GlobalValue::WeakAnyLinkage, F, Name + "_address",

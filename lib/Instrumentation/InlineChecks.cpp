@@ -22,9 +22,8 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// Bounds the time that ptxas takes. It is room for the race checks of about 35
-/// writes or 17 reads.
-constexpr unsigned MostInlinedInstructions = 12000;
+/// Bounds the time that ptxas takes. It is room for about twenty race checks.
+constexpr unsigned MostInlinedInstructions = 16000;
 
 /// Constant arguments rule most of a check's cases out.
 unsigned instructionsOnceInlined(CallInst &Call,

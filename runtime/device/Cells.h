@@ -25,50 +25,65 @@ inline void storeCell(Global<abi::Cell> *To, abi::Cell Value) {
       Pair{Value.Key, Value.Contents};
 }
 
-/// Without wide atomics, these contents mark a cell that is being exchanged.
-constexpr uint64_t BeingExchanged = ~0ULL;
+/// Without wide atomics, these contents mark a cell that is being replaced.
+/// They are no Accessor's, and unlike what new memory may hold.
+constexpr uint64_t BeingReplaced = 0x9D5AC3E1F7B24C69;
 
-/// The load for a cell that is given to exchangeCell.
+/// The load for a cell that is given to replaceCell.
 inline abi::Cell loadSettledCell(Global<abi::Cell> *From) {
-  // New memory may look like the mark, and would never settle.
+  // Giving up only loses a race, where waiting might hang.
   constexpr int MostLoads = 16;
 #pragma nounroll
   for (int Loads = 0; Loads < MostLoads; ++Loads)
     if (const abi::Cell Found = loadCell(From);
-        __cudasan_has_wide_atomics() || Found.Contents != BeingExchanged)
+        __cudasan_has_wide_atomics() || Found.Contents != BeingReplaced)
       return Found;
   return {};
 }
 
-/// Of two threads that do this at once, one gets the other's value.
-inline abi::Cell exchangeCell(Global<abi::Cell> *In, abi::Cell Value) {
-  if (__cudasan_has_wide_atomics()) {
+inline Global<__uint128_t> *asWide(Global<abi::Cell> *In) {
+  return reinterpret_cast<Global<__uint128_t> *>(In);
+}
+inline __uint128_t asWide(abi::Cell Value) {
+  return __builtin_bit_cast(__uint128_t, Value);
+}
+
+// Clang does not know that the target may have wide atomics.
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Watomic-alignment"
-    return __builtin_bit_cast(
-        abi::Cell,
-        __atomic_exchange_n(reinterpret_cast<Global<__uint128_t> *>(In),
-                            __builtin_bit_cast(__uint128_t, Value),
-                            __ATOMIC_RELAXED));
-#pragma clang diagnostic pop
-  }
 
+/// Only with wide atomics.
+inline abi::Cell exchangeCell(Global<abi::Cell> *In, abi::Cell Value) {
+  return __builtin_bit_cast(
+      abi::Cell,
+      __atomic_exchange_n(asWide(In), asWide(Value), __ATOMIC_RELAXED));
+}
+
+/// Fails if another thread has come first, and then gives its cell in \p Old.
+inline bool replaceCell(Global<abi::Cell> *In, abi::Cell &Old,
+                        abi::Cell Value) {
+  if (__cudasan_has_wide_atomics()) {
+    __uint128_t Found = asWide(Old);
+    const bool IsFirst =
+        __atomic_compare_exchange_n(asWide(In), &Found, asWide(Value), false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    Old = __builtin_bit_cast(abi::Cell, Found);
+    return IsFirst;
+  }
   const uint32_t Lanes = __nvvm_activemask();
-  abi::Cell Old = loadCell(In);
   const bool IsFirst =
-      Old.Contents != BeingExchanged &&
-      __atomic_compare_exchange_n(&In->Contents, &Old.Contents, BeingExchanged,
+      __atomic_compare_exchange_n(&In->Contents, &Old.Contents, BeingReplaced,
                                   false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
   if (IsFirst)
     storeCell(In, Value);
   // Otherwise the lanes that wait might run before the one that they wait for.
   __nvvm_bar_warp_sync(Lanes);
-  if (!IsFirst) {
+  if (!IsFirst)
     Old = loadSettledCell(In);
-    storeCell(In, Value);
-  }
-  return Old;
+  return IsFirst;
 }
+
+#pragma clang diagnostic pop
 
 } // namespace cudasan::device
 

@@ -62,7 +62,7 @@ inline uint64_t momentOf(uint64_t Replay, uint64_t Grid, uint32_t Barriers) {
          __builtin_elementwise_min(Barriers, (1U << BarrierBits) - 1);
 }
 
-inline Global<uint64_t> &latest(const Thread &Self, uint64_t Block,
+inline Global<uint64_t> &latest(const Progress &Self, uint64_t Block,
                                 uint32_t Kind) {
   auto &Entries = Self.tables()->Handoffs;
   return Entries[Block % (sizeof Entries / sizeof Entries[0])][Kind];
@@ -89,7 +89,7 @@ inline void noteHandoffs(Thread &Self, uint32_t Kinds) {
 
 /// Flags are not told apart: it is enough that the one block has read any, and
 /// that the other has done its part since the barrier before its access.
-inline bool mayBeHandedOff(const Thread &Self, abi::Accessor Own,
+inline bool mayBeHandedOff(const Progress &Self, abi::Accessor Own,
                            abi::Accessor Earlier) {
   auto HasDone = [&](uint64_t Block, abi::Handoff Kind, uint32_t Since) {
     return current(latest(Self, Block, Kind)) >=

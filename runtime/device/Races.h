@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_RACES_H
 #define CUDASAN_RUNTIME_DEVICE_RACES_H
 
-#include "Ordering.h"
+#include "Conflicts.h"
 
 namespace cudasan::device {
 
@@ -39,13 +39,13 @@ public:
     bool InGlobal = true, InShared = true;
   };
 
-  RaceCheck(const Thread &Self, const Access &Made, abi::Touch Kind,
-            uint32_t Value)
+  RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
       : Self(Self), Made(Made), Count(Self.tables()->RaceCells),
         Own{Self.Index,    Self.Block,     static_cast<uint64_t>(Kind),
             Self.Barriers, Self.WarpClock, Value} {}
 
   void inGlobal() {
+    IsInGlobal = true;
     forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
       const uint64_t Window = Granule >> __builtin_ctz(Count);
       select(Window, (Granule + startOf(mix(0, Window))) & (Count - 1));
@@ -66,8 +66,6 @@ public:
   }
 
 private:
-  static constexpr unsigned SiteBits = 20;
-
   /// Warps that shared a line of the cache would wait for each other.
   static uint32_t startOf(uint64_t Hash) { return Hash >> 32 & ~31U; }
 
@@ -101,17 +99,9 @@ private:
     Key = Hash >> SiteBits << SiteBits |
           (Fits ? Site & ((1 << SiteBits) - 1) : 0);
     Written = globalPointer<abi::Cell>(Self.tables()->RaceShadow) + Index;
+    CellBit = 1U << Index % 32;
   }
 
-  static abi::Accessor who(abi::Cell C) {
-    return __builtin_bit_cast(abi::Accessor, C.Contents);
-  }
-  static bool is(abi::Accessor A, abi::Touch Kind) {
-    return A.Kind == static_cast<unsigned>(Kind);
-  }
-  static bool writes(abi::Accessor A) {
-    return A.Kind >= static_cast<unsigned>(abi::Touch::Write);
-  }
   static unsigned distance(abi::Accessor A, abi::Accessor B) {
     return (A.Block != B.Block) + !isSameWarp(A, B);
   }
@@ -120,34 +110,63 @@ private:
   Global<abi::Cell> *sharer(unsigned Which) const {
     return Written + 2ULL * Count * (Which + 1);
   }
-  bool isCurrent(abi::Cell C) const { return !((C.Key ^ Key) >> SiteBits); }
+  bool isCurrent(abi::Cell C) const { return isSamePlace(C.Key, Key); }
   bool isConcurrent(abi::Cell C) const {
     return isCurrent(C) && !follows(Self, Own, who(C));
   }
 
   void check() {
-    Conflict = {};
+    Clash = {};
+    if (is(Own, abi::Touch::Read))
+      Own.Value = Self.WrittenCells & CellBit || Self.WarpClock ||
+                  (IsInGlobal && Self.Barriers);
+    else if (writes(Own) && Made.MeetsSharers)
+      Self.WrittenCells |= CellBit;
     writes(Own) ? write() : share();
-    if (Conflict.Key)
-      report();
+    if (!Clash.Key)
+      return;
+    Conflict Found = {Self,
+                      Own,
+                      Clash,
+                      Written,
+                      Made.Site,
+                      Made.CallPath,
+                      static_cast<int64_t>(Made.Address + Skipped),
+                      Made.Size,
+                      Made.Base};
+    __cudasan_judge_in_memory(localPointer(Found));
+  }
+
+  bool agreesWith(abi::Cell C) const {
+    // A thread may repeat its part in an agreed write.
+    return isCurrent(C) && writes(who(C)) && who(C).Value == Own.Value &&
+           Own.Value != abi::UnknownValue &&
+           !Self.tables()->ReportsSameValues &&
+           (isConcurrent(C) || (is(who(C), abi::Touch::AgreedWrite) &&
+                                who(C).Barriers == Own.Barriers));
   }
 
   void write() {
-    const abi::Cell Other = exchangeCell(Written, ownCell());
-    // The usual case, and kept short: the first write to its place.
-    if (!Made.MeetsSharers && !isCurrent(Other))
-      return;
-    // A thread may repeat its part in an agreed write.
-    if (isCurrent(Other) && writes(who(Other)) &&
-        who(Other).Value == Own.Value && Own.Value != abi::UnknownValue &&
-        !Self.tables()->ReportsSameValues &&
-        (isConcurrent(Other) || (is(who(Other), abi::Touch::AgreedWrite) &&
-                                 who(Other).Barriers == Own.Barriers))) {
-      abi::Accessor Agreed = Own;
-      Agreed.Kind = static_cast<unsigned>(abi::Touch::AgreedWrite);
-      return storeCell(Written, {Key, __builtin_bit_cast(uint64_t, Agreed)});
+    abi::Cell Other;
+    bool IsRecorded = true;
+    // An exchange saves a trip. But readers would see it undo an agreement, and
+    // a whole grid might queue for one flag.
+    if (__cudasan_has_wide_atomics() && !Made.MeetsSharers && !IsInGlobal) {
+      Other = exchangeCell(Written, ownCell());
+    } else {
+      Other = loadSettledCell(Written);
+      IsRecorded = !agreesWith(Other) && replaceCell(Written, Other, ownCell());
     }
-    meet(Other);
+    // The usual case, and kept short: the first write to its place.
+    if (IsRecorded && !Made.MeetsSharers && !isCurrent(Other))
+      return;
+    abi::Accessor Record = Own;
+    if (agreesWith(Other))
+      Record.Kind = static_cast<unsigned>(abi::Touch::AgreedWrite);
+    else
+      meet(Other);
+    if (!IsRecorded || Record.Kind != Own.Kind)
+      storeCell(Written, {Key, __builtin_bit_cast(uint64_t, Record)});
     if (!Made.MeetsSharers)
       return;
     if (const abi::Cell First = loadCell(sharer(0)); isCurrent(First)) {
@@ -205,9 +224,6 @@ private:
   }
 
   bool clashesWith(abi::Accessor Earlier) const {
-    // The reader may be one of those who wrote.
-    if (is(Earlier, abi::Touch::AgreedWrite))
-      return writes(Own);
     // A value has been read by the time that lanes exchange it.
     if (is(Earlier, abi::Touch::Read))
       return !is(Own, abi::Touch::Read) &&
@@ -222,35 +238,21 @@ private:
   void meet(abi::Cell C) {
     const bool IsEarly =
         isCurrent(C) && is(who(C), abi::Touch::PendingWrite) && !writes(Own);
-    if (!Conflict.Key && (IsEarly || (isConcurrent(C) && clashesWith(who(C)))))
-      Conflict = C;
+    if (!Clash.Key && (IsEarly || (isConcurrent(C) && clashesWith(who(C)))))
+      Clash = C;
   }
 
-  void report() const {
-    if (!is(who(Conflict), abi::Touch::PendingWrite) &&
-        mayBeHandedOff(Self, Own, who(Conflict))) {
-      if (__cudasan_context.CountUnknown)
-        add(Self.tables()->Excused, 1);
-      return;
-    }
-    const int64_t Site =
-        static_cast<int64_t>(Conflict.Key << (64 - SiteBits)) >>
-        (64 - SiteBits);
-    reportFinding(Made.Site, Made.CallPath, Self.LaunchKey,
-                  Made.Address + Skipped, Made.Size, Made.Base,
-                  Conflict.Contents,
-                  Site ? Self.Sites + Site * sizeof(abi::TextNode) : 0);
-  }
-
-  const Thread &Self;
+  Thread &Self;
   const Access Made;
   const uint32_t Count;
-  const abi::Accessor Own;
+  bool IsInGlobal = false;
 
   // Of the cell at hand.
+  abi::Accessor Own;
   uint64_t Skipped = 0, Key = 0;
   Global<abi::Cell> *Written = nullptr;
-  abi::Cell Conflict = {};
+  uint32_t CellBit = 0;
+  abi::Cell Clash = {};
 };
 
 inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,

@@ -32,6 +32,10 @@ extern "C" {
   stop(atLocal(Bad));
 }
 
+[[gnu::noinline]] void __cudasan_judge_in_memory(Local<Conflict> *Found) {
+  atLocal(Found).judge();
+}
+
 void *__cudasan_allocate(uint32_t Site, uint64_t Size) {
   return Heap(deviceState()).allocate(Size, nodeOf(Site));
 }

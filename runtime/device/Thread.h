@@ -54,7 +54,20 @@ reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
   Report(localPointer(Bad));
 }
 
-struct Thread {
+/// The part of a thread's state by which a conflict is judged.
+struct Progress {
+  Global<abi::CheckerState> *tables() const {
+    return globalPointer<abi::CheckerState>(State);
+  }
+
+  uint64_t State;
+  uint64_t LaunchKey; ///< For reports.
+  uint64_t Sites;     ///< The table of the kernel's file.
+  uint64_t Grid, Replay;
+  uint32_t Barriers;
+};
+
+struct Thread : Progress {
   static constexpr uint32_t LastWarpClock =
       (1U << abi::Accessor::WarpClockBits) - 1;
   static constexpr uint32_t MostCopies = 12;
@@ -87,37 +100,30 @@ struct Thread {
     Launch = mix(mix(0, Grid), Replay);
     Block = blockNumber();
     Index = threadNumber();
-    Barriers = BarrierSite = WarpClock = KnownLanes = CopyCount =
+    Barriers = BarrierSite = WarpClock = KnownLanes = WrittenCells = CopyCount =
         CommittedGroups = Noted = HasExchanged = 0;
-  }
-
-  Global<abi::CheckerState> *tables() const {
-    return globalPointer<abi::CheckerState>(State);
   }
 
   void passBarrier() {
     ++Barriers;
-    BarrierSite = WarpClock = KnownLanes = HasExchanged = 0;
+    BarrierSite = WarpClock = KnownLanes = WrittenCells = HasExchanged = 0;
     Noted &= 1U << abi::Acquires;
   }
 
-  uint64_t State;
-  uint64_t LaunchKey; ///< For reports.
-  uint64_t Sites;     ///< The table of the kernel's file.
-  uint64_t Grid, Replay;
-  uint64_t Launch; ///< A hash of those two.
+  uint64_t Launch; ///< A hash of Grid and Replay.
   uint64_t Block;
   uint32_t Index;
-  uint32_t Barriers;
   /// Of the __syncthreads that it waits at, if that is checked.
   uint32_t BarrierSite;
   uint64_t BarrierPath;
 
-  // Since the last of those.
+  // Since its last block barrier.
   /// Above that of every access which a warp barrier has ordered before ours.
   uint32_t WarpClock;
   /// The lanes that such barriers have heard from.
   uint32_t KnownLanes;
+  /// A bit for the number of each race cell that it has written, modulo 32.
+  uint32_t WrittenCells;
   uint8_t HasExchanged;
   /// A bit for each abi::Handoff that the block's entry already tells of.
   uint8_t Noted;

@@ -1,10 +1,10 @@
-// A race check exchanges its cell in one atomic where the GPU has such a thing,
+// A race check replaces its cell in one atomic where the GPU has such a thing,
 // and is inlined unless the kernel has many.
 //
 // DEFINE: %{race} = %device_sanitized -fno-sanitize=cuda-memory -fsanitize=cuda-race --no-offload-arch=all %s -o -
 // RUN: %{race} -O0 --offload-arch=sm_90 --cuda-feature=+ptx84 | FileCheck %s --check-prefix=WIDE --implicit-check-not=activemask
 // RUN: %{race} -O0 --offload-arch=sm_89 | FileCheck %s --check-prefix=NARROW --implicit-check-not=b128
-// WIDE: atom.{{.*}}.exch.b128
+// WIDE: atom.{{.*}}.cas.b128
 // NARROW: activemask
 // NARROW: atom.{{.*}}.cas.b64
 //
@@ -18,9 +18,14 @@ template <int Count> __device__ void write() {
     Words[I * 256 + threadIdx.x] = I;
 }
 
+// This must not decide what the rest may use.
+#if __CUDA_ARCH__ < 900
+[[gnu::target("sm_100")]] __device__ int forNewerGpus() { return 1; }
+#endif
+
 // CHECK-LABEL: @few(
 // CHECK-NOT: call {{.*}}@__cudasan_check_race
-extern "C" __global__ void few() { write<24>(); }
+extern "C" __global__ void few() { write<16>(); }
 
 // CHECK-LABEL: @many(
 // CHECK-COUNT-64: call {{.*}}@__cudasan_check_race

@@ -3,6 +3,8 @@
 
 #include "cudasan/Instrumentation/Race/RaceAccess.h"
 
+#include "llvm/Analysis/CFG.h"
+
 using namespace llvm;
 
 namespace cudasan {
@@ -10,20 +12,21 @@ namespace {
 
 using Strength = Synchronization::Strength;
 
-/// A loop round a compare-and-swap starts with a plain load of the same word,
-/// which may be stale.
-bool feedsSwap(Instruction &I) {
+bool isCompareAndSwap(const Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  const StringRef Callee = Call ? Call->getCalledOperand()->getName() : "";
+  return isa<AtomicCmpXchgInst>(I) ||
+         Callee.contains_insensitive("atomicCAS") ||
+         Callee.contains("atomic.cas");
+}
+
+/// Such a read may be stale, since the swap tests the word again.
+bool precedesSwap(Instruction &I) {
   auto *Load = dyn_cast<LoadInst>(&I);
   return Load && any_of(Load->getPointerOperand()->users(), [&](User *By) {
-           auto *Call = dyn_cast<CallBase>(By);
-           return Call ? Call->getCalledOperand()
-                                 ->getName()
-                                 .contains_insensitive("atomicCAS") ||
-                             Call->getCalledOperand()->getName().contains(
-                                 "atomic.cas")
-                       : isa<AtomicCmpXchgInst>(By) &&
-                             cast<Instruction>(By)->getFunction() ==
-                                 I.getFunction();
+           auto *Swap = dyn_cast<Instruction>(By);
+           return Swap && Swap->getFunction() == I.getFunction() &&
+                  isCompareAndSwap(*Swap) && isPotentiallyReachable(&I, Swap);
          });
 }
 
@@ -36,7 +39,7 @@ SmallVector<RaceAccess, 0> RaceAccess::allIn(Function &F, ModuleState &State) {
     Spaces May = Spaces::of(Access.Pointer);
     May.Global &= State.Opts.ChecksGlobalRaces && How != Strength::Volatile;
     if (May.isShareable() && How != Strength::AtomicRead &&
-        !feedsSwap(*Access.At) &&
+        !precedesSwap(*Access.At) &&
         !isIgnoredAt(*Access.At, Checker::Race, State))
       All.push_back({Access, How, May});
   }

@@ -36,7 +36,11 @@ void Block::prepare(const Launch &Next, Processor &On) {
   MultiprocessorCount = Multiprocessors;
   DynamicSharedOffset = Next.Kernel->DynamicSharedOffset;
   DynamicSharedBytes = Next.DynamicSharedBytes;
-  TotalSharedBytes = Next.Kernel->StaticSharedBytes + DynamicSharedBytes;
+  // With the padding, since the race shadow sets blocks this far apart.
+  TotalSharedBytes =
+      std::max<uint32_t>(Next.Kernel->StaticSharedBytes,
+                         DynamicSharedOffset - abi::cpu::ReservedSharedBytes) +
+      DynamicSharedBytes;
   IsStarted = false;
   HasFibers = 0;
   Patience = abi::cpu::FullPatience;
