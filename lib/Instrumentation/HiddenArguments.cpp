@@ -270,4 +270,20 @@ void passTraces(Module &M, ModuleState &State) {
   }
 }
 
+void separateLinkedBodies(Module &M) {
+  auto IsLinkedBody = [](const Function &F) {
+    return takesTrace(F) && F.hasExternalLinkage() && !F.use_empty();
+  };
+  for (Function *Body :
+       to_vector(make_pointer_range(make_filter_range(M, IsLinkedBody)))) {
+    Function *Linked = Function::Create(Body->getFunctionType(),
+                                        GlobalValue::ExternalLinkage, "", M);
+    Linked->copyAttributesFrom(Body);
+    Linked->takeName(Body);
+    Body->setName(Linked->getName() + ".body");
+    Body->setLinkage(GlobalValue::InternalLinkage);
+    emitForwardingBody(*Linked, *Body);
+  }
+}
+
 } // namespace cudasan

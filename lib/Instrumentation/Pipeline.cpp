@@ -288,6 +288,7 @@ struct EmitPass : Stage<EmitPass> {
         EarlyCSEPass().run(F, Analyses);
     emitKernelInfo(M, *State);
     if (!State->Opts.RunsOnCpu) {
+      separateLinkedBodies(M);
       capRegisters(M, *State);
       runtime::fixCallingConvention(M);
     }

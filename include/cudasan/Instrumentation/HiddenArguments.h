@@ -41,6 +41,11 @@ llvm::Value *threadOf(llvm::Function &F, const ModuleState &State);
 /// Makes each call pass its caller's Trace, extended by the call.
 void passTraces(llvm::Module &M, ModuleState &State);
 
+/// Keeps a function from calling the longer form that other files link to. The
+/// linker keeps the calls of a stand-in that it has replaced, so it would see a
+/// recursion, and give kernels only the stack limit. It cannot link an alias.
+void separateLinkedBodies(llvm::Module &M);
+
 } // namespace cudasan
 
 #endif
