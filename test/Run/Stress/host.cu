@@ -1,13 +1,14 @@
 // Under load, nothing hangs, nothing is made up, and a planted bug is found.
+// Resets queue behind the start of other processes, so they get the GPU alone.
 //
 // RUN: rm -rf %t && mkdir %t
 // RUN: %clangxx_sanitized -O2 -fPIC -shared %s -o %t/libplugin.so -DPLUGIN
 // RUN: %clangxx_sanitized -O2 -DON_%device %s -o %t/main -ldl '-Wl,-rpath,$ORIGIN'
-// RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t/main
+// RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --alone --silent %t/main
 // RUN: %run --exit=1 %t/main threads 2>&1 | FileCheck %s --check-prefix=THREADS
 // RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --exit=1 %t/main leaks 2>&1 | FileCheck %s --check-prefix=LEAKS
 // RUN: %run --exit=1 %t/main fork 2>&1 | FileCheck %s --check-prefix=FORK
-// RUN: %run --exit=1 %t/main reset 2>&1 | FileCheck %s --check-prefix=RESET
+// RUN: %run --alone --exit=1 %t/main reset 2>&1 | FileCheck %s --check-prefix=RESET
 // RUN: %run --exit=1 %t/main unload 2>&1 | FileCheck %s --check-prefix=UNLOAD
 
 #include "../Inputs/Streams.h"
