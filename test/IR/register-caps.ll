@@ -62,10 +62,14 @@ define ptx_kernel void @plain_58(ptr %p) "nvvm.maxnreg"="60" {
 ; CHECK-COUNT-2: .maxnreg 60
 
 ; The linker would give a kernel the count of the device runtime's functions.
-; Those two, and the form of `exported` that takes bounds:
+; Those two, and the body of `exported`:
 ; RDC-COUNT-3: local_maxnreg 32
 ; RDC-LABEL: .entry plain_10$boundedWhole
 ; RDC-COUNT-2: local_maxnreg 32
 ; RDC-COUNT-2: local_maxnreg 64
 ; RDC-COUNT-2: local_maxnreg 72
 ; RDC-COUNT-4: maxnreg 60
+
+; The form that takes bounds, which other files call.
+; RDC-LABEL: .func exported$cudasan1(
+; RDC: local_maxnreg 32
