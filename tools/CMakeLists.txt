@@ -36,7 +36,8 @@ add_custom_command(TARGET cudasan-stand-in POST_BUILD
   VERBATIM)
 add_dependencies(cudasan-driver cudasan-stand-in)
 
-foreach(Header mixed-command.h nvcc-compatibility.h nvcc-intrinsics.h)
+foreach(Header mixed-command.h nvcc-atomics.h nvcc-compatibility.h nvcc-dialect.h
+    nvcc-intrinsics.h nvcc-prelude.h)
   configure_file(driver/${Header} ${CUDASAN_RESOURCE_DIR}/${Header} COPYONLY)
 endforeach()
 

@@ -8,6 +8,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/DynamicLibrary.h"
 
 #include <map>
 
@@ -45,6 +46,27 @@ std::string defaultArchitectures(const CommandLine &Command,
     return join(oneOfEachGeneration(Cuda), ",");
   // Newer GPUs run the PTX that is embedded beside the machine code.
   return oldestArchitecture(Cuda).str();
+}
+
+Words nativeArchitectures() {
+  // From cuda.h, where every handle here is an int and success is 0.
+  constexpr int MajorVersion = 75, MinorVersion = 76;
+  auto Driver = sys::DynamicLibrary::getPermanentLibrary("libcuda.so.1");
+  const auto Call = [&](const char *Name, auto... Arguments) {
+    void *Function = Driver.getAddressOfSymbol(Name);
+    return Function && !reinterpret_cast<int (*)(decltype(Arguments)...)>(
+                           Function)(Arguments...);
+  };
+  Words Names;
+  int Device = 0, Major = 0, Minor = 0;
+  if (Call("cuInit", 0U))
+    for (int Index = 0;
+         Call("cuDeviceGet", &Device, Index) &&
+         Call("cuDeviceGetAttribute", &Major, MajorVersion, Device) &&
+         Call("cuDeviceGetAttribute", &Minor, MinorVersion, Device);
+         ++Index)
+      Names.push_back("sm_" + itostr(Major) + itostr(Minor));
+  return Names;
 }
 
 std::string allArchitectures() {

@@ -1,6 +1,7 @@
 add_library(cudasan-driver-lib STATIC
   Architectures.cpp CommandLine.cpp CompileArgs.cpp HostOptions.cpp
   Installation.cpp LinkArgs.cpp Linker.cpp Nvcc.cpp NvccArchitectures.cpp
+  NvccArithmetic.cpp
   NvccInputs.cpp NvccOptions.cpp NvccTable.cpp Rewrite.cpp SanitizerArgs.cpp
   Toolkit.cpp)
 target_compile_definitions(cudasan-driver-lib PRIVATE CUDASAN_VERSION="${PROJECT_VERSION}")

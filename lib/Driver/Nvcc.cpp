@@ -5,6 +5,7 @@
 
 #include "cudasan/Driver/HostOptions.h"
 #include "cudasan/Driver/NvccArchitectures.h"
+#include "cudasan/Driver/NvccArithmetic.h"
 #include "cudasan/Driver/NvccInputs.h"
 #include "cudasan/Driver/Rewrite.h"
 #include "cudasan/Driver/SanitizerArgs.h"
@@ -28,6 +29,14 @@ constexpr StringLiteral Leniency =
     "-Wno-error=non-pod-varargs -Wno-error=reserved-user-defined-literal "
     "-Wno-missing-template-arg-list-after-template-kw -Wno-pass-failed "
     "-Wno-unknown-warning-option -Qunused-arguments";
+
+/// nvcc keeps the meaning of code that the standard leaves undefined, and that
+/// Clang would optimise away: a kernel that reads a float through an int
+/// pointer, a function that ends without returning its value, or a shuffle of a
+/// variable that only the source lane has set.
+constexpr StringLiteral Meaning =
+    "-Xarch_device -fno-strict-aliasing -fno-strict-return "
+    "-Xclang -no-enable-noundef-analysis";
 
 void appendText(Words &Args, StringRef Text, StringRef Value = "") {
   SmallVector<StringRef> Templates;
@@ -88,6 +97,23 @@ std::string version(const Toolkit &Cuda) {
                  Cuda.Version.getAsString());
 }
 
+/// All that `nvcc -dryrun` shows for every architecture, but for __NVCC__ and
+/// __NVCC_DIAG_PRAGMA_SUPPORT__. Those tell headers that they may use nvcc's
+/// front end's own extensions, and Thrust and CUB would then not compile.
+Words macrosOfNvcc(const CommandLine &Command, const Toolkit &Cuda) {
+  Words Macros = {"-D__CUDASAN_NVCC__=1", "-D__CUDACC_VER_BUILD__=0",
+                  "-Xarch_device", "-DCUDA_DOUBLE_MATH_FUNCTIONS"};
+  for (const std::string Name : {"-D__CUDACC_VER", "-D__CUDA_API_VER"})
+    append_values(Macros, Name + "_MAJOR__=" + utostr(Cuda.Version.getMajor()),
+                  Name + "_MINOR__=" +
+                      utostr(Cuda.Version.getMinor().value_or(0)));
+  if (Cuda.Version >= VersionTuple(12, 8))
+    Macros.emplace_back("-D__CUDACC_DEVICE_ATOMIC_BUILTINS__=1");
+  if (Command.usesRelocatableDeviceCode())
+    Macros.emplace_back("-D__CUDACC_RDC__");
+  return Macros;
+}
+
 class Translator {
 public:
   Translator(const Installation &Self, vfs::FileSystem &Files)
@@ -126,7 +152,11 @@ Error Translator::choose(const Argument &A) {
 
 Error Translator::read(const Argument &A) {
   if (!A.Known) {
-    append_range(Args, A.Spelling);
+    Expected<Words> Forwarded =
+        translateHostOptions(A.Spelling, Result.Warnings);
+    if (!Forwarded)
+      return Forwarded.takeError();
+    append_range(Args, *Forwarded);
     return Error::success();
   }
   Latest[A.Known->Does] = &A;
@@ -198,6 +228,8 @@ Expected<Words> Translator::assemble(ArrayRef<Argument> Command,
                                      const Toolkit &Cuda) {
   Words All = {"-fsanitize=cuda-memory"};
   appendText(All, Leniency);
+  appendText(All, Meaning);
+  append_range(All, arithmeticArgs(Command));
   Expected<Words> Host = translateHostOptions(ForHost, Result.Warnings);
   if (!Host)
     return Host.takeError();
@@ -212,24 +244,28 @@ Expected<Words> Translator::assemble(ArrayRef<Argument> Command,
                     .moveInto(All))
     return E;
   const CommandLine Given(All);
-  Expected<Words> Names =
-      architectures(Command, Given.usesRelocatableDeviceCode(), Cuda);
-  if (!Names)
-    return Names.takeError();
+  Expected<SanitizerArgs> Sanitize = SanitizerArgs::parse(Given);
+  if (!Sanitize)
+    return Sanitize.takeError();
+  Words Warnings;
+  Expected<Architectures> Chosen = architectures(
+      Command,
+      {Cuda, Given.usesRelocatableDeviceCode() && Given.makesObjects(),
+       Sanitize->Device},
+      Given.compilesCuda() ? Result.Warnings : Warnings);
+  if (!Chosen)
+    return Chosen.takeError();
 
   // nvcc gives every kind of source the toolkit's headers.
   addSystemHeaders(All, Cuda.Root + "/include");
   addSystemHeaders(All, Cuda.Root + "/include/cccl");
   if (!Given.compilesCuda())
     return All;
-  for (const std::string &Name : *Names)
-    All.push_back("--offload-arch=" + Name);
-  All.insert(
-      All.begin(),
-      {"-D__CUDASAN_NVCC__=1",
-       "-D__CUDACC_VER_MAJOR__=" + utostr(Cuda.Version.getMajor()),
-       "-D__CUDACC_VER_MINOR__=" + utostr(Cuda.Version.getMinor().value_or(0)),
-       "-D__CUDACC_VER_BUILD__=0"});
+  append_range(All, architectureArgs(*Chosen));
+  // First, so that the command's own -D and -U win.
+  const Words Macros = macrosOfNvcc(Given, Cuda);
+  All.insert(All.begin(), Macros.begin(), Macros.end());
+  append_values(All, "-Xarch_device", "-imacros" + Self.nvccPreludeHeader());
   // nvcc's -O is for the host alone.
   const bool Debugs = last(Action::DeviceDebug);
   append_values(All, "-Xarch_device",

@@ -53,6 +53,26 @@ bool mustDropStandard(const opt::ArgList &Args, StringRef Language) {
          (!HasOther || !Standard.contains("++2"));
 }
 
+/// With -M and -MM, -odir names the directory of the rule's target.
+Error placeOutput(Words &Args, const opt::ArgList &Given, StringRef Directory) {
+  const bool OnlyListsDependencies = Given.hasArg(OPT_M, OPT_MM);
+  if (OnlyListsDependencies && Given.hasArg(OPT_MT)) {
+    for (size_t I = 1; I < Args.size(); ++I)
+      if (Args[I - 1] == "-MT")
+        Args[I] = (Directory + "/" + Args[I]).str();
+    return Error::success();
+  }
+  if (!OnlyListsDependencies && (Given.hasArg(OPT_o) || !Given.hasArg(OPT_c)))
+    return Error::success();
+  const Words Inputs = Given.getAllArgValues(OPT_INPUT);
+  if (Inputs.size() != 1)
+    return createStringError("'-odir' is supported only for one source file");
+  append_values(
+      Args, OnlyListsDependencies ? "-MT" : "-o",
+      (Directory + "/" + sys::path::stem(Inputs.front()) + ".o").str());
+  return Error::success();
+}
+
 } // namespace
 
 Expected<Words> arrangeInputs(const CommandLine &Command, StringRef Language,
@@ -75,14 +95,9 @@ Expected<Words> arrangeInputs(const CommandLine &Command, StringRef Language,
     Args.emplace_back("-Wl,--end-group");
   }
 
-  if (OutputDirectory.empty() || Given.hasArg(OPT_o) || !Given.hasArg(OPT_c))
-    return Args;
-  const Words Inputs = Given.getAllArgValues(OPT_INPUT);
-  if (Inputs.size() != 1)
-    return createStringError("'-odir' is supported only for one source file");
-  append_values(
-      Args, "-o",
-      (OutputDirectory + "/" + sys::path::stem(Inputs.front()) + ".o").str());
+  if (!OutputDirectory.empty())
+    if (Error E = placeOutput(Args, Given, OutputDirectory))
+      return E;
   return Args;
 }
 

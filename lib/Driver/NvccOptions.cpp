@@ -3,10 +3,10 @@
 
 #include "cudasan/Driver/NvccOptions.h"
 
-#include "clang/Options/Options.h"
+#include "cudasan/Driver/HostOptions.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Option/OptTable.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/StringSaver.h"
 
@@ -63,11 +63,7 @@ Expected<Argument> readForClang(ArrayRef<std::string> Rest) {
   const StringRef Word = Rest.front();
   if (Start.args().size() == 0)
     return missingValue(Word);
-  const opt::Arg &First = **Start.args().begin();
-  if (First.getOption().matches(clang::options::OPT_UNKNOWN) &&
-      !Word.contains("sanitize-cuda-"))
-    return unknownOption(Word);
-  return Argument{nullptr, "", Start.spelling(First)};
+  return Argument{nullptr, "", Start.spelling(**Start.args().begin())};
 }
 
 Expected<Argument> readOne(ArrayRef<std::string> Rest) {
@@ -125,6 +121,13 @@ Expected<std::vector<Argument>> parse(const Words &Command,
   std::vector<Argument> Parsed;
   if (Error E = parseInto(Parsed, Command, Files, 0))
     return E;
+  if (any_of(Parsed, [](const Argument &A) {
+        return A.Known && A.Known->Does == Action::ForwardUnknown;
+      }))
+    return Parsed;
+  for (const Argument &A : Parsed)
+    if (!A.Known && isUnknownToClang(**CommandLine(A.Spelling).args().begin()))
+      return unknownOption(A.Spelling.front());
   return Parsed;
 }
 

@@ -73,6 +73,10 @@ __host__ Result max(T... Values) {
 }
 
 #include "nvcc-intrinsics.h"
+#ifdef __CUDASAN_NVCC__
+#include "nvcc-dialect.h"
+#endif
+#undef __CUDASAN_INTRINSIC
 #endif
 
 #endif

@@ -111,7 +111,6 @@ __nv_isGridConstant_impl(const void *Address) {
   return Result;
 }
 
-#undef __CUDASAN_INTRINSIC
 #undef __CUDASAN_LOAD_OF
 #undef __CUDASAN_LOAD
 #undef __CUDASAN_STORE_OF

@@ -16,6 +16,9 @@ Words oneOfEachGeneration(const Toolkit &Cuda);
 std::string defaultArchitectures(const CommandLine &Command,
                                  const Toolkit &Cuda);
 
+/// Those of this machine's GPUs. Empty if it has none, or no driver.
+Words nativeArchitectures();
+
 /// A list of all that Clang knows.
 std::string allArchitectures();
 

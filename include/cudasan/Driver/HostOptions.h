@@ -10,8 +10,12 @@
 
 namespace cudasan::nvcc {
 
-/// What Clang takes for the options given with -Xcompiler. Adds to \p Warnings
-/// for each that it does not know.
+/// False for cudasan's own options too, which never reach Clang.
+bool isUnknownToClang(const llvm::opt::Arg &A);
+
+/// What Clang takes for options that nvcc would pass to the host compiler:
+/// those given with -Xcompiler, and those that are not nvcc's own. Adds to
+/// \p Warnings for each that Clang does not know.
 llvm::Expected<Words> translateHostOptions(Words Options, Words &Warnings);
 
 } // namespace cudasan::nvcc

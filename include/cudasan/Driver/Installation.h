@@ -33,6 +33,9 @@ struct Installation {
   std::string compatibilityHeader() const {
     return Prefix + "/lib/cudasan/nvcc-compatibility.h";
   }
+  std::string nvccPreludeHeader() const {
+    return Prefix + "/lib/cudasan/nvcc-prelude.h";
+  }
   std::string runtime(DeviceKind Device) const {
     return Prefix + "/lib/cudasan/runtime" + suffix(Device) + ".o";
   }
