@@ -2,13 +2,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "cudasan/Filter/IgnoreList.h"
+#include "IgnoreListFile.h"
 #include "cudasan/Filter/SourceName.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
-#include "llvm/Support/ConvertUTF.h"
-#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 #include <algorithm>
 
@@ -17,44 +20,38 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// SpecialCaseList takes a byte-order mark or a space beside the colon for part
-/// of an entry, which then silently matches nothing. Keeps the line numbers.
-std::string tidy(StringRef Text) {
-  Text.consume_front("\xEF\xBB\xBF");
-  std::string Result;
-  for (StringRef Line : split(Text, Text.contains('\n') ? '\n' : '\r')) {
-    Line = Line.trim();
-    const auto [Prefix, Pattern] = Line.split(':');
-    if (Line.starts_with("[") && Line.ends_with("]"))
-      Result += ("[" + Line.drop_front().drop_back().trim() + "]").str();
-    else if (!Pattern.empty())
-      Result += (Prefix.rtrim() + ":" + Pattern.ltrim()).str();
-    else
-      Result += Line;
-    Result += '\n';
-  }
-  return Result;
+/// The ways in which an entry may name one function or file.
+using Spellings = SmallVector<std::string, 16>;
+
+Spellings spellingsOfFunction(StringRef MangledName) {
+  const StringRef Symbol = withoutFileSuffix(MangledName);
+  Spellings Names(sourceNames(MangledName));
+  Names.append({Symbol.str(), demangle(Symbol)});
+  // As in a kernel filter, `tile<int,4>` finds `tile<int, 4>`.
+  for (const size_t I : seq(Names.size()))
+    if (StringRef(Names[I]).contains(", "))
+      Names.push_back(join(split(Names[I], ", "), ","));
+  return Names;
 }
 
-Expected<std::unique_ptr<SpecialCaseList>> loadFile(const std::string &Path) {
-  const auto File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createStringError("cannot read ignore list '" + Path +
-                             "': " + File.getError().message());
-  std::string Text = (*File)->getBuffer().str();
-  if (const ArrayRef<char> Bytes((*File)->getBufferStart(), Text.size());
-      hasUTF16ByteOrderMark(Bytes)) {
-    Text.clear();
-    if (!convertUTF16ToUTF8String(Bytes, Text))
-      return createStringError("ignore list '" + Path + "' is not valid text");
-  }
+/// Resolves `..`, or `*/build/*` would match /app/build/../src/a.cu.
+std::string fullPath(IgnoreList::DebugFile File) {
+  SmallString<256> Path(File.Name);
+  sys::path::make_absolute(File.Directory, Path);
+  sys::path::remove_dots(Path, /*remove_dot_dot=*/true);
+  return std::string(Path);
+}
 
-  std::string Why;
-  std::unique_ptr<SpecialCaseList> List = SpecialCaseList::create(
-      MemoryBuffer::getMemBufferCopy(tidy(Text)).get(), Why);
-  if (!List)
-    return createStringError("invalid ignore list '" + Path + "': " + Why);
-  return List;
+/// A build system may name a file from any directory, so every tail counts.
+void addSpellings(IgnoreList::DebugFile File, Spellings &Paths) {
+  if (File.Name.empty())
+    return;
+  const std::string Full = fullPath(File);
+  for (const StringRef Path : {File.Name, StringRef(Full)})
+    for (const StringRef Part : split(Path, '/')) {
+      const StringRef Tail(Part.begin(), Path.end() - Part.begin());
+      Paths.append({Tail.str(), ("./" + Tail).str()});
+    }
 }
 
 } // namespace
@@ -62,20 +59,40 @@ Expected<std::unique_ptr<SpecialCaseList>> loadFile(const std::string &Path) {
 Expected<IgnoreList> IgnoreList::load(ArrayRef<std::string> Paths) {
   IgnoreList Result;
   for (const std::string &Path : Paths)
-    if (Error E = loadFile(Path).moveInto(Result.Files.emplace_back()))
+    if (Error E =
+            readIgnoreListFile(Path).moveInto(Result.Files.emplace_back()))
       return E;
   return Result;
 }
 
-bool IgnoreList::covers(StringRef Prefix, ArrayRef<std::string> Names) const {
-  // As in Clang, the last entry that matches decides, and one that ends in
-  // `=sanitize` takes back those before it.
+bool IgnoreList::ignores(const Definition &Function) const {
+  if (Files.empty())
+    return false;
+
+  // If the working directory is gone, the main file's path stays relative.
+  SmallString<256> Here;
+  std::ignore = sys::fs::current_path(Here);
+  Spellings Main, Own;
+  addSpellings({Here, Function.MainFile}, Main);
+  addSpellings(Function.UnitFile, Main);
+  addSpellings(Function.File, Own);
+  if (Own.empty() || fullPath(Function.File) == fullPath(Function.UnitFile))
+    Own.append(Main);
+  const std::pair<StringRef, Spellings> Queries[] = {
+      {"fun", spellingsOfFunction(Function.MangledName)},
+      {"src", std::move(Own)},
+      {"mainfile", std::move(Main)}};
+
+  // The last entry that matches decides, whatever its prefix or section.
   for (const auto &File : reverse(Files)) {
     const auto LastLine = [&](StringRef Category) {
       unsigned Line = 0;
-      for (const std::string &Name : Names)
-        Line = std::max(
-            Line, File->inSectionBlame(Checker, Prefix, Name, Category).second);
+      for (const StringRef Section : {Checker, StringRef(AllCheckers)})
+        for (const auto &[Prefix, Names] : Queries)
+          for (const std::string &Name : Names)
+            Line = std::max(
+                Line,
+                File->inSectionBlame(Section, Prefix, Name, Category).second);
       return Line;
     };
     const unsigned Ignored = LastLine("");
@@ -84,21 +101,6 @@ bool IgnoreList::covers(StringRef Prefix, ArrayRef<std::string> Names) const {
       return Ignored > Sanitized;
   }
   return false;
-}
-
-bool IgnoreList::ignores(StringRef MangledName, StringRef SourceFile) const {
-  if (Files.empty())
-    return false;
-
-  const StringRef Symbol = withoutFileSuffix(MangledName);
-  SmallVector<std::string> Names = sourceNames(MangledName);
-  Names.append({Symbol.str(), demangle(Symbol)});
-  // A build system may name a file from any directory, so every tail of the
-  // path counts.
-  SmallVector<std::string> Paths;
-  for (const StringRef Part : split(SourceFile, '/'))
-    Paths.emplace_back(Part.begin(), SourceFile.end());
-  return covers("fun", Names) || (!SourceFile.empty() && covers("src", Paths));
 }
 
 } // namespace cudasan

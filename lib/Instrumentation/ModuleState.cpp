@@ -5,11 +5,9 @@
 
 #include "cudasan/Analysis/Reachability.h"
 #include "cudasan/BoundedABI.h"
-#include "llvm/ADT/SmallString.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
@@ -72,16 +70,16 @@ StringRef sourceSymbolOf(StringRef Name) {
 }
 
 bool isIgnored(const Function &F, const IgnoreList &List) {
-  if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation) ||
-      List.ignores(F.getName(), F.getParent()->getSourceFileName()))
+  if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
     return true;
-  const DISubprogram *Source = F.getSubprogram();
-  if (!Source)
-    return false;
-  SmallString<256> Path(Source->getFilename());
-  sys::path::make_absolute(Source->getDirectory(), Path);
-  return List.ignores(F.getName(), Source->getFilename()) ||
-         List.ignores(F.getName(), Path);
+  IgnoreList::Definition Asked = {F.getName(),
+                                  F.getParent()->getSourceFileName()};
+  if (const DISubprogram *Source = F.getSubprogram()) {
+    Asked.File = {Source->getDirectory(), Source->getFilename()};
+    if (const DICompileUnit *Unit = Source->getUnit())
+      Asked.UnitFile = {Unit->getDirectory(), Unit->getFilename()};
+  }
+  return List.ignores(Asked);
 }
 
 void remarkUnchecked(Instruction &At, abi::Unchecked Reason) {

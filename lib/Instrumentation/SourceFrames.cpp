@@ -41,6 +41,23 @@ bool hasLibraryPath(const DIFile &File, const Options &Opts) {
          Real.starts_with((Toolkit + "/").str());
 }
 
+/// Adds a path that opens from the directory in which the compiler ran. Clang
+/// splits an absolute path where it parts from that directory: compiled in
+/// /app/build, /app/src/a.cu becomes src/a.cu in /app. Such a path is rejoined.
+SiteTable::Chain prependPath(const DILocation &Location, SiteTable::Chain Rest,
+                             SiteTable &Sites) {
+  SmallString<256> File(Location.getFilename());
+  StringRef Directory = Location.getDirectory();
+  const DICompileUnit *Unit = Location.getScope()->getSubprogram()->getUnit();
+  if (Unit && Directory != Unit->getDirectory() &&
+      sys::path::is_absolute(Directory)) {
+    sys::path::make_absolute(Directory, File);
+    Directory = "";
+  }
+  return Sites.prepend(abi::Field::File, File,
+                       Sites.prepend(abi::Field::Directory, Directory, Rest));
+}
+
 SiteTable::Chain prependFrame(const DILocation *Location,
                               SiteTable::Chain Chain, ModuleState &State) {
   SiteTable &Sites = State.Sites;
@@ -49,8 +66,7 @@ SiteTable::Chain prependFrame(const DILocation *Location,
   Chain = Sites.prepend(
       abi::Field::Position,
       Twine(Location->getLine()) + ":" + Twine(Location->getColumn()), Chain);
-  Chain = Sites.prepend(abi::Field::Directory, Location->getDirectory(), Chain);
-  Chain = Sites.prepend(abi::Field::File, Location->getFilename(), Chain);
+  Chain = prependPath(*Location, Chain, Sites);
 
   // Line tables have no linkage names, and so no scopes or parameters.
   const DISubprogram *Subprogram = Location->getScope()->getSubprogram();

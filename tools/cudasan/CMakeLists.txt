@@ -2,11 +2,15 @@
 set(shared Bug.cpp Color.cpp Names.cpp Suppressions.cpp Text.cpp)
 list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/runtime/host/Output/)
 add_executable(cudasan-tool
+  Heading.cpp
+  LogLine.cpp
   Main.cpp
   Merge.cpp
+  Prefixes.cpp
   ReadFiles.cpp
   ReadJson.cpp
   ReadText.cpp
+  Untangler.cpp
   WriteSarif.cpp
   WriteText.cpp
   ${shared})

@@ -21,6 +21,12 @@ struct LoggedProcess : Origin {
   }
 };
 
+struct LogPosition {
+  /// As the user named it; `-` is standard input.
+  std::string File;
+  size_t Line = 0;
+};
+
 struct Finding : Bug {
   struct Related {
     std::string Text; ///< "allocated by cudaMalloc".
@@ -34,6 +40,7 @@ struct Finding : Bug {
   /// "kernel" or "process", where the log tells.
   std::string Stopped;
   bool IsFromJson = false;
+  LogPosition Logged;
 };
 
 struct Message {
@@ -54,7 +61,7 @@ struct Logs {
   std::vector<Suppression> Entries;
   std::set<std::string> Matched;
 
-  /// Records that were cut short, and files that could not be read at all.
+  /// Reports that were cut short or garbled, and files that cannot be read.
   std::vector<std::string> Damaged, Unread;
 };
 
@@ -64,25 +71,9 @@ void readLogs(const std::string &Path, const std::string &Except, Logs &Into);
 /// How every JSON record begins. No string can hold it unescaped.
 constexpr std::string_view RecordStart = "{\"cudasan\":";
 enum class RecordState : uint8_t { Read, Damaged, TooNew };
-RecordState readRecord(std::string_view Line, Logs &Into);
-
-/// Picks reports and warnings out of a program's output.
-class TextReader {
-public:
-  TextReader(const std::string &Name, Logs &Into) : Name(Name), Into(Into) {}
-
-  void read(std::string_view Line, size_t Number);
-  /// Gives up the report that is under way, if there is one.
-  void interrupt();
-
-private:
-  void readReport(std::string_view Summary, size_t TagWidth);
-
-  const std::string &Name;
-  Logs &Into;
-  std::vector<std::string_view> Report;
-  size_t FirstLine = 0;
-};
+/// Reads the record that starts \p Text. Other output may follow it.
+RecordState readRecord(std::string_view Text, const LogPosition &At,
+                       Logs &Into);
 
 } // namespace cudasan
 

@@ -116,6 +116,17 @@ std::string render(const Merged &All, const Request &R, FILE *For) {
                                           : writeText(All);
 }
 
+/// Whether \p Text is a log. This tool's own output quotes reports, but is none.
+bool holdsReports(std::string_view Text) {
+  const auto Has = [&](std::string_view Part) {
+    return Text.find(Part) != std::string_view::npos;
+  };
+  if (startsWith(uncolored(Text.substr(0, 32)), "Bug 1 of "))
+    return false;
+  return startsWith(Text, "==") || Has(RecordStart) ||
+         Has("==ERROR: CudaSanitizer: ");
+}
+
 void protectInputs(const Request &R) {
   std::error_code Absent;
   if (!std::filesystem::is_regular_file(R.Output, Absent))
@@ -125,8 +136,7 @@ void protectInputs(const Request &R) {
   };
   // As after `-o logs/*`, or for a file in a directory of logs.
   std::string Old;
-  const bool IsLog = readFile(R.Output, Old) &&
-                     (startsWith(Old, RecordStart) || startsWith(Old, "=="));
+  const bool IsLog = readFile(R.Output, Old) && holdsReports(decoded(Old));
   if (IsLog || std::any_of(R.Paths.begin(), R.Paths.end(), IsOutput))
     die(fmt::format("the output would overwrite the log '{}'", R.Output));
   for (const Suppression &S : R.Known.entries())

@@ -5,6 +5,7 @@
 #include "host/Output/Records.h"
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace cudasan {
 namespace {
@@ -34,7 +35,7 @@ Bug bugFrom(const Record &R) {
   return B;
 }
 
-void readFields(const Record &R, Logs &Into) {
+void readFields(const Record &R, const LogPosition &At, Logs &Into) {
   LoggedProcess From;
   From.Host = R.value("host", "");
   From.Pid = R.value("pid", uint64_t(0));
@@ -48,7 +49,7 @@ void readFields(const Record &R, Logs &Into) {
       Into.Entries.push_back({S.at("file"), S.at("line"), S.at("entry")});
   } else if (Type == "error") {
     Finding F = {bugFrom(R), From, R.at("text"), {}, R.value("stopped", ""),
-                 true};
+                 true, At};
     for (const Record &Item : listAt(R, "related"))
       F.History.push_back({Item.at("text"), stackFrom(Item)});
     Into.Findings.push_back(std::move(F));
@@ -63,12 +64,14 @@ void readFields(const Record &R, Logs &Into) {
 
 } // namespace
 
-RecordState readRecord(std::string_view Line, Logs &Into) {
+RecordState readRecord(std::string_view Text, const LogPosition &At, Logs &Into) {
   try {
-    const Record R = Record::parse(Line);
+    // Unlike Record::parse, this stops at the end of the value.
+    Record R;
+    std::istringstream(std::string(Text)) >> R;
     if (R.at("cudasan").get<unsigned>() > LogVersion)
       return RecordState::TooNew;
-    readFields(R, Into);
+    readFields(R, At, Into);
     return RecordState::Read;
   } catch (const Record::exception &) {
     return RecordState::Damaged;

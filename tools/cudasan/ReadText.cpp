@@ -1,176 +1,185 @@
-// Picks reports and warnings out of a program's output.
+// Turns the reports and warnings in a program's output into values.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Logs.h"
+#include "ReadText.h"
+
+#include "Heading.h"
 #include "host/Output/Text.h"
 
-#include <charconv>
 #include <fmt/format.h>
 
 namespace cudasan {
 namespace {
 
-constexpr size_t Nowhere = std::string_view::npos;
-constexpr std::string_view Headline = "==ERROR: CudaSanitizer: ",
-                           SummaryLine = "SUMMARY: CudaSanitizer: ";
+using Role = LogLine::Role;
 
-template <class Number> bool readNumber(std::string_view Text, Number &Into) {
-  return !Text.empty() && Text.find_first_not_of("0123456789") == Nowhere &&
-         std::from_chars(Text.begin(), Text.end(), Into).ec == std::errc();
-}
-
-/// Removes a last `:NUMBER`, and returns it or 0.
-unsigned takeLastNumber(std::string_view &Text) {
-  const size_t Colon = Text.rfind(':');
-  unsigned Number = 0;
-  if (Colon != Nowhere && readNumber(Text.substr(Colon + 1), Number))
-    Text = Text.substr(0, Colon);
-  return Number;
-}
-
-/// Where `==PID` starts, given where it ends.
-size_t findPid(std::string_view Line, size_t End, uint64_t &Pid) {
-  const size_t Start = Line.substr(0, End).rfind("==");
-  return Start != Nowhere &&
-                 readNumber(Line.substr(Start + 2, End - Start - 2), Pid)
-             ? Start
-             : End;
+bool contains(std::string_view Text, std::string_view Part) {
+  return Text.find(Part) != std::string_view::npos;
 }
 
 /// From "2 on host node17".
 void readOrigin(std::string_view Text, Origin &Into) {
-  if (unsigned Rank = 0; readNumber(takeUntil(Text, ' '), Rank))
-    Into = {std::string(Text.substr(Text.rfind(' ') + 1)), Rank};
+  if (const std::optional<uint64_t> Rank = takeNumber(Text))
+    Into = {std::string(Text.substr(Text.rfind(' ') + 1)), *Rank};
 }
 
-/// The space between a frame's function and its file. Both may hold others.
-size_t findEndOfFunction(std::string_view Text) {
-  int Depth = 0;
-  size_t Last = Nowhere;
-  for (size_t I = 0; I < Text.size(); ++I) {
-    Depth += (Text[I] == '(') - (Text[I] == ')');
-    if (Depth || Text[I] != ' ')
-      continue;
-    Last = I;
-    const std::string_view Next = Text.substr(I + 1);
-    if (startsWith(Next, "/") ||
-        (endsWith(Text.substr(0, I), ")") && !startsWith(Next, "const")))
-      break;
+std::optional<Message> readMessage(const LogLine &Line) {
+  constexpr std::string_view Rank = " (rank ";
+  Message M;
+  M.IsFailure = contains(Line.Body, "==FATAL: ");
+  if (!M.IsFailure && !contains(Line.Body, "==WARNING: "))
+    return std::nullopt;
+  M.From.Pid = Line.Id;
+  std::string_view Text = Line.statement();
+  if (const size_t Open = Text.rfind(Rank);
+      Open != std::string_view::npos && endsWith(Text, ")")) {
+    Text.remove_suffix(1);
+    readOrigin(Text.substr(Open + Rank.size()), M.From);
+    Text = Text.substr(0, Open);
   }
-  return Last;
+  M.Text = Text;
+  return M;
 }
 
-/// From "#0 FUNCTION FILE:LINE:COLUMN".
-Frame readFrame(std::string_view Text) {
-  takeUntil(Text, ' ');
-  const size_t Space = std::min(findEndOfFunction(Text), Text.size());
-  Frame F;
-  F.Function = Text.substr(0, Space);
-  Text = trimmed(Text.substr(Space));
-  F.Column = takeLastNumber(Text);
-  F.Line = takeLastNumber(Text);
-  if (!F.Line)
-    std::swap(F.Line, F.Column);
-  F.File = Text == "<unknown>" ? "" : Text;
-  return F;
-}
-
-/// "KIND PLACE in NAME" tells which frame is the user's, and the kernel.
-void readSummary(std::string_view Text, Finding &Into) {
-  Into.Kind = takeUntil(Text, ' ');
-  Stack &Frames = Into.Sites.front();
-  for (size_t Own = 0; Own < Frames.size(); ++Own) {
-    const std::string Place = location(Frames[Own]) + " in ";
-    if (!startsWith(Text, Place))
-      continue;
-    for (size_t I = 0; I < Own; ++I)
-      Frames[I].InLibrary = true;
-    if (Into.Text.find("\n  by thread ") != Nowhere ||
-        Into.Text.find("\nkernel ") != Nowhere)
-      Into.Kernel = Text.substr(Place.size());
-    return;
+/// The summary tells which frame is the user's. If no frame has its place, that
+/// place stands in for the stack, and the result is false.
+bool findCulprit(const Summary &Told, Stack &Frames) {
+  for (Frame &F : Frames) {
+    if (location(F) == Told.Place)
+      return true;
+    F.InLibrary = true;
   }
+  if (Frames.empty() && Told.Place == location({}))
+    return true;
+  Frames = {Told.frame()};
+  return false;
 }
 
-std::optional<Message> readMessage(std::string_view Line) {
-  for (const std::string_view Level :
-       {"==WARNING: CudaSanitizer: ", "==FATAL: CudaSanitizer: "}) {
-    const size_t At = Line.find(Level);
-    if (At == Nowhere)
-      continue;
-    Message M;
-    M.IsFailure = startsWith(Level, "==FATAL");
-    findPid(Line, At, M.From.Pid);
-    std::string_view Text = Line.substr(At + Level.size());
-    constexpr std::string_view Rank = " (rank ";
-    if (const size_t Open = Text.rfind(Rank);
-        Open != Nowhere && endsWith(Text, ")")) {
-      Text.remove_suffix(1);
-      readOrigin(Text.substr(Open + Rank.size()), M.From);
-      Text = Text.substr(0, Open);
+class ReportParser {
+public:
+  /// The last of \p Lines is the summary.
+  Finding parse(const std::vector<LogLine> &Lines) && {
+    F.From.Pid = Lines.front().Id;
+    F.Sites.emplace_back();
+    for (const LogLine &Line : Lines)
+      if (Line.Is == Role::Frame)
+        addFrame(Line);
+      else if (Line.Is == Role::Unknown)
+        addSentence(Line.Body);
+      else
+        print(Line.Body);
+
+    const Summary Told(Lines.back());
+    F.Kind = Told.Kind;
+    // Only device frames have a column.
+    if (IsOfKernel || Told.frame().Column)
+      F.Kernel = Told.Name;
+    return std::move(F);
+  }
+
+private:
+  void print(std::string_view Line) { F.Text.append(Line) += '\n'; }
+
+  void addSentence(std::string_view Line) {
+    constexpr std::string_view ReportedBy = "reported by rank ";
+    if (const size_t At = Line.find(ReportedBy); At != std::string_view::npos)
+      readOrigin(Line.substr(At + ReportedBy.size()), F.From);
+    const Heading Candidate(Line);
+    IsOfKernel |= Candidate.isOfLaunch() || contains(Line, "by thread (");
+    print(Candidate.Text);
+    if (Candidate.Is >= Next.Is) {
+      Next = Candidate;
+      EndOfHeading = F.Text.size();
     }
-    M.Text = Text;
-    return M;
   }
-  return std::nullopt;
-}
+
+  void addFrame(const LogLine &Line) {
+    // Any lines after the heading or the previous frame were the program's.
+    // The first stack has no heading, but it may be empty.
+    if (!Frames && Next.Is != Heading::Certainty::Known) {
+      Frames = &F.Sites.front();
+    } else if (Frames && Line.Id) {
+      F.Text.resize(EndOfFrame);
+    } else if (Next.Is != Heading::Certainty::None) {
+      F.Text.resize(EndOfHeading);
+      Frames = &startStack();
+    }
+    Frames->push_back(parseFrame(Line.Body));
+    print(fmt::format("    {}", trimmed(Line.Body)));
+    EndOfFrame = F.Text.size();
+    Next = {};
+  }
+
+  Stack &startStack() {
+    if (Next.isOfOtherThread())
+      return F.Sites.emplace_back();
+    F.History.push_back({std::string(Next.label()), {}});
+    return F.History.back().Frames;
+  }
+
+  Finding F;
+  bool IsOfKernel = false;
+  Stack *Frames = nullptr;
+  /// The line that would introduce the next stack.
+  Heading Next;
+  /// Offsets in F.Text.
+  size_t EndOfHeading = 0, EndOfFrame = 0;
+};
 
 } // namespace
 
-void TextReader::interrupt() {
-  if (!Report.empty())
-    Into.Damaged.push_back(
-        fmt::format("{}:{}: skipped an incomplete report", Name, FirstLine));
-  Report.clear();
-}
-
-void TextReader::read(std::string_view Line, size_t Number) {
-  if (Line.find(Headline) != Nowhere) {
-    interrupt();
-    Report = {Line};
-    FirstLine = Number;
-  } else if (const size_t Tag = Line.find(SummaryLine); Tag != Nowhere) {
-    const bool IsWhole = !Report.empty() && Line.find(" in ", Tag) != Nowhere;
-    FirstLine = Report.empty() ? Number : FirstLine;
-    Report.push_back(Line);
-    if (IsWhole)
-      readReport(Line.substr(Tag + SummaryLine.size()), Tag);
-    interrupt();
-  } else if (std::optional<Message> M = readMessage(Line)) {
+void TextReader::read(std::string_view Text, size_t Number) {
+  const LogLine Line = Classifier.classify(Text, Number);
+  if (Line.Is != Role::Message)
+    Reports.add(Line);
+  else if (std::optional<Message> M = readMessage(Line))
     Into.Messages.push_back(std::move(*M));
-  } else if (!Report.empty()) {
-    Report.push_back(Line);
-  }
 }
 
-/// Launchers and CI services put a tag or the time before each line.
-void TextReader::readReport(std::string_view Summary, size_t TagWidth) {
-  constexpr std::string_view ReportedBy = "reported by rank ";
-  Finding F;
-  const std::string_view First = Report.front();
-  F.Text = First.substr(findPid(First, First.find(Headline), F.From.Pid));
-  F.Text += '\n';
-  Stack *Frames = &F.Sites.emplace_back();
-  for (size_t I = 1; I < Report.size(); ++I) {
-    const std::string_view Line =
-        Report[I].substr(std::min(TagWidth, Report[I].size()));
-    F.Text.append(Line) += '\n';
-    if (startsWith(Line, "    #")) {
-      Frames->push_back(readFrame(trimmed(Line)));
-    } else if (startsWith(Line, ReportedBy)) {
-      readOrigin(Line.substr(ReportedBy.size()), F.From);
-    } else if (startsWith(Line, "while ")) {
-      Frames = &F.Sites.emplace_back();
-    } else if (!startsWith(Line, " ") && endsWith(Line, ":")) {
-      const size_t Ending = endsWith(Line, " at:") ? 4 : 1;
-      F.History.push_back(
-          {std::string(Line.substr(0, Line.size() - Ending)), {}});
-      Frames = &F.History.back().Frames;
+void TextReader::finish() && {
+  const UntangledLog Log = std::move(Reports).finish();
+  std::map<size_t, const char *> Problems;
+  std::set<std::pair<std::string_view, std::string_view>> KindsAndPlaces;
+  const auto IsCutShort = [](const Summary &Told) {
+    return Told.Name.empty() && !endsWith(Told.Place, " in");
+  };
+
+  for (const LogLine &Headline : Log.LoneHeadlines)
+    Problems[Headline.Number] = "skipped an incomplete report";
+  for (const auto &[Lines, MayBeMixedUp] : Log.Reports) {
+    const size_t Number = Lines.front().Number;
+    const Summary Told(Lines.back());
+    if (IsCutShort(Told)) {
+      Problems[Number] = "skipped an incomplete report";
+      continue;
     }
+    Finding &F = Into.Findings.emplace_back(ReportParser().parse(Lines));
+    F.Logged = {Name, Number};
+    KindsAndPlaces.emplace(Told.Kind, Told.Place);
+    if (!findCulprit(Told, F.Sites.front()))
+      Problems[Number] = "this report's stack is damaged, so its place is "
+                         "taken from its summary";
+    if (MayBeMixedUp)
+      Problems[Number] = "this report is interleaved with another and no tag "
+                         "tells their lines apart, so stacks may be mixed up";
   }
-  readSummary(Summary, F);
-  Into.Findings.push_back(std::move(F));
-  Report.clear();
+
+  for (const LogLine &Last : Log.LoneSummaries) {
+    const Summary Told(Last);
+    // Test runners repeat a failure's last line in their own summary.
+    if (!KindsAndPlaces.emplace(Told.Kind, Told.Place).second)
+      continue;
+    if (IsCutShort(Told)) {
+      Problems[Last.Number] = "skipped an incomplete report";
+      continue;
+    }
+    Finding &F = Into.Findings.emplace_back(ReportParser().parse({Last}));
+    F.Logged = {Name, Last.Number};
+    findCulprit(Told, F.Sites.front());
+    Problems[Last.Number] = "only the summary of this report is in the log";
+  }
+  for (const auto &[Number, Problem] : Problems)
+    Into.Damaged.push_back(fmt::format("{}:{}: {}", Name, Number, Problem));
 }
 
 } // namespace cudasan

@@ -66,6 +66,34 @@ Sarif ruleFor(const std::string &Kind) {
   return Rule;
 }
 
+/// The user's innermost frame with a source line, or else a library's.
+std::optional<Frame> sourceFrameOf(Stack Frames) {
+  Frames.erase(std::remove_if(Frames.begin(), Frames.end(),
+                              [](const Frame &F) { return !F.Line; }),
+               Frames.end());
+  return Frames.empty() ? std::nullopt : std::optional(culprit(Frames));
+}
+
+/// Code scanning refuses a whole file for one result that has no physical
+/// location. So code without line tables is placed at the nearest source line
+/// that the report has, or else at the report's own line in the log.
+Frame nearestPlace(const Finding &F) {
+  std::vector<const Stack *> Stacks;
+  Stacks.reserve(F.Sites.size() + F.History.size());
+  for (const Stack &Site : F.Sites)
+    Stacks.push_back(&Site);
+  // The launch comes last in a report, and says more than the allocation.
+  for (auto R = F.History.rbegin(); R != F.History.rend(); ++R)
+    Stacks.push_back(&R->Frames);
+  for (const Stack *Frames : Stacks)
+    if (const std::optional<Frame> InSource = sourceFrameOf(*Frames))
+      return *InSource;
+  return {"",
+          F.Logged.File == "-" ? "stdin"
+                               : std::filesystem::absolute(F.Logged.File),
+          "", static_cast<unsigned>(F.Logged.Line)};
+}
+
 class SarifWriter {
 public:
   explicit SarifWriter(const std::string &SourceRoot)
@@ -133,7 +161,9 @@ private:
     if (Frames.empty())
       return;
     addStack(Label, Frames, Result);
-    Sarif Place = place(culprit(Frames));
+    Sarif Place = place(sourceFrameOf(Frames).value_or(culprit(Frames)));
+    if (!Place.contains("physicalLocation"))
+      return;
     Place["id"] = Result["relatedLocations"].size();
     Place["message"] = sarifMessage(Label);
     Result["relatedLocations"].push_back(std::move(Place));
@@ -146,7 +176,7 @@ private:
         {"level", "error"},
         {"message",
          sarifMessage(sentencesOf(F.Text) + "found in " + E.HitBy.describe())},
-        {"locations", Sarif::array({place(culprit(F.Sites.front()))})},
+        {"locations", Sarif::array({place(nearestPlace(F))})},
         {"occurrenceCount", E.HitBy.size()},
         {"properties",
          {{"ranks", E.HitBy.ranks()}, {"hosts", E.HitBy.hosts()}}}};

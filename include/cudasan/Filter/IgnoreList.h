@@ -17,6 +17,20 @@ namespace cudasan {
 
 class IgnoreList {
 public:
+  /// A file as debug information names it, after any -ffile-prefix-map.
+  struct DebugFile {
+    llvm::StringRef Directory, Name;
+  };
+  /// A function, and where it is defined.
+  struct Definition {
+    llvm::StringRef MangledName;
+    /// The file that is being compiled, as the command line names it.
+    llvm::StringRef MainFile;
+    /// The function's own file, and the main file again. A function without
+    /// debug information has neither, and counts as the main file's.
+    DebugFile File = {}, UnitFile = {};
+  };
+
   /// The error names the file, and the line where there is one.
   static llvm::Expected<IgnoreList> load(llvm::ArrayRef<std::string> Paths);
 
@@ -27,12 +41,11 @@ public:
     return Copy;
   }
 
-  /// Whether a `fun:` or `src:` entry for the checker covers the function.
-  bool ignores(llvm::StringRef MangledName, llvm::StringRef SourceFile) const;
+  /// Whether some `fun:`, `src:` or `mainfile:` entry for the checker matches
+  /// the function, and the last that does has no `=sanitize`.
+  bool ignores(const Definition &Function) const;
 
 private:
-  bool covers(llvm::StringRef Prefix, llvm::ArrayRef<std::string> Names) const;
-
   std::vector<std::shared_ptr<llvm::SpecialCaseList>> Files;
   llvm::StringRef Checker = "cuda-memory";
 };

@@ -28,6 +28,23 @@ const char *styleOf(std::string_view Line) {
   return endsWith(Line, ":") ? "36" : nullptr;
 }
 
+/// The length of the terminal command (ECMA-48) that follows an escape byte.
+size_t lengthOfCommand(std::string_view Text) {
+  const auto EndOfRun = [&](size_t At, char Lowest, char Highest) {
+    while (At < Text.size() && Text[At] >= Lowest && Text[At] <= Highest)
+      ++At;
+    return At;
+  };
+  // A title, a link or a CI service's time stamp runs to a bell or an escape.
+  if (startsWith(Text, "]") || startsWith(Text, "_")) {
+    const size_t End = std::min(Text.find_first_of("\a\n"), Text.size());
+    return End + startsWith(Text.substr(End), "\a");
+  }
+  const size_t Last =
+      startsWith(Text, "[") ? EndOfRun(1, ' ', '?') : EndOfRun(0, ' ', '/');
+  return std::min(EndOfRun(Last, '0', '~'), Last + 1);
+}
+
 } // namespace
 
 std::optional<std::string> checkColorMode(std::string_view Mode) {
@@ -62,11 +79,8 @@ std::string colored(std::string_view Text) {
 std::string uncolored(std::string_view Text) {
   std::string Result(takeUntil(Text, '\033'));
   while (!Text.empty()) {
-    std::string_view Piece = takeUntil(Text, '\033');
-    if (const size_t End = Piece.find_first_not_of("[;0123456789");
-        End != std::string_view::npos && Piece[End] == 'm')
-      Piece.remove_prefix(End + 1);
-    Result += Piece;
+    const std::string_view Piece = takeUntil(Text, '\033');
+    Result += Piece.substr(lengthOfCommand(Piece));
   }
   return Result;
 }

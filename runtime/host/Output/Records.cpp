@@ -1,4 +1,4 @@
-// The lines of a JSON log. See docs/logs.md.
+// The lines of a JSON log. See docs/ci.md.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Records.h"

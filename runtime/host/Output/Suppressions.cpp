@@ -1,4 +1,4 @@
-// Files that list known errors. See docs/suppressions.md.
+// Files that list known errors. See docs/ci.md.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Suppressions.h"
@@ -49,6 +49,7 @@ struct Targets {
     for (std::string_view Tail = Path; !Tail.empty(); takeUntil(Tail, '/')) {
       Names.emplace_back(Tail);
       Names.push_back(fmt::format("{}:{}", Tail, F.Line));
+      Names.push_back(fmt::format("{}:{}:{}", Tail, F.Line, F.Column));
     }
     Names.push_back(F.File);
     Names.push_back(fmt::format("{}:{}", F.File, F.Line));
@@ -103,16 +104,13 @@ std::optional<std::string> Suppressions::load(const std::string &Path) {
 
 std::optional<std::string> Suppressions::parse(std::string_view Text,
                                                const std::string &Path) {
-  if (Text.find('\0') != std::string_view::npos)
+  const std::string Plain = decoded(Text);
+  if (Plain.find('\0') != std::string::npos)
     return Path + ": this is not UTF-8 text; save it as UTF-8";
-  // Byte-order marks and no-break spaces cannot be seen, and so not be meant.
-  const std::string Plain =
-      replaced(replaced(Text, "\uFEFF", ""), "\u00A0", " ");
-  const char LineEnd = Plain.find('\n') == std::string::npos ? '\r' : '\n';
   unsigned Number = 1;
   for (std::string_view Rest = Plain; !Rest.empty(); ++Number) {
     const std::string_view Line =
-        trimmed(withoutComment(trimmed(takeUntil(Rest, LineEnd))));
+        trimmed(withoutComment(trimmed(takeUntil(Rest, '\n'))));
     if (Line.empty())
       continue;
     if (const auto Error = parseLine(Line, {Path, Number, ""}))

@@ -1,4 +1,4 @@
-// Files that list known errors. See docs/suppressions.md.
+// Files that list known errors. See docs/ci.md.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_HOST_OUTPUT_SUPPRESSIONS_H

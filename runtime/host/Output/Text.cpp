@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <cstdio>
+#include <locale>
 #include <memory>
 #include <numeric>
 
@@ -30,7 +31,41 @@ size_t distance(std::string_view Typed, std::string_view Name) {
   return Row.back();
 }
 
+/// \p Bytes start with a byte-order mark. A broken character becomes `?`.
+std::string fromUtf16(std::string_view Bytes) {
+  const size_t High = Bytes[0] == '\xFF';
+  std::u16string Units;
+  for (size_t I = 2; I + 1 < Bytes.size(); I += 2)
+    Units += static_cast<char16_t>(static_cast<uint8_t>(Bytes[I + High]) << 8 |
+                                   static_cast<uint8_t>(Bytes[I + 1 - High]));
+  const auto &Codec =
+      std::use_facet<std::codecvt<char16_t, char, std::mbstate_t>>(
+          std::locale::classic());
+  std::string Text(3 * Units.size(), '?');
+  const char16_t *From = Units.data(), *const End = From + Units.size();
+  char *To = Text.data();
+  while (From != End) {
+    std::mbstate_t State = {};
+    Codec.out(State, From, End, From, To, Text.data() + Text.size(), To);
+    if (From != End)
+      ++From, ++To;
+  }
+  Text.resize(To - Text.data());
+  return Text;
+}
+
 } // namespace
+
+std::string decoded(std::string_view Bytes) {
+  std::string Text =
+      startsWith(Bytes, "\xFF\xFE") || startsWith(Bytes, "\xFE\xFF")
+          ? replaced(fromUtf16(Bytes), "\uFEFF", "")
+          : replaced(Bytes, "\uFEFF", "");
+  Text = replaced(Text, "\u00A0", " ");
+  if (trimmed(Text).find('\n') == std::string_view::npos)
+    Text = replaced(replaced(Text, "\r\n", "\n"), "\r", "\n");
+  return Text;
+}
 
 std::string_view trimmed(std::string_view Text) {
   constexpr std::string_view Blanks = " \t\r\n\f\v";

@@ -38,6 +38,11 @@ std::string counted(uint64_t Count, const char *Noun);
 std::string didYouMean(std::string_view Typed,
                        const std::vector<std::string_view> &Names);
 
+/// A file's text as UTF-8 with newlines, however an editor or a shell saved it:
+/// as UTF-16, with byte-order marks or no-break spaces, or with a carriage
+/// return for each newline. One before a newline is left for trimmed().
+std::string decoded(std::string_view Bytes);
+
 /// Returns false, and leaves the cause in errno, if the file cannot be read.
 bool readFile(const std::string &Path, std::string &Into);
 

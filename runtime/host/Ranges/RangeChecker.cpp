@@ -70,7 +70,7 @@ bool RangeChecker::check(const CopyCall &Call, const Copies &Asked,
       if (!Near)
         continue;
       const HostCall Where = HostCall::capture(Call.Api, Call.ReturnAddress);
-      if (ReportedCalls.insert(Where).second) {
+      if (ReportedCalls.emplace(Where, Near->FreedBy != nullptr).second) {
         Report R = describe(*S, *Near);
         R.BadAccess->Operation = S == &C.To ? "WRITE" : "READ";
         R.Api = Call.Api;

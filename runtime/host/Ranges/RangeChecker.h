@@ -51,8 +51,9 @@ private:
   RuntimeState &State;
   Pools &Carved;
   std::unordered_map<const void *, Variable> Variables;
-  /// Spares a loop of bad calls the cost of symbolising each.
-  std::set<HostCall> ReportedCalls;
+  /// Spares a loop of bad calls the cost of symbolising each. The flag tells a
+  /// use after free from a range error, so that one call can report both.
+  std::set<std::pair<HostCall, bool>> ReportedCalls;
 };
 
 } // namespace cudasan
