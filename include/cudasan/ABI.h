@@ -22,7 +22,15 @@ constexpr char KernelInfoPrefix[] = "__cudasan_kernel_";
 /// Defined by a separately compiled file that has a recursion, which kernels of
 /// other files may reach.
 constexpr char RecursionName[] = "__cudasan_recursion";
-/// Likewise for one whose checked code uses the device heap.
+/// Followed by the name of a function or kernel in such a file: a 32-bit length,
+/// and a line for each function of another file that it may call.
+constexpr char CallsPrefix[] = "__cudasan_calls_";
+/// Followed by a number N: checks have made the stack frames of a file's
+/// recursive functions up to N times as large. The number is in the name since
+/// the linker keeps only one variable of each name.
+constexpr char StackGrowthPrefix[] = "__cudasan_stack_growth_";
+constexpr unsigned MostStackGrowth = 64;
+/// Defined by a separately compiled file whose checked code uses the device heap.
 constexpr char HeapName[] = "__cudasan_heap";
 /// Defined by any file whose other code does.
 constexpr char UncheckedHeapName[] = "__cudasan_unchecked_heap";
@@ -95,8 +103,16 @@ constexpr int64_t WholeAlignment = 16;
 /// Addresses below this are null pointers plus an offset.
 constexpr int64_t NullLimit = 1 << 20;
 
-/// Under recovery, a view's bad subscript sends its access here to be dropped.
-constexpr int64_t DroppedAddress = NullLimit - (1 << 16);
+/// Under recovery, this replaces the pointer to an element whose subscript has
+/// been reported, so that accesses through it are dropped with no second
+/// report. No real address has its top 16 bits. The shadow ignores those, and
+/// finds null's bounds in the rest, so that every check of it fails.
+constexpr int64_t DroppedAddress =
+    static_cast<int64_t>(0xC0DDULL << 48 | NullLimit / 2);
+/// Whether \p Address is DroppedAddress, give or take a member's offset.
+constexpr bool isDropped(uint64_t Address) {
+  return Address - DroppedAddress + (1ULL << 31) < 1ULL << 32;
+}
 
 /// A check's root is the pointer that its bounds were looked up for. For an
 /// object known at compile time it is this tag over the object's text chain.
@@ -167,7 +183,7 @@ enum class Field : char {
   Name = 'N',      ///< Of a view.
   Use = 'U',      ///< argument:offset, of the pointer that the next frame uses.
   Function = 'F', ///< Starts a frame; frames run from the inside out.
-  File = 'P',     ///< As the compiler was given it.
+  File = 'P',     ///< Opens from the directory in which the compiler ran.
   Directory = 'D', ///< What File is relative to.
   Position = 'L',  ///< line:column.
   Library = 'S',   ///< The frame is in the compiler's or the toolkit's headers.
@@ -257,6 +273,19 @@ struct RecoveryState {
   uint32_t SiteCount;
 };
 
+/// A biased pointer, such as `buffer - first`, may equal the start of another
+/// allocation. The host marks such starts in a hash table, and an access through
+/// one is then judged by where it lands. A collision only does the same for one
+/// more allocation.
+constexpr unsigned BiasSlotBits = 13;
+constexpr uint32_t biasSlot(uint64_t Address) {
+  return Address * 0x9E3779B97F4A7C15 >> (64 - BiasSlotBits);
+}
+/// Host code calls this with a pointer that it has stepped backwards, if that is
+/// aligned as the start of an allocation is.
+constexpr char SteppedBackName[] = "__cudasan_stepped_back";
+constexpr uint64_t AllocationAlignment = 256;
+
 /// What device code may write in device memory.
 struct DeviceState {
   uint64_t UnknownChecks;
@@ -266,6 +295,7 @@ struct DeviceState {
   HeapState Heap;
   RecoveryState Recovery;
   uint64_t Checkers; ///< The address of a CheckerState, or 0.
+  uint8_t MayBeBiased[1U << BiasSlotBits]; ///< By biasSlot().
 };
 
 /// In a module that the host runtime has not seen, Shadow points at one zeroed

@@ -69,10 +69,14 @@ struct Accessor {
   uint64_t Kind : 3;
   uint64_t Barriers : BarrierBits;
   uint64_t WarpClock : WarpClockBits;
-  /// Of a write, a hash. Of a read, whether it may follow a write of its cell.
+  /// Of a write, a hash. Of a read or an atomic, a bit for each byte that it
+  /// needs or changes, by its address modulo 8, and the flag below.
   uint64_t Value : 12;
 };
 static_assert(sizeof(Accessor) == 8);
+constexpr uint32_t AllBytes = 0xFF;
+/// The read may follow a write of its cell.
+constexpr uint32_t MayFollowWriteFlag = 0x100;
 
 /// Read and written in one piece.
 struct alignas(16) Cell {

@@ -36,7 +36,7 @@ void forEachBarrierPhase(Function &Kernel,
   InstructionSet Barriers;
   SmallVector<Instruction *> Starts;
   for (Instruction &I : instructions(Kernel))
-    if (Synchronization::of(I).Is == Synchronization::Kind::BlockBarrier) {
+    if (is_contained({Synchronization::Kind::BlockBarrier, Synchronization::Kind::ClusterWait}, Synchronization::of(I).Is)) {
       Barriers.insert(&I);
       Starts.push_back(I.getNextNode());
     }

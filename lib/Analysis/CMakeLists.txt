@@ -1,5 +1,6 @@
 add_library(cudasan-analysis STATIC
   AddressConversion.cpp
+  AtomicUpdate.cpp
   BarrierDivergence.cpp
   BarrierPhases.cpp
   InlinePTX.cpp

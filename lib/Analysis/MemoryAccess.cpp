@@ -4,6 +4,7 @@
 #include "cudasan/Analysis/MemoryAccess.h"
 
 #include "IntrinsicAccesses.h"
+#include "cudasan/Analysis/AtomicUpdate.h"
 #include "cudasan/Analysis/InlinePTX.h"
 #include "cudasan/Analysis/StaticObject.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -44,14 +45,9 @@ Value *variableBehind(Value *Pointer) {
 /// A loop round a compare-and-swap starts with a plain load of the same word.
 SmallPtrSet<Value *, 4> swappedVariables(Function &F) {
   SmallPtrSet<Value *, 4> Variables;
-  for (Instruction &I : instructions(F)) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    const bool Swaps =
-        Call ? Call->getCalledOperand()->getName().contains("atomicCAS")
-             : isa<AtomicCmpXchgInst>(I);
-    if (Swaps && I.getOperand(0)->getType()->isPointerTy())
+  for (Instruction &I : instructions(F))
+    if (isCompareAndSwap(I) && I.getOperand(0)->getType()->isPointerTy())
       Variables.insert(variableBehind(I.getOperand(0)));
-  }
   return Variables;
 }
 

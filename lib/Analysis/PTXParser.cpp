@@ -6,6 +6,8 @@
 #include "PTXScanner.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/InstrTypes.h"
 
 using namespace llvm;
 
@@ -190,6 +192,20 @@ bool Statement::has(StringRef Modifier) const {
 
 Expected<std::vector<Statement>> parse(StringRef Text) {
   return StatementParser(Text).run();
+}
+
+Value *valueOf(const Operand &Op, CallBase &Call, IntegerType *Wanted) {
+  if (Op.Is == Operand::Kind::Integer)
+    return ConstantInt::get(
+        Wanted, APInt(64, Op.Value).sextOrTrunc(Wanted->getBitWidth()));
+  Type *Result = Call.getType();
+  const uint64_t Input =
+      Op.Value - (Result->isStructTy() ? Result->getStructNumElements()
+                                       : !Result->isVoidTy());
+  return Op.Is == Operand::Kind::Argument && Input < Call.arg_size() &&
+                 Call.getArgOperand(Input)->getType() == Wanted
+             ? Call.getArgOperand(Input)
+             : nullptr;
 }
 
 unsigned bitsOfType(StringRef Modifier) {

@@ -79,6 +79,15 @@ StringRef Scanner::modifier() {
     Last = word();
   if (Last.empty())
     fail("a modifier");
+  // In `bar.warp.sync$0;` the argument is an operand: its register starts with
+  // `%`, which ends the modifier. In `ld.u$2 $0, [$1];` it completes one.
+  const size_t Argument = Last.rfind('$');
+  const StringRef Next = Rest.ltrim();
+  if (Argument && Argument != StringRef::npos && Last[Argument - 1] != '$' &&
+      !Next.empty() && StringRef(",;|").contains(Next[0])) {
+    Rest = StringRef(Last.data() + Argument, Rest.end() - Last.data() - Argument);
+    Last = Last.take_front(Argument);
+  }
   return span(First, Last);
 }
 

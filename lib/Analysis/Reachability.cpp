@@ -58,4 +58,13 @@ bool Reachability::mayRecurse(ArrayRef<Function *> Roots) const {
                 [&](Function *Root) { return FindsCycle(FindsCycle, Root); });
 }
 
+FunctionSet Reachability::recursiveFunctions(Module &M) const {
+  FunctionSet Found;
+  if (mayRecurse(to_vector(make_pointer_range(M))))
+    for (Function &F : M)
+      if (from(Callees.at(&F).getArrayRef()).contains(&F))
+        Found.insert(&F);
+  return Found;
+}
+
 } // namespace cudasan

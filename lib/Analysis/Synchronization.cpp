@@ -7,7 +7,9 @@
 #include "cudasan/Analysis/PTXParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -25,9 +27,20 @@ constexpr uint32_t fenceFor(bool OnlyBlock) {
          (OnlyBlock ? 0 : 1U << abi::ReleasesToDevice);
 }
 
+constexpr StringLiteral RelaxedTag = "cudasan.relaxed";
+
 class Opcode {
 public:
-  void add(StringRef Text) { SplitString(Text, Words, "._:"); }
+  explicit Opcode(StringRef Name, ArrayRef<StringRef> Modifiers = {}) {
+    SplitString(Name, Words, "._:");
+    for (const StringRef Modifier : Modifiers)
+      SplitString(Modifier, Words, "._: \t\n");
+    // `multimem.st` orders threads as `st` does.
+    if (Words.size() > 1 && is("multimem"))
+      Words.erase(Words.begin());
+    if (Words.empty())
+      Words.emplace_back();
+  }
 
   /// \p HasCount tells whether a barrier is for a number of threads.
   Synchronization classify(bool HasCount, bool IsResultUsed) const {
@@ -45,26 +58,33 @@ public:
       return {SyncKind::WarpExchange};
     if (is("wmma"))
       return {SyncKind::WarpExchange, nullptr, 0, Strength::Untracked};
-    return is_contained({"ld", "st", "atom", "atomic", "red"}, Words[0])
-               ? ofAccess(IsResultUsed)
-               : Synchronization();
+    if (is_contained({"ld", "st", "atom", "atomic", "red"}, Words[0]))
+      return ofAccess(IsResultUsed);
+    // Such as `tensormap.cp_fenceproxy`, and whatever PTX gains.
+    return {SyncKind::None, nullptr,
+            releases() || has("acquire") ? abi::EveryHandoff : 0};
   }
 
   bool is(StringRef Name) const { return Words[0] == Name; }
   bool has(StringRef Word) const { return is_contained(Words, Word); }
-  bool takesMask() const {
-    return has("sync") && !has("aligned") && !is("mma") && !is("wmma") &&
-           !is("ldmatrix");
+  /// Whether an instruction of the kind \p Is has a Synchronization::Operand.
+  bool hasOperand(SyncKind Is) const {
+    if (Is == SyncKind::AwaitCopies)
+      return !has("all");
+    return Is == SyncKind::WarpBarrier ||
+           (Is == SyncKind::WarpExchange && has("sync") && !has("aligned") &&
+            !is("mma") && !is("wmma") && !is("ldmatrix"));
   }
 
 private:
+  bool releases() const { return has("release") || has("rel"); }
+
   Synchronization ofBarrier(bool HasCount) const {
     if (has("warp"))
       return {SyncKind::WarpBarrier};
-    // All threads of the block wait for their cluster.
     if (has("cluster"))
-      return {has("wait") ? SyncKind::BlockBarrier : SyncKind::None, nullptr,
-              abi::EveryHandoff};
+      return {has("wait") ? SyncKind::ClusterWait : SyncKind::ClusterArrive,
+              nullptr, abi::EveryHandoff};
     if (HasCount || has("arrive"))
       return {SyncKind::None, nullptr,
               ReadsFlag | fenceFor(/*OnlyBlock=*/true)};
@@ -72,7 +92,8 @@ private:
   }
 
   Synchronization ofAsynchronous() const {
-    return {SyncKind::None, nullptr, ReadsFlag | fenceFor(!has("cluster")),
+    const bool OnlyBlock = !has("cluster") && !has("gpu") && !has("sys");
+    return {SyncKind::None, nullptr, ReadsFlag | fenceFor(OnlyBlock),
             has("bulk") || has("async") ? Strength::Untracked
                                         : Strength::AtomicRead,
             /*HidesCopies=*/true};
@@ -86,7 +107,7 @@ private:
 
   Synchronization ofAccess(bool IsResultUsed) const {
     const bool OnlyBlock = has("cta") && !has("shared");
-    const bool Releases = has("release") || has("rel");
+    const bool Releases = releases();
     const bool IsVolatile = has("volatile") || has("cv");
     if ((is("ld") || is("st")) && !IsVolatile && !Releases && !has("relaxed") &&
         !has("acquire"))
@@ -112,80 +133,119 @@ Synchronization ofIntrinsic(IntrinsicInst &Call) {
   StringRef Name = Call.getCalledFunction()->getName();
   if (!Name.consume_front("llvm.nvvm."))
     return {};
-  Opcode Op;
-  Op.add(Name);
+  const Opcode Op(Name);
   Synchronization Result = Op.classify(Op.has("count"), !Call.use_empty());
-  if (Result.Is == SyncKind::AwaitCopies
-          ? !Op.has("all")
-          : Result.Is != SyncKind::BlockBarrier &&
-                Result.Is != SyncKind::None && Op.takesMask())
+  if (Op.hasOperand(Result.Is))
     Result.Operand =
         Call.getArgOperand(Op.is("redux") ? Call.arg_size() - 1 : 0);
   return Result;
 }
 
-Value *valueOf(const ptx::Operand &Op, CallBase &Call) {
-  if (Op.Is == ptx::Operand::Kind::Integer)
-    return ConstantInt::get(Type::getInt32Ty(Call.getContext()),
-                            static_cast<uint32_t>(Op.Value));
-  Type *Result = Call.getType();
-  const uint64_t Input =
-      Op.Value - (Result->isStructTy() ? Result->getStructNumElements()
-                                       : !Result->isVoidTy());
-  return Op.Is == ptx::Operand::Kind::Argument && Input < Call.arg_size() &&
-                 Call.getArgOperand(Input)->getType()->isIntegerTy(32)
-             ? Call.getArgOperand(Input)
-             : nullptr;
+bool hasAddress(const ptx::Statement &S) {
+  return any_of(S.Operands, [](const ptx::Operand &Op) {
+    return Op.Is == ptx::Operand::Kind::Address;
+  });
 }
+
+/// What the instructions of one asm statement do together.
+class InlineSynchronization {
+public:
+  InlineSynchronization(CallBase &Call, ArrayRef<ptx::Statement> Body)
+      : Call(Call) {
+    for (const ptx::Statement &S : Body)
+      if (S.Is == ptx::Statement::Kind::Instruction)
+        Instructions.push_back(&S);
+    Branches = any_of(Instructions, [](const ptx::Statement *S) {
+      return S->Name == "bra" || S->Name == "brx";
+    });
+  }
+
+  Synchronization run() {
+    for (const ptx::Statement *S : Instructions)
+      if (!add(*S))
+        return Synchronization::unknown();
+    // Accesses are checked ahead of the statement, and so of its barrier.
+    if (Accesses && is_contained({SyncKind::BlockBarrier, SyncKind::ClusterWait,
+                                  SyncKind::WarpBarrier},
+                                 All.Is))
+      Accesses = Strength::Untracked;
+    All.Accesses = Accesses.value_or(Strength::Plain);
+    return All;
+  }
+
+private:
+  /// A wait loop tests what it reads within the statement, and has no output.
+  bool isResultUsed(const ptx::Statement &S) const {
+    using Kind = ptx::Operand::Kind;
+    if (S.Operands.empty() ||
+        is_contained({Kind::Address, Kind::Sink}, S.Operands[0].Is))
+      return false;
+    return S.Operands[0].Is != Kind::Argument || Instructions.size() > 1 ||
+           !Call.use_empty();
+  }
+
+  /// Returns false if the statement has to count as doing anything.
+  bool add(const ptx::Statement &S) {
+    const Opcode Op(S.Name, S.Modifiers);
+    if (Op.is("call"))
+      return false;
+    const Synchronization Own = Op.classify(
+        S.Operands.size() > (S.has("red") ? 3U : 1U), isResultUsed(S));
+    All.Handoffs |= Own.Handoffs;
+    All.HidesCopies |= Own.HidesCopies;
+    // One strength stands for all of the statement's accesses.
+    if (hasAddress(S) && !S.Name.starts_with("prefetch"))
+      Accesses = Accesses.value_or(Own.Accesses) == Own.Accesses
+                     ? Own.Accesses
+                     : Strength::Untracked;
+    if (Own.Is == SyncKind::None)
+      return true;
+
+    const bool IsCertain =
+        !S.Guard && !Branches &&
+        (All.Is == SyncKind::None ||
+         (All.Is == SyncKind::ClusterArrive && Own.Is == SyncKind::ClusterWait));
+    const bool HasOperand = Op.hasOperand(Own.Is);
+    All.Operand = IsCertain && HasOperand && !S.Operands.empty()
+                      ? ptx::valueOf(S.Operands.back(), Call,
+                                     Type::getInt32Ty(Call.getContext()))
+                      : nullptr;
+    const bool IsOfExchanges = Own.Is == SyncKind::WarpExchange &&
+                               (All.Is == SyncKind::None || All.Is == Own.Is);
+    All.Is = Own.Is;
+    return IsOfExchanges || (IsCertain && (!HasOperand || All.Operand));
+  }
+
+  CallBase &Call;
+  SmallVector<const ptx::Statement *> Instructions;
+  bool Branches;
+  Synchronization All;
+  std::optional<Strength> Accesses;
+};
 
 Synchronization ofInlinePTX(CallBase &Call) {
   const auto Body = expectedToOptional(
       ptx::parse(cast<InlineAsm>(Call.getCalledOperand())->getAsmString()));
-  if (!Body)
-    return Synchronization::unknown();
-  const bool Branches =
-      any_of(*Body, [](const ptx::Statement &S) { return S.Name == "bra"; });
-  Synchronization All;
-  for (const ptx::Statement &S : *Body) {
-    if (S.Is != ptx::Statement::Kind::Instruction)
-      continue;
-    Opcode Op;
-    Op.add(S.Name);
-    for (const StringRef Modifier : S.Modifiers)
-      Op.add(Modifier);
-    if (Op.is("call"))
-      return Synchronization::unknown();
-    const Synchronization Own = Op.classify(
-        S.Operands.size() > (S.has("red") ? 3U : 1U), !Call.use_empty());
-    All.Handoffs |= Own.Handoffs;
-    All.Accesses = std::max(All.Accesses, Own.Accesses);
-    All.HidesCopies |= Own.HidesCopies;
-    if (Own.Is == SyncKind::None)
-      continue;
+  return Body ? InlineSynchronization(Call, *Body).run()
+              : Synchronization::unknown();
+}
 
-    const bool IsCertain = !S.Guard && !Branches && All.Is == SyncKind::None;
-    const bool HasOperand =
-        Own.Is == SyncKind::AwaitCopies
-            ? !Op.has("all")
-            : Own.Is != SyncKind::BlockBarrier && Op.takesMask();
-    All.Operand = IsCertain && HasOperand && !S.Operands.empty()
-                      ? valueOf(S.Operands.back(), Call)
-                      : nullptr;
-    const bool IsOfExchanges = Own.Is == SyncKind::WarpExchange &&
-                               (All.Is == SyncKind::None || All.Is == Own.Is);
-    if (!IsOfExchanges && (!IsCertain || (HasOperand && !All.Operand)))
-      return Synchronization::unknown();
-    All.Is = Own.Is;
-  }
-  return All;
+bool releases(const Instruction &I) {
+  if (auto *Store = dyn_cast<StoreInst>(&I))
+    return isReleaseOrStronger(Store->getOrdering());
+  if (I.hasMetadata(RelaxedTag))
+    return false;
+  if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
+    return isReleaseOrStronger(Update->getOrdering());
+  if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
+    return isReleaseOrStronger(Swap->getSuccessOrdering());
+  return isa<FenceInst>(I);
 }
 
 bool isOfBlock(SyncScope::ID Scope, LLVMContext &Context) {
   return Context.getSyncScopeName(Scope) == "block";
 }
 
-/// Clang calls atomicAdd and its kin sequentially consistent, though they are
-/// relaxed.
 Synchronization ofInstruction(Instruction &I) {
   const bool Reads = !isa<StoreInst>(I) && !I.use_empty();
   const uint32_t Flags =
@@ -196,15 +256,8 @@ Synchronization ofInstruction(Instruction &I) {
                                             Strength::Volatile}
                           : Synchronization();
   const bool OnlyBlock = isOfBlock(*Scope, I.getContext());
-  auto *Store = dyn_cast<StoreInst>(&I);
-  auto *Update = dyn_cast<AtomicRMWInst>(&I);
-  const bool Releases =
-      isa<FenceInst>(I) ||
-      (Update && isReleaseOrStronger(Update->getOrdering()) &&
-       Update->getOrdering() != AtomicOrdering::SequentiallyConsistent) ||
-      (Store && isReleaseOrStronger(Store->getOrdering()));
   const Strength Atomic = OnlyBlock ? Strength::BlockAtomic : Strength::Atomic;
-  return {SyncKind::None, nullptr, Flags | (Releases ? fenceFor(OnlyBlock) : 0),
+  return {SyncKind::None, nullptr, Flags | (releases(I) ? fenceFor(OnlyBlock) : 0),
           isa<LoadInst>(I) ? Strength::AtomicRead : Atomic};
 }
 
@@ -223,6 +276,16 @@ Synchronization Synchronization::of(Instruction &I) {
     return ofInlinePTX(*Call);
   auto *Intrinsic = dyn_cast<IntrinsicInst>(Call);
   return Intrinsic ? ofIntrinsic(*Intrinsic) : Synchronization();
+}
+
+void tagRelaxedAtomics(Function &F) {
+  // Such as __iAtomicAdd and __ullAtomicCAS_system.
+  static const Regex Wrapper("^_ZL[0-9]+__[a-z]+Atomic[A-Z]");
+  if (!Wrapper.match(F.getName()))
+    return;
+  for (Instruction &I : instructions(F))
+    if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
+      I.setMetadata(RelaxedTag, MDNode::get(F.getContext(), {}));
 }
 
 bool isSyncThreads(const Instruction &I) {

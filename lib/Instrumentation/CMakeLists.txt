@@ -1,4 +1,6 @@
 add_library(cudasan-instrumentation STATIC
+  AddressInitializers.cpp
+  BiasedPointers.cpp
   DeviceRuntime.cpp
   DirectCalls.cpp
   Findings.cpp
@@ -18,7 +20,6 @@ add_library(cudasan-instrumentation STATIC
   Memory/BindMarkers.cpp
   Memory/BoundedEntry.cpp
   Memory/CheckGroup.cpp
-  Memory/CombinerGuard.cpp
   Memory/Conditions.cpp
   Memory/EmitChecks.cpp
   Memory/Escapes.cpp
@@ -31,6 +32,7 @@ add_library(cudasan-instrumentation STATIC
   Memory/MarkAccesses.cpp
   Memory/Marker.cpp
   Memory/MarkerParking.cpp
+  Memory/NullChoices.cpp
   Memory/OriginTracer.cpp
   Memory/Recovery.cpp
   Memory/ReportBlock.cpp
@@ -38,14 +40,18 @@ add_library(cudasan-instrumentation STATIC
   Memory/VariableLists.cpp
   Memory/VersionLoops.cpp
   ModuleState.cpp
+  NvccDialect.cpp
   Pipeline.cpp
-  PlainRegisters.cpp
   ProductFusion.cpp
   Race/CheckRaces.cpp
+  Race/Peeks.cpp
   Race/RaceAccess.cpp
   Race/Rivals.cpp
+  Race/StorePins.cpp
   Reconvergence.cpp
+  Recursion.cpp
   RegisterCap.cpp
+  Resources.cpp
   SiteTable.cpp
   SourceFrames.cpp
   StaticVariables.cpp

@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/DeviceRuntime.h"
 
+#include "cudasan/Analysis/Reachability.h"
 #include "cudasan/Instrumentation/ModuleState.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -54,8 +55,9 @@ constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
 
-/// These only put their arguments in memory. A CPU has registers to spare, and
-/// unoptimised code would not reuse that memory.
+/// These only put their arguments in memory. They stay calls on a CPU, which has
+/// registers to spare; in unoptimised code, which would not reuse that memory;
+/// and in a recursion, where every level would have its own.
 constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
                                                    RecoverName};
 constexpr StringLiteral OwnAttribute = "cudasan-runtime";
@@ -145,11 +147,13 @@ Constant *asWords(std::string Bytes, LLVMContext &Context) {
                                    Type::getInt64Ty(Context));
 }
 
-void inlineCalls(Function &Callee, bool InUnoptimisedCode = true) {
+void inlineCalls(
+    Function &Callee, function_ref<bool(Function &)> IsWantedIn =
+                          [](Function &) { return true; }) {
   for (User *Use : make_early_inc_range(Callee.users())) {
     auto &Call = cast<CallInst>(*Use);
     InlineFunctionInfo Info;
-    if (InUnoptimisedCode || !Call.getFunction()->hasOptNone())
+    if (IsWantedIn(*Call.getFunction()))
       InlineFunction(Call, Info);
   }
 }
@@ -252,8 +256,11 @@ void finish(Module &M, const SiteTable &Sites, Constant *Globals,
             const Options &Opts) {
   // As a call, a lookup can still move out of a CPU's loop over the threads.
   if (!Opts.RunsOnCpu) {
+    const FunctionSet Recursive = Reachability(M).recursiveFunctions(M);
     for (const StringRef Name : InlinedWhereOptimised)
-      inlineCalls(*M.getFunction(Name), /*InUnoptimisedCode=*/false);
+      inlineCalls(*M.getFunction(Name), [&](Function &Caller) {
+        return !Caller.hasOptNone() && !Recursive.contains(&Caller);
+      });
     inlineCalls(*M.getFunction(LookUpName));
 
     Function &Touch = *M.getFunction(TouchName);

@@ -27,10 +27,10 @@ void prepareForFindings(Module &M, ModuleState &State) {
     for (const auto [Bit, Section] : enumerate(Sections))
       State.Functions[State.FunctionByName.at(F.getName())].IgnoredBy |=
           isIgnored(F, Opts.Ignored.forChecker(Section)) << Bit;
-    if (SeesAccesses) {
+    if (SeesAccesses)
       F.addFnAttr(Attribute::SanitizeThread);
-      F.addFnAttr(Attribute::SanitizeMemory);
-    }
+    if (Opts.ChecksRaces)
+      tagRelaxedAtomics(F);
     for (Instruction &I : make_filter_range(instructions(F), isSyncThreads))
       if (Opts.ChecksSync)
         cast<CallBase>(I).setCannotMerge();

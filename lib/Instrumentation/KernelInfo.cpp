@@ -56,8 +56,8 @@ template <class T> std::string bytesOf(const T &Value) {
   return {reinterpret_cast<const char *>(&Value), sizeof Value};
 }
 
-void defineForHost(Module &M, const Twine &Name,
-                   std::string Bytes = bytesOf(1)) {
+void defineWords(Module &M, const Twine &Name,
+                   std::string Bytes) {
   Bytes.resize(alignTo(Bytes.size(), WordSize));
   Constant *Words = ConstantDataArray::getRaw(Bytes, Bytes.size() / WordSize,
                                               Type::getInt32Ty(M.getContext()));
@@ -108,7 +108,7 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
     for (const Argument &Arg : hashedArguments(Kernel))
       Info.HashedBytes[Arg.getArgNo()] = hashedBytes(Arg);
 
-    defineForHost(M, abi::KernelInfoPrefix + Kernel.getName(), bytesOf(Info));
+    defineWords(M, abi::KernelInfoPrefix + Kernel.getName(), bytesOf(Info));
   }
   if (hasUncheckedHeapCalls(M))
     defineForHost(M, abi::UncheckedHeapName);
@@ -124,14 +124,16 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
   for (Function &F : make_filter_range(M, isChecked))
     if (!F.hasKernelCallingConv())
       Callable.push_back(&F);
-  if (Calls.mayRecurse(Callable))
-    defineForHost(M, abi::RecursionName);
   if (any_of(Calls.from(Callable), runtime::managesHeap))
     defineForHost(M, abi::HeapName);
 }
 
-void emitKernelText(Function &Kernel, StringRef Prefix, StringRef Bytes) {
-  defineForHost(*Kernel.getParent(), Prefix + Kernel.getName(),
+void defineForHost(Module &M, const Twine &Name) {
+  defineWords(M, Name, bytesOf(1));
+}
+
+void emitTextForHost(Function &F, StringRef Prefix, StringRef Bytes) {
+  defineWords(*F.getParent(), Prefix + F.getName(),
                 bytesOf<uint32_t>(Bytes.size()) + Bytes.str());
 }
 

@@ -3,11 +3,9 @@
 
 #include "cudasan/Instrumentation/ManagedVariables.h"
 
+#include "cudasan/Instrumentation/AddressInitializers.h"
 #include "cudasan/ManagedVariable.h"
-#include "llvm/ADT/SetVector.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/IRBuilder.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"
 
@@ -25,35 +23,6 @@ void markManagedOnDevice(GlobalVariable &Variable) {
                                          MDString::get(Context, "managed"),
                                          ValueAsMetadata::get(ConstantInt::get(
                                              Type::getInt32Ty(Context), 1))}));
-}
-
-/// Finds the globals whose initialisers hold \p Address, but for the
-/// compiler's lists and the entries that register relocatable code.
-void findHolders(Constant &Address, SetVector<GlobalVariable *> &Holders) {
-  for (User *By : Address.users()) {
-    auto *Global = dyn_cast<GlobalVariable>(By);
-    if (!Global && isa<Constant>(By))
-      findHolders(*cast<Constant>(By), Holders);
-    else if (Global && !Global->getName().starts_with("llvm.") &&
-             !Global->getName().starts_with("__clang_gpu_used_external") &&
-             Global->getSection() != "llvm_offload_entries")
-      Holders.insert(Global);
-  }
-}
-
-/// Clang initialises a local array or struct by copying such a constant.
-bool storeInPlaceOfCopies(GlobalVariable &Holder) {
-  if (!Holder.hasPrivateLinkage() || !Holder.isConstant() ||
-      !all_of(Holder.users(), IsaPred<MemCpyInst>))
-    return false;
-  for (User *By : make_early_inc_range(Holder.users())) {
-    auto *Copy = cast<MemCpyInst>(By);
-    IRBuilder<>(Copy).CreateAlignedStore(Holder.getInitializer(),
-                                         Copy->getDest(), Copy->getDestAlign());
-    Copy->eraseFromParent();
-  }
-  Holder.eraseFromParent();
-  return true;
 }
 
 bool isRegistration(const User &By) {
@@ -83,15 +52,7 @@ GlobalVariable *makeManagedRecord(GlobalVariable &Shadow) {
 
 void redirectOnHost(GlobalVariable &Shadow) {
   Module &M = *Shadow.getParent();
-  SetVector<GlobalVariable *> Holders;
-  findHolders(Shadow, Holders);
-  for (GlobalVariable *Holder : Holders)
-    if (!storeInPlaceOfCopies(*Holder))
-      M.getContext().emitError(
-          "the address of the __managed__ variable '" +
-          demangle(Shadow.getName()) +
-          "' is not a constant, so it cannot initialise '" +
-          demangle(Holder->getName()) + "'; assign it at run time");
+  initializeAtRunTime(Shadow, "__managed__");
   convertUsersOfConstantsToInstructions(&Shadow);
 
   FunctionCallee AddressOf = M.getOrInsertFunction(

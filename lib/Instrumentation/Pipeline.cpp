@@ -15,7 +15,12 @@
 #include "cudasan/Instrumentation/LibraryCalls.h"
 #include "cudasan/Instrumentation/Memory/Annotations.h"
 #include "cudasan/Instrumentation/Memory/BoundedEntry.h"
-#include "cudasan/Instrumentation/Memory/CombinerGuard.h"
+#include "cudasan/Instrumentation/Memory/NullChoices.h"
+#include "cudasan/Instrumentation/BiasedPointers.h"
+#include "cudasan/Instrumentation/Race/StorePins.h"
+#include "cudasan/Instrumentation/Recursion.h"
+#include "llvm/Transforms/IPO/ArgumentPromotion.h"
+#include "llvm/Transforms/Scalar/Reassociate.h"
 #include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
@@ -73,18 +78,20 @@ struct MarkPass : Stage<MarkPass> {
       return PreservedAnalyses::all();
     }
     State->Opts = std::move(*Opts);
+    State->Level = Level;
     if (M.getModuleFlag("cudasan"))
       return PreservedAnalyses::all();
     M.addModuleFlag(Module::Max, "cudasan", abi::Version);
     if (!M.getTargetTriple().isNVPTX()) {
       instrumentHostModule(M, State->Opts);
+      State->IsHost = true;
       return PreservedAnalyses::none();
     }
 
     State->Active = true;
     runtime::defineAbstractMethods(M);
     if (!State->Opts.RunsOnCpu)
-      prepareRegisterCaps(M, Level, *State);
+      prepareRegisterCaps(M, *State);
     selectKernels(M, State->Opts);
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
@@ -128,6 +135,22 @@ struct FoldPass : Stage<FoldPass> {
                             SROAPass(SROAOptions::ModifyCFG).run(F, Analyses));
     }
     return Preserved;
+  }
+};
+
+/// Runs between optimisations, and keeps those that follow from hiding a bug or
+/// inventing one.
+struct GuardPass : Stage<GuardPass> {
+  using Stage::Stage;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &Analyses) {
+    if (!State->Active || !isChecked(F) || F.hasOptNone())
+      return PreservedAnalyses::all();
+    bool HasChanged = dropClaimsOnNull(F);
+    if (State->Opts.ChecksRaces)
+      HasChanged |= pinStoresInLoops(F, Analyses);
+    return HasChanged ? PreservedAnalyses::allInSet<CFGAnalyses>()
+                      : PreservedAnalyses::all();
   }
 };
 
@@ -235,6 +258,7 @@ struct EmitPass : Stage<EmitPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
+    for_each(M, removeStorePins);
     SmallVector<BoundedEntry, 0> Entries;
     for (Function *F :
          to_vector(make_pointer_range(make_filter_range(M, isChecked)))) {
@@ -291,36 +315,74 @@ struct EmitPass : Stage<EmitPass> {
       separateLinkedBodies(M);
       capRegisters(M, *State);
       runtime::fixCallingConvention(M);
+      describeRecursion(M, *State);
     }
     State->Active = false;
     return PreservedAnalyses::none();
   }
 };
 
+/// Runs on host code, after all optimisation.
+struct HostPass : Stage<HostPass> {
+  using Stage::Stage;
+
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &) {
+    return State->IsHost && State->Opts.ChecksMemory &&
+                   announceBiasedPointers(F)
+               ? PreservedAnalyses::none()
+               : PreservedAnalyses::all();
+  }
+};
+
+/// Whether LLVM's own \p Pass may run on \p Unit.
+bool mayRun(StringRef Pass, const Any &Unit, const ModuleState &State) {
+  if (!State.Active)
+    return true;
+  // ParkedReassociatePass has done its work.
+  if (Pass == ReassociatePass::name())
+    return !Marker::existsIn(*any_cast<const Function *>(Unit));
+  // It would read a reference argument in the caller, even where the callee
+  // does not, and that read could race.
+  return Pass != ArgumentPromotionPass::name() || !State.Opts.ChecksRaces;
+}
+
 } // namespace
 
 void registerPasses(PassBuilder &Builder, Expected<Options> (*ReadOptions)()) {
   const auto State = std::make_shared<ModuleState>();
-  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks()) {
-    parkMarkersDuringReassociation(*Callbacks);
-    guardAgainstCombiner(*Callbacks);
-  }
+  if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
+    Callbacks->registerShouldRunOptionalPassCallback(
+        [=](StringRef Pass, const Any &Unit) {
+          return mayRun(Pass, Unit, *State);
+        });
   Builder.registerPipelineStartEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel Level) {
         Passes.addPass(MarkPass(State, ReadOptions, Level));
       });
+  Builder.registerPipelineEarlySimplificationEPCallback(
+      [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
+        Passes.addPass(createModuleToFunctionPassAdaptor(GuardPass(State)));
+      });
+  // The first peephole after the inliner is the last before Reassociate.
+  const auto FollowsInliner = std::make_shared<bool>();
   // Straight after inlining, so that the usual SROA finds its locals free.
   Builder.registerCGSCCOptimizerLateEPCallback(
       [=](CGSCCPassManager &Passes, OptimizationLevel) {
         Passes.addPass(createCGSCCToFunctionPassAdaptor(FoldPass(State)));
+        Passes.addPass(createCGSCCToFunctionPassAdaptor(GuardPass(State)));
+        *FollowsInliner = true;
       });
   Builder.registerPeepholeEPCallback(
-      [=](FunctionPassManager &Passes, OptimizationLevel) {
+      [=](FunctionPassManager &Passes, OptimizationLevel Level) {
         Passes.addPass(FoldPass(State));
+        if (std::exchange(*FollowsInliner, false))
+          Passes.addPass(ParkedReassociatePass(Level));
+        Passes.addPass(GuardPass(State));
       });
   Builder.registerScalarOptimizerLateEPCallback(
       [=](FunctionPassManager &Passes, OptimizationLevel) {
         Passes.addPass(HoistPass(State));
+        Passes.addPass(GuardPass(State));
       });
   Builder.registerOptimizerEarlyEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
@@ -329,6 +391,7 @@ void registerPasses(PassBuilder &Builder, Expected<Options> (*ReadOptions)()) {
   Builder.registerOptimizerLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(EmitPass(State));
+        Passes.addPass(createModuleToFunctionPassAdaptor(HostPass(State)));
       });
 
   Builder.registerPipelineParsingCallback(

@@ -50,8 +50,8 @@ bool needsManyRegisters(const Function *F) {
   });
 }
 
-/// Unlike .maxnreg, this applies to device functions too, and does not make the
-/// linker refuse callees that were built with more.
+} // namespace
+
 void capOwnCode(Function &F, unsigned Cap) {
   IRBuilder<> Builder(&*F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
   Builder.CreateCall(InlineAsm::get(
@@ -59,30 +59,22 @@ void capOwnCode(Function &F, unsigned Cap) {
       ".pragma \"local_maxnreg " + utostr(Cap) + "\";", "", true));
 }
 
-} // namespace
-
-void prepareRegisterCaps(Module &M, OptimizationLevel Level,
-                         ModuleState &State) {
-  if (!State.Opts.RelocatableDeviceCode && none_of(M, [&](const Function &F) {
+void prepareRegisterCaps(Module &M, ModuleState &State) {
+  if (State.Opts.RelocatableDeviceCode || any_of(M, [&](const Function &F) {
         return isCheckedKernel(F) && State.Opts.Kernels.checks(F.getName());
       }))
-    return;
-  Assembler Ptxas = State.Opts.Ptxas;
-  if (State.Opts.RelocatableDeviceCode)
-    Ptxas.Arguments.emplace_back("-c");
-  State.PlainRegisters = measurePlainRegisters(M, Level, std::move(Ptxas));
+    State.PlainBuild = measurePlainBuild(M, State.Level, State.Opts.Ptxas);
 }
 
 void capRegisters(Module &M, ModuleState &State) {
-  const RegisterCounts Plain = State.PlainRegisters.valid()
-                                   ? State.PlainRegisters.get()
-                                   : RegisterCounts();
+  const ResourceTable Plain =
+      State.PlainBuild.valid() ? State.PlainBuild.get() : ResourceTable();
   const Reachability Calls(M);
   const bool Relocatable = State.Opts.RelocatableDeviceCode;
 
   for (Function &Kernel : make_filter_range(M, isCheckedKernel)) {
     const unsigned Measured =
-        Plain.lookup(abi::withoutEntrySuffix(Kernel.getName()));
+        Plain.lookup(abi::withoutEntrySuffix(Kernel.getName())).Registers;
     if (!Measured && any_of(Calls.from(&Kernel), needsManyRegisters))
       continue;
     if (!Measured && !isBoundedEntry(Kernel))
@@ -106,7 +98,7 @@ void capRegisters(Module &M, ModuleState &State) {
   for (Function &F : M) {
     if (!isChecked(F) && !runtime::isOwn(F))
       continue;
-    const unsigned Measured = Plain.lookup(sourceSymbolOf(F.getName()));
+    const unsigned Measured = Plain.lookup(sourceSymbolOf(F.getName())).Registers;
     if (!F.hasKernelCallingConv() && (Measured || !needsManyRegisters(&F)))
       capOwnCode(F, mostRegistersLike(Measured));
   }

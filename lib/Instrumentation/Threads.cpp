@@ -48,6 +48,10 @@ void follow(Instruction &I, const Synchronization &Sync, Value *Thread,
   Builder.SetInsertPoint(std::next(I.getIterator()));
   if (Sync.Is == Kind::BlockBarrier)
     runtime::emitCheckerCall(Builder, "pass_barrier", Thread);
+  else if (Sync.Is == Kind::ClusterArrive)
+    runtime::emitCheckerCall(Builder, "arrive_at_cluster", Thread);
+  else if (Sync.Is == Kind::ClusterWait)
+    runtime::emitCheckerCall(Builder, "pass_cluster_wait", Thread);
   else if (Sync.Is == Kind::WarpBarrier)
     runtime::emitCheckerCall(Builder, "pass_warp_barrier",
                              {Thread, Sync.Operand});

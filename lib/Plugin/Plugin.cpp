@@ -3,6 +3,7 @@
 
 #include "cudasan/CPU/Retarget.h"
 #include "cudasan/Instrumentation/ManagedVariables.h"
+#include "cudasan/Instrumentation/NvccDialect.h"
 #include "cudasan/Instrumentation/Pipeline.h"
 #include "cudasan/Instrumentation/StaticVariables.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -16,7 +17,7 @@ namespace {
 
 cl::opt<bool>
     Checks("cudasan-checks", cl::init(true),
-           cl::desc("Do more than make device variables work as with nvcc"));
+           cl::desc("Do more than make device code mean what it does for nvcc"));
 cl::list<std::string> Included("cudasan-kernel",
                                cl::desc("Check only the kernels that match"));
 cl::list<std::string> Excluded("cudasan-kernel-exclude",
@@ -55,6 +56,8 @@ Expected<cudasan::Options> readOptions() {
           cudasan::IgnoreList::load(IgnoreLists).moveInto(Opts.Ignored))
     return Failure;
   Opts.Ptxas = {Ptxas, PtxasArguments};
+  if (Relocatable && !RunsOnCpu)
+    Opts.Ptxas.Arguments.emplace_back("-c");
   Opts.RelocatableDeviceCode = Relocatable;
   Opts.RequireHostRuntime = RequireRuntime;
   Opts.RunsOnCpu = RunsOnCpu;
@@ -86,6 +89,7 @@ void registerPasses(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(cudasan::StaticVariablesPass());
         Passes.addPass(cudasan::ManagedVariablesPass());
+        Passes.addPass(cudasan::NvccDialectPass());
       });
   if (!Checks)
     return;

@@ -10,8 +10,8 @@ add_custom_command(
           -Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>
           -I${PROJECT_SOURCE_DIR}/include -emit-llvm -c
           ${CMAKE_CURRENT_SOURCE_DIR}/Runtime.cpp -o ${bitcode}
-  DEPENDS Runtime.cpp Barriers.h Cells.h Conflicts.h Faults.h Hardware.h Heap.h
-          LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h Thread.h
+  DEPENDS Runtime.cpp Barriers.h Cells.h Conflicts.h FaultKind.h Faults.h Hardware.h
+          Heap.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h Thread.h
           Variables.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/CheckerABI.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI.h

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_FAULTS_H
 #define CUDASAN_RUNTIME_DEVICE_FAULTS_H
 
-#include "Record.h"
+#include "FaultKind.h"
 
 namespace cudasan::device {
 
@@ -52,21 +52,37 @@ inline void stop(const Fault &Bad) {
   asm volatile("trap;");
 }
 
-/// Counts the fault, and records it if it is the first of its site.
+/// Whether the access goes through abi::DroppedAddress. The root is tested too,
+/// because a cast to shared or local memory keeps only an address's low bits.
+inline bool isOfDroppedPointer(const Fault &Bad) {
+  return !abi::isStaticRoot(Bad.Object.Root) &&
+         (abi::isDropped(Bad.Object.Root) || abi::isDropped(Bad.Position));
+}
+
+/// A nonzero hash of what one report stands for: an access in the source, the
+/// calls that led to it, and the kind of error.
+inline uint64_t reportKey(const Fault &Bad) {
+  // An access's subscript checks and its address check share a key. Only the
+  // latter's text starts with the argument's name.
+  uint64_t Node = nodeOf(Bad.Site);
+  if (opensWith(Node, abi::Field::Argument))
+    Node = nodeAfter(Node);
+  // A race or a barrier has two sites, and either may notice. Their sum is the
+  // same for both. The site's text already tells these kinds apart.
+  if (Bad.Name & abi::OtherSiteFlag)
+    Node += Bad.Name;
+  else
+    Node += static_cast<uint64_t>(kindOf(Bad)) << 56;
+  return (Node + Bad.CallPath * Mixer) * Mixer | 1;
+}
+
+/// Counts the fault, and records it if it is the first of its kind at its site.
 inline void goOn(const Fault &Bad) {
   if (!deviceState() || !deviceState()->Recovery.Records)
     return stop(Bad);
-  if (!abi::isStaticRoot(Bad.Object.Root) &&
-      Bad.Position >= abi::DroppedAddress && Bad.Position < abi::NullLimit)
+  if (isOfDroppedPointer(Bad))
     return;
-  // Of an access's checks, only that of its address names an argument.
-  uint64_t Node = nodeOf(Bad.Site);
-  if (*fieldOf(Node) == static_cast<char>(abi::Field::Argument))
-    Node = nodeAfter(Node);
-  // Either of two sites may be the one to notice.
-  if (Bad.Name & abi::OtherSiteFlag)
-    Node += Bad.Name;
-  const uint64_t Site = (Node + Bad.CallPath * Mixer) * Mixer | 1;
+  const uint64_t Site = reportKey(Bad);
   auto &State = deviceState()->Recovery;
 #pragma nounroll
   for (uint32_t Tries = 0; Tries < abi::MostRecoveredSites; ++Tries) {

@@ -42,7 +42,8 @@ public:
   RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
       : Self(Self), Made(Made), Count(Self.tables()->RaceCells),
         Own{Self.Index,    Self.Block,     static_cast<uint64_t>(Kind),
-            Self.Barriers, Self.WarpClock, Value} {}
+            Self.Barriers, Self.WarpClock, Value},
+        Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
 
   void inGlobal() {
     IsInGlobal = true;
@@ -69,6 +70,15 @@ private:
   /// Warps that shared a line of the cache would wait for each other.
   static uint32_t startOf(uint64_t Hash) { return Hash >> 32 & ~31U; }
 
+  /// \p Bytes has a bit for each byte of the access that matters to it.
+  static uint32_t bytesAt(const Access &Made, uint32_t Bytes) {
+    if (Made.Size >= 8 || Made.Size > Made.Alignment)
+      return Made.Size == 8 && Made.Alignment >= 8 ? Bytes
+             : Bytes                               ? abi::AllBytes
+                                                   : 0;
+    return (Bytes & ((1U << Made.Size) - 1)) << (Made.Address & 7);
+  }
+
   template <class Visitor>
   void forEachCell(uint64_t Begin, unsigned Shift, Visitor Visit) {
     // Once inlined, this is mostly known, and so is the number of cells.
@@ -83,7 +93,12 @@ private:
 #pragma nounroll
     for (uint64_t Cell = 0;; ++Cell) {
       Skipped = Cell ? (Cell << Shift) - Before : 0;
-      Visit((Begin >> Shift) + Cell);
+      // An atomic on a word leaves the bytes that it does not change to others.
+      const uint32_t InCell =
+          Shift >= 3 ? abi::AllBytes
+                     : ((1U << CellBytes) - 1) << ((Begin + Skipped) & 7 & -CellBytes);
+      if (writes(Own) || is(Own, abi::Touch::Read) || Bytes & InCell)
+        Visit((Begin >> Shift) + Cell);
       if (Cell == Last)
         break;
     }
@@ -118,9 +133,13 @@ private:
   void check() {
     Clash = {};
     if (is(Own, abi::Touch::Read))
-      Own.Value = Self.WrittenCells & CellBit || Self.WarpClock ||
-                  (IsInGlobal && Self.Barriers);
-    else if (writes(Own) && Made.MeetsSharers)
+      Own.Value = Bytes | (Self.WrittenCells & CellBit || Self.WarpClock ||
+                                   (IsInGlobal && Self.Barriers)
+                               ? abi::MayFollowWriteFlag
+                               : 0);
+    else if (!writes(Own))
+      Own.Value = Bytes;
+    else if (Made.MeetsSharers)
       Self.WrittenCells |= CellBit;
     writes(Own) ? write() : share();
     if (!Clash.Key)
@@ -224,6 +243,9 @@ private:
   }
 
   bool clashesWith(abi::Accessor Earlier) const {
+    if (!writes(Earlier) && !writes(Own) &&
+        !(Earlier.Value & Own.Value & abi::AllBytes))
+      return false;
     // A value has been read by the time that lanes exchange it.
     if (is(Earlier, abi::Touch::Read))
       return !is(Own, abi::Touch::Read) &&
@@ -249,6 +271,8 @@ private:
 
   // Of the cell at hand.
   abi::Accessor Own;
+  /// See abi::Accessor::Value.
+  const uint32_t Bytes;
   uint64_t Skipped = 0, Key = 0;
   Global<abi::Cell> *Written = nullptr;
   uint32_t CellBit = 0;

@@ -38,6 +38,18 @@ inline uint64_t nodeAfter(uint64_t Node) {
   return Step ? Node + Step : 0;
 }
 
+/// Whether the chain that starts at \p Node opens with a field of this kind.
+inline bool opensWith(uint64_t Node, abi::Field Kind) {
+  return Node && *fieldOf(Node) == static_cast<char>(Kind);
+}
+
+/// The first node of the text that describes a static root's object, or 0.
+inline uint64_t nodeOfRoot(int64_t Root) {
+  return (Root & abi::RootTagMask) == abi::LinkedRootTag
+             ? Root & ~abi::RootTagMask
+             : nodeOf(static_cast<uint32_t>(Root));
+}
+
 class TextWriter {
 public:
   explicit TextWriter(Record *To) : To(To) {}
@@ -81,9 +93,7 @@ inline uint32_t writeText(Record *To, const Fault &Bad) {
   const uint64_t Tagged = Root & ~abi::RootTagMask;
   TextWriter Text(To);
   if (abi::isStaticRoot(Root))
-    Text.addChain((Root & abi::RootTagMask) == abi::LinkedRootTag
-                      ? Tagged
-                      : nodeOf(static_cast<uint32_t>(Root)));
+    Text.addChain(nodeOfRoot(Root));
   if (Bad.Name & abi::NameOnDevice)
     Text.addName(Bad.Name & ~abi::NameOnDevice);
   Text.addChain(nodeOf(Bad.Site));

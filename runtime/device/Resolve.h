@@ -19,11 +19,17 @@ struct Question {
   uint64_t Variables;
 };
 
+inline bool mayBeBiased(int64_t Root) {
+  return !__cudasan_context.StrictMask && deviceState() &&
+         deviceState()->MayBeBiased[abi::biasSlot(Root)];
+}
+
 inline bool resolveInShadow(Question &Asked) {
   auto &Object = Asked.Access.Object;
   const int64_t Address = Asked.Access.Position;
   const abi::Context &Context = __cudasan_context;
-  if (isFinal<ShadowMemory>(Context, {Object.Begin, Object.End}, Object.Root))
+  if (isFinal<ShadowMemory>(Context, {Object.Begin, Object.End}, Object.Root) &&
+      !mayBeBiased(Object.Root))
     return true;
 
   // The back end makes a null that is one of a choice point to shared memory.
@@ -74,8 +80,9 @@ inline bool resolveInHeap(Fault &Access) {
 
 inline void resolve(Question &Asked) {
   auto &Access = Asked.Access;
-  if (abi::isStaticRoot(Access.Object.Root) || resolveInShadow(Asked) ||
-      resolveAmongVariables(Asked) || resolveInHeap(Access))
+  if (abi::isStaticRoot(Access.Object.Root) || isOfDroppedPointer(Access) ||
+      resolveInShadow(Asked) || resolveAmongVariables(Asked) ||
+      resolveInHeap(Access))
     return;
   Access.Object.Begin = Unbounded.Begin;
   Access.Object.End = Unbounded.End;

@@ -96,7 +96,24 @@ void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
 }
 
 void __cudasan_pass_barrier(uint64_t Self) {
-  Thread::at(Self, [&](Thread &Own) { leaveBarrier(Own); });
+  Thread::at(Self, [&](Thread &Own) {
+    leaveBarrier(Own);
+    // Threads that have waited for the cluster already are one barrier ahead in
+    // their count, so an equal count no longer means that accesses are unordered.
+    if (Own.AwaitsCluster)
+      noteHandoffs(Own, abi::EveryHandoff);
+  });
+}
+
+void __cudasan_arrive_at_cluster(uint64_t Self) {
+  Thread::at(Self, [&](Thread &Own) { Own.AwaitsCluster = true; });
+}
+
+void __cudasan_pass_cluster_wait(uint64_t Self) {
+  Thread::at(Self, [&](Thread &Own) {
+    Own.AwaitsCluster = false;
+    Own.passBarrier();
+  });
 }
 
 void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {

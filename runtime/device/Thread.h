@@ -100,8 +100,9 @@ struct Thread : Progress {
     Launch = mix(mix(0, Grid), Replay);
     Block = blockNumber();
     Index = threadNumber();
-    Barriers = BarrierSite = WarpClock = KnownLanes = WrittenCells = CopyCount =
-        CommittedGroups = Noted = HasExchanged = 0;
+    Barriers = BlockBarriers = BarrierSite = WarpClock = KnownLanes =
+        WrittenCells = CopyCount = CommittedGroups = Noted = HasExchanged =
+            AwaitsCluster = 0;
   }
 
   void passBarrier() {
@@ -113,6 +114,9 @@ struct Thread : Progress {
   uint64_t Launch; ///< A hash of Grid and Replay.
   uint64_t Block;
   uint32_t Index;
+  /// Barriers, without the waits for its cluster. Only this count is the same
+  /// for all threads at one __syncthreads.
+  uint32_t BlockBarriers;
   /// Of the __syncthreads that it waits at, if that is checked.
   uint32_t BarrierSite;
   uint64_t BarrierPath;
@@ -127,6 +131,9 @@ struct Thread : Progress {
   uint8_t HasExchanged;
   /// A bit for each abi::Handoff that the block's entry already tells of.
   uint8_t Noted;
+
+  /// It has arrived at its cluster's barrier, and has not waited yet.
+  uint8_t AwaitsCluster;
 
   /// The kernel writes no less than 2^Shift aligned bytes at a time.
   uint8_t GlobalShift, SharedShift;

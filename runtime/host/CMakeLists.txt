@@ -13,6 +13,7 @@ configure_file(${backtrace_header} include/backtrace.h COPYONLY)
 # Everything that runs without CUDA, and so in the unit tests.
 add_library(cudasan-host-core OBJECT
   Adoption.cpp
+  BiasedPointers.cpp
   BoundedEntries.cpp
   Context.cpp
   Diagnosis.cpp
@@ -31,6 +32,7 @@ add_library(cudasan-host-core OBJECT
   RuntimeMemory.cpp
   RuntimeState.cpp
   ShadowTable.cpp
+  StackLimit.cpp
   Statistics.cpp
   Symbolizer.cpp
   TextReport.cpp

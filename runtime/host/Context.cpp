@@ -5,7 +5,6 @@
 
 #include "Faults/HeapTracking.h"
 
-#include <algorithm>
 #include <utility>
 
 namespace cudasan {
@@ -13,7 +12,7 @@ namespace cudasan {
 Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
                  const RuntimeOptions &Options)
     : Id(Id), Gpu(std::move(OwnDevice)), Shadow(*Gpu), Faults(*Gpu),
-      Checkers(*Gpu, Options) {
+      Checkers(*Gpu, Options), Stacks(*Gpu) {
   Shadow.describe(ForModules);
   ForModules.Faults = Faults.address();
   ForModules.State =
@@ -53,15 +52,31 @@ std::optional<CheckedKernel> Context::attach(void *Function,
   if (!Address || !Gpu->read(&Info, Address, sizeof Info) ||
       Info.Version != abi::Version)
     return std::nullopt;
-  if (Gpu->findVariable(Function, abi::RecursionName))
-    Info.Flags |= abi::KernelInfo::Recurses;
   if (Gpu->findVariable(Function, abi::HeapName))
     Info.Flags |= abi::KernelInfo::UsesHeap;
   return CheckedKernel{
       Info, Function,
       readUses(readText(Function, abi::KernelUsesPrefix + Name)),
       BoundedEntry::allIn(readText(Function, abi::KernelEntriesPrefix + Name),
-                          Name)};
+                          Name),
+      stackGrowthOf(Function, Name, Info)};
+}
+
+unsigned Context::stackGrowthOf(void *Function, const std::string &Name,
+                                const abi::KernelInfo &Info) {
+  if (!(Info.Flags & abi::KernelInfo::Recurses) &&
+      !Gpu->findVariable(Function, abi::RecursionName) &&
+      !recursesAcrossFiles(Name, [&](const std::string &Symbol) {
+        return readText(Function, abi::CallsPrefix + Symbol);
+      }))
+    return 0;
+  for (unsigned Growth = abi::MostStackGrowth; Growth; --Growth)
+    if (Gpu->findVariable(
+            Function, (abi::StackGrowthPrefix + std::to_string(Growth)).c_str()))
+      return Growth;
+  // The compiler could not measure the frames.
+  constexpr unsigned UsualGrowth = 8;
+  return UsualGrowth;
 }
 
 std::string Context::readText(void *Function, const std::string &Variable) {
@@ -73,23 +88,22 @@ std::string Context::readText(void *Function, const std::string &Variable) {
   return Gpu->read(Text.data(), Address + sizeof Length, Length) ? Text : "";
 }
 
-void Context::prepareFor(const abi::KernelInfo &Kernel) {
-  if (Kernel.Flags & abi::KernelInfo::Recurses)
-    makeRoomForRecursion();
+void Context::prepareFor(const CheckedKernel &Kernel) {
+  Stacks.grow(Kernel.StackGrowth);
   if (Kernel.Flags & abi::KernelInfo::UsesHeap && ForModules.State &&
       !std::exchange(IsHeapSettled, true))
     startHeapTracking(*Gpu, heapState());
 }
 
-void Context::makeRoomForRecursion() {
-  // Every resident thread gets the limit, so the increase is bounded.
-  constexpr size_t Growth = 7, MostAdded = 8192;
-  const size_t Limit = Gpu->limit(DeviceLimit::Stack);
-  if (Limit == RaisedStackLimit)
+void Context::markAsBiased(const std::vector<uint64_t> &Starts) {
+  if (Starts.empty() || !ForModules.State || !Gpu->isAlive())
     return;
-  Gpu->setLimit(DeviceLimit::Stack,
-                Limit + std::min(Growth * Limit, MostAdded));
-  RaisedStackLimit = Gpu->limit(DeviceLimit::Stack);
+  static constexpr uint8_t Yes = 1;
+  for (const uint64_t Start : Starts)
+    Gpu->write(ForModules.State + offsetof(abi::DeviceState, MayBeBiased) +
+                   abi::biasSlot(Start),
+               &Yes, sizeof Yes);
+  Gpu->finishWrites();
 }
 
 std::optional<uint64_t> Context::readUnknownChecks() {

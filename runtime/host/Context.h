@@ -12,6 +12,7 @@
 #include "Options.h"
 #include "Report.h"
 #include "ShadowTable.h"
+#include "StackLimit.h"
 
 namespace cudasan {
 
@@ -19,6 +20,8 @@ struct CheckedKernel : abi::KernelInfo {
   void *Function;
   std::vector<ArgumentUse> Uses;
   std::vector<BoundedEntry> Entries;
+  /// See abi::StackGrowthPrefix. It is 0 if the kernel cannot recurse.
+  unsigned StackGrowth = 0;
 };
 
 /// Its device memory goes with the CUDA context, which it does not outlive for
@@ -35,7 +38,9 @@ public:
   /// Returns what the pass said of the kernel, if it was instrumented.
   std::optional<CheckedKernel> attach(void *Function, const std::string &Name);
   /// Before each launch: makes room for what the kernel's checks need.
-  void prepareFor(const abi::KernelInfo &Kernel);
+  void prepareFor(const CheckedKernel &Kernel);
+  /// Tells kernels that a biased pointer may equal any of \p Starts.
+  void markAsBiased(const std::vector<uint64_t> &Starts);
 
   std::optional<uint64_t> readUnknownChecks();
 
@@ -45,12 +50,13 @@ public:
   FaultChannel Faults;
   CheckerTables Checkers;
   LaunchLog Launches;
+  StackLimit Stacks;
   /// The result of attach(), by the kernel's host stub.
   std::unordered_map<const void *, std::optional<CheckedKernel>> Kernels;
 
 private:
-  /// Checks make frames larger, and a recursion gets only the stack limit.
-  void makeRoomForRecursion();
+  unsigned stackGrowthOf(void *Function, const std::string &Name,
+                         const abi::KernelInfo &Info);
 
   /// What follows the length in a variable, or nothing if there is none.
   std::string readText(void *Function, const std::string &Variable);
@@ -61,7 +67,6 @@ private:
   /// Tracking starts at most once.
   bool IsHeapSettled = false;
   abi::Context ForModules = {};
-  size_t RaisedStackLimit = 0;
 };
 
 using ContextMap = std::map<ContextId, Context>;

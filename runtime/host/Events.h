@@ -108,6 +108,8 @@ public:
   /// It gives back what it can without waiting for a stream to reach a free.
   virtual void memoryQueried() = 0;
   virtual void peerAccessEnabled() = 0;
+  /// See abi::SteppedBackName. It takes no lock.
+  virtual void pointerSteppedBack(uint64_t Address) = 0;
 
   /// Returns a faster way to make the same launch, if there is one.
   virtual std::optional<BoundedLaunch> launching(const HostCall &Call,

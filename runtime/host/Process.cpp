@@ -85,6 +85,12 @@ __attribute__((destructor)) void onUnload() {
 
 } // namespace
 
+/// See abi::SteppedBackName.
+extern "C" void __cudasan_stepped_back(uint64_t Address) {
+  if (Events *Started = __cudasan_runtime_v1)
+    Started->pointerSteppedBack(Address);
+}
+
 // The first call comes from a constructor, and the loader runs one at a time.
 Events &cudasan::events() {
   if (!__cudasan_runtime_v1)

@@ -181,6 +181,7 @@ int Runtime::exiting(int Status) {
   reportFaults();
   if (!IsForkedChild) {
     warnOfUnmatchedFilters();
+    warnIfNothingWasChecked();
     for (const auto &[Id, C] : Contexts)
       noteLeaks(C);
     // A program that met an error has good reason not to clean up.

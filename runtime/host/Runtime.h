@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_RUNTIME_H
 
 #include "Adoption.h"
+#include "BiasedPointers.h"
 #include "Events.h"
 #include "Heap.h"
 #include "Ranges/RangeChecker.h"
@@ -57,6 +58,9 @@ public:
   void memoryRanShort(std::optional<void *> Stream) override;
   void memoryQueried() override;
   void peerAccessEnabled() override;
+  void pointerSteppedBack(uint64_t Address) override {
+    Biases.steppedBack(Address);
+  }
   std::optional<BoundedLaunch> launching(const HostCall &Call,
                                          const LaunchRequest &Launch,
                                          FunctionFinder Find) override;
@@ -103,6 +107,7 @@ private:
     uint32_t NameHash = 0;
     /// Modules that instantiate the same template share its stub.
     unsigned Registrations = 0;
+    BiasedPointers::StrayWords Strays;
   };
 
   struct Exposed {
@@ -123,6 +128,7 @@ private:
   /// Returns whether any of it may be stream-ordered.
   bool refresh(const std::vector<uint64_t> &Pointers, Context &In,
                const HostCall &Launch);
+  void markAsBiased(const std::vector<uint64_t> &Starts);
   std::optional<GivenBounds> boundsOf(uint64_t Pointer, const StreamRef &Stream,
                                       const std::vector<Use> &Uses);
   std::optional<BoundedLaunch> bound(const CheckedKernel &Kernel,
@@ -143,6 +149,7 @@ private:
   /// Adds what only the runtime's other parts know of a fault.
   void explainFault(const abi::FaultRecord &Fault, Report &R);
   void warnOfUnmatchedFilters();
+  void warnIfNothingWasChecked();
   FreeOutcome judgeFree(const HostCall &Call, uint64_t Address,
                         FreeFamily Family);
   FreeOutcome freeInStream(const HostCall &Call, Allocation &A, void *Stream,
@@ -168,6 +175,7 @@ private:
                    return usesOfNode(Launch);
                  }};
   Adoption Foreign{*this};
+  BiasedPointers Biases;
   ResetQuarantine Remains{Memory};
   std::set<const HostCall *> BadFrees;
   /// What was live at a reset, if the program has not used a device since.
@@ -185,6 +193,9 @@ private:
   /// The kernels for which the race shadow was found too small.
   std::set<std::string> Uncovered;
   bool HasWarnedOfShadow = false;
+  /// The first kernel that ran without checks, and whether any ran with them.
+  const std::string *FirstUnchecked = nullptr;
+  bool HasRunChecked = false;
   Statistics Stats;
 };
 

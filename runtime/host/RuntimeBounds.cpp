@@ -5,6 +5,11 @@
 
 namespace cudasan {
 
+void Runtime::markAsBiased(const std::vector<uint64_t> &Starts) {
+  for (auto &[Id, C] : Contexts)
+    C.markAsBiased(Starts);
+}
+
 /// None where the bounds could change before the kernel runs, with nobody but
 /// the device to notice.
 std::optional<GivenBounds> Runtime::boundsOf(uint64_t Pointer,
@@ -18,8 +23,9 @@ std::optional<GivenBounds> Runtime::boundsOf(uint64_t Pointer,
 
   const AllocationTable &Table = Memory.allocations();
   const Allocation *A = Table.containing(Pointer);
-  // Any live object is safe to give. A biased pointer is most likely the
-  // next's.
+  // Bounds that are not final only say where all is well, so those of any live
+  // object are safe to give. A pointer that lies in no object has most likely
+  // been biased down from the next one.
   if (!A || (Pointer > A->end() && !A->FreedBy && !Options.StrictOrigins))
     A = Table.after(Pointer);
   if (!Table.containing(Pointer) && (!A || A->FreedBy || A->Cell))
@@ -27,11 +33,12 @@ std::optional<GivenBounds> Runtime::boundsOf(uint64_t Pointer,
   if (!A || A->FreedBy || Carved.meets(A->Begin, A->end()) ||
       (A->Cell && !Queues.Checker.willJudge(*A, Stream, Uses)))
     return std::nullopt;
+  const bool IsItsOwn = Options.StrictOrigins || !Biases.mayBeBiased(Pointer);
   return GivenBounds{
       Pointer,
       {static_cast<int64_t>(A->Begin), static_cast<int64_t>(A->end())},
-      Pointer == A->Begin && A->IsPadded,
-      Pointer - A->Begin < A->Size && A->isProgramsToFree()};
+      Pointer == A->Begin && A->IsPadded && IsItsOwn,
+      Pointer - A->Begin < A->Size && A->isProgramsToFree() && IsItsOwn};
 }
 
 std::optional<BoundedLaunch> Runtime::bound(const CheckedKernel &Kernel,

@@ -4,7 +4,10 @@
 #include "Runtime.h"
 
 #include "Diagnosis.h"
+#include "Output/Names.h"
+#include "Symbolizer.h"
 
+#include <fmt/format.h>
 #include <utility>
 
 namespace cudasan {
@@ -25,6 +28,17 @@ void Runtime::warnOfUnmatchedFilters() {
   for (auto &[Flag, Settled] : Filters)
     if (!std::exchange(Settled, true))
       Output.warn(Flag + " matches no kernel of this program");
+}
+
+void Runtime::warnIfNothingWasChecked() {
+  if (!FirstUnchecked || HasRunChecked)
+    return;
+  Output.warn(fmt::format(
+      "kernels ran, but none was checked: {} and any others were {}",
+      FunctionName(demangle(*FirstUnchecked)).bare(),
+      Filters.empty() ? "compiled by NVIDIA's nvcc or without the sanitizer"
+                      : "left out by the kernel filters, or compiled without "
+                        "the sanitizer"));
 }
 
 void Runtime::kernelRegistered(void *Module, const void *Stub,
@@ -92,6 +106,9 @@ Context *Runtime::attach(const void *Stub, FunctionFinder Find, Lock &Held) {
 }
 
 void Runtime::countAsUsed(const void *Stub, const Context &In) {
+  HasRunChecked |= In.Kernels.at(Stub).has_value();
+  if (!FirstUnchecked && !In.Kernels.at(Stub))
+    FirstUnchecked = Kernels.at(Stub).Name;
   if (Options.PrintStats)
     Stats.Kernels[*Kernels.at(Stub).Name] = In.Kernels.at(Stub);
 }
@@ -160,6 +177,10 @@ std::optional<BoundedLaunch> Runtime::launching(const HostCall &Call,
 
   const bool MayUseOrderedMemory =
       refresh(pointersAmong(*Info, Launch.Arguments), *Current, Call);
+  markAsBiased(Biases.markAnnounced(Memory.allocations()));
+  markAsBiased(Biases.markAmong(
+      argumentWords(*Info, Launch.Arguments), Kernels.at(Stub).Strays,
+      Memory.allocations(), [&](uint64_t Word) { return Carved.covers(Word); }));
   Current->Shadow.flush();
 
   LaunchRecord Record = describe(Launch, *Info);
@@ -187,9 +208,11 @@ std::optional<BoundedLaunch> Runtime::launching(const HostCall &Call,
 void Runtime::kernelExposed(const void *Stub, const void *Handle,
                             HandleScope Scope, FunctionFinder Find) {
   Lock Held = lockWithPlatform();
-  const Context *In = attach(Stub, Find, Held);
+  Context *In = attach(Stub, Find, Held);
   if (!In)
     return;
+  if (const std::optional<CheckedKernel> &Checked = In->Kernels.at(Stub))
+    In->Stacks.grow(Checked->StackGrowth);
   countAsUsed(Stub, *In);
   ExposedStubs[Handle] = {Stub, Scope == HandleScope::Context
                                     ? std::optional(In->Id)
@@ -204,7 +227,9 @@ void Runtime::launchingGraph(const HostCall &Call, const void *Executable,
   if (IsForkedChild)
     return;
   Foreign.verify();
+  markAsBiased(Biases.markAnnounced(Memory.allocations()));
   if (Context *In = Queues.contextOf(Stream)) {
+    In->Stacks.regrow();
     In->Checkers.launchingGraph(Stream);
     if (GraphsMayLoop && In->Checkers.turnOff())
       Output.warn(

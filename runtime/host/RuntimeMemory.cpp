@@ -100,6 +100,8 @@ void Runtime::memoryRanShort(std::optional<void *> Stream) {
     return;
   if (!Stream) {
     Queues.Memory.awaitPending(Held);
+    if (Context *Current = currentContext())
+      Current->Stacks.giveMemoryBack();
     return giveMemoryBack(Held);
   }
   if (Context *In = Queues.contextOf(*Stream);

@@ -11,6 +11,12 @@
 #include <optional>
 #include <vector>
 
+namespace llvm {
+class CallBase;
+class IntegerType;
+class Value;
+} // namespace llvm
+
 /// Every name and modifier points into the text that was parsed.
 namespace cudasan::ptx {
 
@@ -65,6 +71,11 @@ struct Statement {
 /// \p Text is as LLVM holds it: `$0`, `${0:r}`, `${:uid}` within a name, `$$`.
 /// An error quotes the place that is not understood.
 llvm::Expected<std::vector<Statement>> parse(llvm::StringRef Text);
+
+/// What \p Op stands for in \p Call, whose text it was parsed from: an input,
+/// or a constant of type \p Wanted. Null for anything else, or another type.
+llvm::Value *valueOf(const Operand &Op, llvm::CallBase &Call,
+                     llvm::IntegerType *Wanted);
 
 /// The width of a type such as "u32", "f16x2" or "pred"; 0 for other modifiers.
 unsigned bitsOfType(llvm::StringRef Modifier);

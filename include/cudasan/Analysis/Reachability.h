@@ -28,6 +28,10 @@ public:
   FunctionSet directlyFrom(llvm::ArrayRef<llvm::Function *> Roots) const;
 
   bool mayRecurse(llvm::ArrayRef<llvm::Function *> Roots) const;
+  /// The functions of \p M that may call themselves, directly or not.
+  FunctionSet recursiveFunctions(llvm::Module &M) const;
+  /// What an indirect call may reach directly.
+  const FunctionSet &addressTaken() const { return Callees.at(nullptr); }
 
 private:
   /// The null function stands for an indirect call.

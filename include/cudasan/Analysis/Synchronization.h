@@ -7,6 +7,7 @@
 #include "cudasan/CheckerABI.h"
 
 namespace llvm {
+class Function;
 class Instruction;
 class Value;
 } // namespace llvm
@@ -17,6 +18,10 @@ struct Synchronization {
   enum class Kind : uint8_t {
     None,
     BlockBarrier,
+    /// The two halves of a cluster's barrier. The wait orders a block's threads
+    /// as a BlockBarrier does, but other barriers may come between the halves.
+    ClusterArrive,
+    ClusterWait,
     WarpBarrier,
     /// A shuffle, vote or the like, which makes lanes meet and orders nothing.
     WarpExchange,
@@ -52,6 +57,11 @@ struct Synchronization {
   /// Whether an asynchronous copy may land other than by AwaitCopies.
   bool HidesCopies = false;
 };
+
+/// Clang calls the instructions behind atomicAdd and its kin sequentially
+/// consistent, though CUDA defines them as relaxed. If \p F is one of those
+/// wrappers, this tags its instruction, so that it counts as no release.
+void tagRelaxedAtomics(llvm::Function &F);
 
 /// Whether \p I is a barrier that a block's threads must all reach in one
 /// place.

@@ -12,9 +12,12 @@ namespace cudasan {
 /// Defines an abi::KernelInfo for each checked kernel.
 void emitKernelInfo(llvm::Module &M, const ModuleState &State);
 
-/// Defines a 32-bit length and \p Bytes, under \p Prefix and the kernel's name.
-void emitKernelText(llvm::Function &Kernel, llvm::StringRef Prefix,
-                    llvm::StringRef Bytes);
+/// Defines a variable whose presence alone tells the host runtime something.
+void defineForHost(llvm::Module &M, const llvm::Twine &Name);
+
+/// Defines a 32-bit length and \p Bytes, under \p Prefix and the name of \p F.
+void emitTextForHost(llvm::Function &F, llvm::StringRef Prefix,
+                     llvm::StringRef Bytes);
 
 /// The hash of the kernel's name over the hash of its arguments.
 llvm::Value *emitLaunchKey(llvm::IRBuilderBase &Builder,

@@ -7,7 +7,7 @@
 #include "cudasan/Analysis/MemoryAccess.h"
 #include "cudasan/Filter/IgnoreList.h"
 #include "cudasan/Filter/KernelFilter.h"
-#include "cudasan/Instrumentation/PlainRegisters.h"
+#include "cudasan/Instrumentation/Resources.h"
 #include "cudasan/Instrumentation/SiteTable.h"
 
 #include <future>
@@ -66,6 +66,8 @@ struct ModuleState {
   Options Opts;
   /// False for a host module, and for one that is already instrumented.
   bool Active = false;
+  /// True for a host module that was not instrumented before.
+  bool IsHost = false;
 
   std::vector<SourceFunction> Functions;
   std::vector<SourceAccess> Accesses;
@@ -78,7 +80,9 @@ struct ModuleState {
   SiteTable Sites;
   llvm::DenseMap<const llvm::DILocation *, SiteTable::Chain> FramesByLocation;
   llvm::DenseMap<const llvm::DIFile *, bool> IsLibraryFile;
-  std::future<RegisterCounts> PlainRegisters;
+  llvm::OptimizationLevel Level;
+  /// Not valid if no kernel is checked, or kernels run on the CPU.
+  std::shared_future<ResourceTable> PlainBuild;
   /// Whether checked code calls free, after which earlier checks prove nothing.
   bool MayFree = false;
   /// The address of each function's own abi::VariableList.

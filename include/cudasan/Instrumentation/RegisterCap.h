@@ -9,8 +9,11 @@
 namespace cudasan {
 
 /// Starts measuring the plain build, if any cap will depend on it.
-void prepareRegisterCaps(llvm::Module &M, llvm::OptimizationLevel Level,
-                         ModuleState &State);
+void prepareRegisterCaps(llvm::Module &M, ModuleState &State);
+
+/// Unlike .maxnreg, this applies to device functions too, and does not make the
+/// linker refuse callees that were built with more.
+void capOwnCode(llvm::Function &F, unsigned Cap);
 
 void capRegisters(llvm::Module &M, ModuleState &State);
 

@@ -75,7 +75,7 @@ void recordArgumentUses(Function &Kernel, FunctionAnalysisManager &Analyses,
         describeOwnFrame(M.call(), State)));
   }
   if (!Text.empty())
-    emitKernelText(Kernel, abi::KernelUsesPrefix, Text);
+    emitTextForHost(Kernel, abi::KernelUsesPrefix, Text);
 }
 
 } // namespace cudasan

@@ -343,7 +343,7 @@ void BoundedEntry::finish(MutableArrayRef<BoundedEntry> Entries) {
     Descriptions[E.Kernel] += E.description();
   }
   for (const auto &[Kernel, Bytes] : Descriptions)
-    emitKernelText(*Kernel, abi::KernelEntriesPrefix, Bytes);
+    emitTextForHost(*Kernel, abi::KernelEntriesPrefix, Bytes);
 }
 
 } // namespace cudasan

@@ -5,6 +5,7 @@
 #include "cudasan/Analysis/StaticObject.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
+#include "cudasan/Instrumentation/Race/StorePins.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -90,7 +91,7 @@ private:
     if (asMarkLive(&Call))
       return follow(&Call, IsBiased);
     if (!Call.isArgOperand(&U) || Call.isByValArgument(U.getOperandNo()) ||
-        Marker::of(Call) || asMarkDead(&Call))
+        Marker::of(Call) || isStorePin(Call) || asMarkDead(&Call))
       return false;
     Function *Callee = Call.getCalledFunction();
     if (!Callee)

@@ -158,6 +158,10 @@ void markPassedSubscripts(Function &F, ModuleState &State) {
 
 void markAccesses(Function &F, ModuleState &State) {
   dropPointerClaims(F);
+  // InstCombine erases a scope in which nothing happens, though a pointer may
+  // leave it, unless the function asks for one of LLVM's sanitizers. Of those,
+  // this one holds back the fewest other optimisations.
+  F.addFnAttr(Attribute::SanitizeMemory);
   const FunctionAccesses Accesses = collectAccesses(F);
   for (const OpaqueAccess &Access : Accesses.Opaque)
     State.addUnchecked(*Access.At, Access.Reason);

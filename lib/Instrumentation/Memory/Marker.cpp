@@ -22,6 +22,12 @@ constexpr StringLiteral EncloseAttribute = "cudasan-may-enclose";
 constexpr StringLiteral AlignmentAttribute = "cudasan-align";
 constexpr StringLiteral WriteAttribute = "cudasan-write";
 
+bool isMarker(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return Asm && Asm->getAsmString() == Text;
+}
+
 CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands,
                      OnFailure Then) {
   const auto Types =
@@ -58,10 +64,8 @@ CallInst *emitMarker(IRBuilderBase &Builder, ArrayRef<Value *> Operands,
 } // namespace
 
 std::optional<Marker> Marker::of(Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-  if (Asm && Asm->getAsmString() == Text)
-    return Marker(Call);
+  if (isMarker(I))
+    return Marker(cast<CallInst>(&I));
   return std::nullopt;
 }
 
@@ -73,9 +77,8 @@ SmallVector<Marker, 0> Marker::allIn(Function &F) {
   return Markers;
 }
 
-bool Marker::existsIn(Function &F) {
-  return any_of(instructions(F),
-                [](Instruction &I) { return of(I).has_value(); });
+bool Marker::existsIn(const Function &F) {
+  return any_of(instructions(F), isMarker);
 }
 
 Marker Marker::create(IRBuilderBase &Builder, Value *Pointer, Value *Size,

@@ -5,9 +5,9 @@
 
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/Module.h"
-#include "llvm/IR/PassInstrumentation.h"
 #include "llvm/Transforms/Scalar/Reassociate.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
+#include "llvm/Transforms/Scalar/TailRecursionElimination.h"
 
 using namespace llvm;
 
@@ -57,21 +57,23 @@ void restore(const Order &Original) {
 
 } // namespace
 
-void parkMarkersDuringReassociation(PassInstrumentationCallbacks &Callbacks) {
-  const auto Parked = std::make_shared<Order>();
-  Callbacks.registerBeforeNonSkippedPassCallback(
-      [=](StringRef Pass, const Any &Unit) {
-        if (Pass != ReassociatePass::name())
-          return;
-        auto *F = const_cast<Function *>(any_cast<const Function *>(Unit));
-        if (F->getParent()->getTargetTriple().isNVPTX())
-          *Parked = park(*F);
-      });
-  Callbacks.registerAfterPassCallback(
-      [=](StringRef Pass, const Any &, const PreservedAnalyses &) {
-        if (Pass == ReassociatePass::name())
-          restore(std::exchange(*Parked, {}));
-      });
+PreservedAnalyses
+ParkedReassociatePass::run(Function &F,
+                           FunctionAnalysisManager &Analyses) const {
+  if (!Marker::existsIn(F))
+    return PreservedAnalyses::all();
+  FunctionPassManager Preceding;
+  if (Level.getSpeedupLevel() > 1)
+    Preceding.addPass(TailCallElimPass());
+  Preceding.addPass(
+      SimplifyCFGPass(SimplifyCFGOptions().convertSwitchRangeToICmp(true)));
+  Preceding.run(F, Analyses);
+
+  const Order Original = park(F);
+  Analyses.invalidate(F, PreservedAnalyses::none());
+  ReassociatePass().run(F, Analyses);
+  restore(Original);
+  return PreservedAnalyses::none();
 }
 
 } // namespace cudasan

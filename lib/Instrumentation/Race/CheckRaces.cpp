@@ -3,7 +3,9 @@
 
 #include "cudasan/Instrumentation/Race/CheckRaces.h"
 
+#include "cudasan/Analysis/AtomicUpdate.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
+#include "cudasan/Instrumentation/Race/Peeks.h"
 #include "cudasan/Instrumentation/Race/Rivals.h"
 #include "cudasan/Instrumentation/Threads.h"
 #include "llvm/IR/InstIterator.h"
@@ -57,14 +59,35 @@ Value *emitStoredBits(IRBuilderBase &Builder, const MemoryAccess &Access) {
       Builder.getInt64Ty());
 }
 
-Value *emitValueHash(IRBuilderBase &Builder, const MemoryAccess &Access) {
+/// A bit for each byte that an atomic is meant to change.
+Value *emitChangedBytes(IRBuilderBase &Builder, const MemoryAccess &Access) {
+  const std::optional<AtomicUpdate> Update = AtomicUpdate::of(*Access.At);
+  Value *Bits = Update ? Update->emitChangedBits(Builder) : nullptr;
+  if (!Bits || Bits->getType()->getIntegerBitWidth() > 64)
+    return Builder.getInt32(abi::AllBytes);
+  Value *Bytes = Builder.getInt32(0);
+  if (!isa<ConstantInt>(Bits))
+    Bits = Builder.CreateFreeze(Bits);
+  for (const unsigned I : seq(Bits->getType()->getIntegerBitWidth() / CHAR_BIT)) {
+    Value *Byte = Builder.CreateAnd(Bits, uint64_t{UINT8_MAX} << I * CHAR_BIT);
+    Bytes = Builder.CreateOr(
+        Builder.CreateSelect(Builder.CreateIsNull(Byte), Builder.getInt32(0),
+                             Builder.getInt32(1U << I)),
+        Bytes);
+  }
+  return Bytes;
+}
+
+/// See abi::Accessor::Value. Bytes count from the start of the access.
+Value *emitRecordedValue(IRBuilderBase &Builder, const RaceAccess &Access) {
+  if (Access.Kind == AccessKind::Read)
+    return Builder.getInt32(Access.IsPeek ? 0 : abi::AllBytes);
+  if (Access.touch() < abi::Touch::Write)
+    return emitChangedBytes(Builder, Access);
   Value *Bits =
-      Access.Kind == AccessKind::Write && !Rivals::of(Access).AlsoReads
-          ? emitStoredBits(Builder, Access)
-          : nullptr;
+      Rivals::of(Access).AlsoReads ? nullptr : emitStoredBits(Builder, Access);
   if (!Bits)
-    return Builder.getInt32(Access.Kind == AccessKind::Write ? abi::UnknownValue
-                                                             : 0);
+    return Builder.getInt32(abi::UnknownValue);
   Value *Folded =
       Builder.CreateTrunc(Builder.CreateXor(Bits, Builder.CreateLShr(Bits, 32)),
                           Builder.getInt32Ty());
@@ -105,19 +128,21 @@ void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
        Object ? emitAddress(Builder, Object->base()) : Builder.getInt64(0),
        Builder.getInt32(Site), CallPath,
        Builder.getInt32(static_cast<uint32_t>(Access.touch())),
-       emitValueHash(Builder, Access),
+       emitRecordedValue(Builder, Access),
        Builder.getInt1(Rivals::of(Access).Sharers),
        Builder.getInt1(Access.May.Global), Builder.getInt1(Access.May.Shared)});
 }
 
 RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
+                         const SmallPtrSetImpl<Instruction *> &Peeks,
                          ModuleState &State) {
   RaceTraits Traits;
   Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
     return synchronizationAt(I).HidesCopies;
   });
   Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
-  for (const RaceAccess &Access : RaceAccess::allIn(F, State)) {
+  for (RaceAccess &Access : RaceAccess::allIn(F, State)) {
+    Access.IsPeek = Peeks.contains(Access.At);
     if (!Rivals::of(Access).any())
       continue;
     if (isa<Constant>(Thread) || !Access.isTracked()) {
@@ -142,9 +167,10 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
 
 void checkRaces(Module &M, const Reachability &Calls,
                 const EntryByFunction &Entries, ModuleState &State) {
+  const auto Peeks = findPeeks(M, Calls);
   DenseMap<Function *, RaceTraits> Own;
   for (Function &F : make_filter_range(M, isChecked))
-    Own[&F] = checkAccesses(F, Entries.lookup(&F), State);
+    Own[&F] = checkAccesses(F, Entries.lookup(&F), Peeks, State);
 
   // These run where the other file has no race checks.
   for (Function &StandIn : M)

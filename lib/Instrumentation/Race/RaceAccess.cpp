@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/Race/RaceAccess.h"
 
+#include "cudasan/Analysis/AtomicUpdate.h"
 #include "llvm/Analysis/CFG.h"
 
 using namespace llvm;
@@ -12,15 +13,8 @@ namespace {
 
 using Strength = Synchronization::Strength;
 
-bool isCompareAndSwap(const Instruction &I) {
-  auto *Call = dyn_cast<CallBase>(&I);
-  const StringRef Callee = Call ? Call->getCalledOperand()->getName() : "";
-  return isa<AtomicCmpXchgInst>(I) ||
-         Callee.contains_insensitive("atomicCAS") ||
-         Callee.contains("atomic.cas");
-}
-
-/// Such a read may be stale, since the swap tests the word again.
+/// The read that starts a compare-and-swap loop races with nothing, not even a
+/// plain write of a neighbouring byte: the swap fails if the word has changed.
 bool precedesSwap(Instruction &I) {
   auto *Load = dyn_cast<LoadInst>(&I);
   return Load && any_of(Load->getPointerOperand()->users(), [&](User *By) {

@@ -3,6 +3,7 @@
 
 #include "ThreadPool.h"
 
+#include <cfenv>
 #include <csignal>
 #include <thread>
 
@@ -28,6 +29,9 @@ void ThreadPool::spawn(std::function<void()> Task) {
 }
 
 void ThreadPool::serve() {
+  // The host's -ffast-math flushes denormals in every thread, and fesetround is
+  // inherited too. Neither reaches a GPU.
+  std::fesetenv(FE_DFL_ENV);
   for (std::unique_lock Held(Mutex);; ++IdleThreads) {
     HasTasks.wait(Held, [this] { return !Tasks.empty(); });
     --IdleThreads;

@@ -21,7 +21,7 @@ class Marker {
 public:
   static std::optional<Marker> of(llvm::Instruction &I);
   static llvm::SmallVector<Marker, 0> allIn(llvm::Function &F);
-  static bool existsIn(llvm::Function &F);
+  static bool existsIn(const llvm::Function &F);
 
   /// \p Access indexes ModuleState::Accesses.
   static Marker create(llvm::IRBuilderBase &Builder, llvm::Value *Pointer,

@@ -13,7 +13,8 @@ namespace cudasan {
 /// cannot be left out.
 bool canBeDropped(const MemoryAccess &Access);
 
-/// \p Pointer, or one whose accesses fail their own checks without a report.
+/// \p Pointer if \p Passed, and otherwise abi::DroppedAddress, whose accesses
+/// fail their own checks without a report.
 llvm::Value *emitDroppedUnless(llvm::IRBuilderBase &Builder,
                                llvm::Value *Passed, llvm::Value *Pointer);
 

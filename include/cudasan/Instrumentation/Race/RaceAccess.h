@@ -21,6 +21,8 @@ struct RaceAccess : MemoryAccess {
   Synchronization::Strength How;
   /// Only where it could race.
   Spaces May;
+  /// See findPeeks. Only checkRaces sets it.
+  bool IsPeek = false;
 };
 
 } // namespace cudasan

@@ -1,7 +1,7 @@
-// Learns how many registers each kernel uses in a build without checks.
+// Asks ptxas how many registers and how much stack each function uses.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/PlainRegisters.h"
+#include "cudasan/Instrumentation/Resources.h"
 
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -71,19 +71,21 @@ bool writePTX(Module &M, TargetMachine &Machine, StringRef Path) {
   return true;
 }
 
-RegisterCounts parseLog(StringRef Log) {
-  RegisterCounts Counts;
-  for (StringRef Entry : drop_begin(split(Log, "Compiling entry function '"))) {
-    StringRef Used = Entry.split(": Used ").second;
-    if (unsigned Count = 0; !Used.consumeInteger(10, Count))
-      Counts[Entry.split('\'').first] = Count;
+ResourceTable parseLog(StringRef Log) {
+  ResourceTable Table;
+  for (StringRef Entry : drop_begin(split(Log, "Compiling entry function '")))
+    Entry.split(": Used ")
+        .second.consumeInteger(10, Table[Entry.split('\'').first].Registers);
+  for (StringRef Entry : drop_begin(split(Log, "Function properties for "))) {
+    const auto [Name, Rest] = Entry.split('\n');
+    Rest.ltrim().consumeInteger(10, Table[Name].FrameBytes);
   }
-  return Counts;
+  return Table;
 }
 
-/// The log leaves out device functions. A cubin's .nv.info has records of a
+/// The log has no registers for device functions. A cubin's .nv.info has records of a
 /// format byte, a kind byte and a 16-bit value or payload size.
-void addDeviceFunctions(StringRef Cubin, RegisterCounts &Counts) {
+void addDeviceFunctions(StringRef Cubin, ResourceTable &Table) {
   constexpr uint8_t HasPayload = 4, RegisterCount = 0x2F;
   const auto File =
       expectedToOptional(object::ObjectFile::createObjectFile(Cubin));
@@ -104,15 +106,19 @@ void addDeviceFunctions(StringRef Cubin, RegisterCounts &Counts) {
           std::exchange(At, At + (Format == HasPayload ? Size : 0));
       const uint32_t Symbol = Info.getU32(&Payload) - 1;
       if (Kind == RegisterCount && Symbol < Symbols.size())
-        Counts.try_emplace(
-            expectedToOptional(Symbols[Symbol].getName()).value_or(""),
-            Info.getU32(&Payload));
+        if (unsigned &Count =
+                Table[expectedToOptional(Symbols[Symbol].getName()).value_or("")]
+                    .Registers;
+            !Count)
+          Count = Info.getU32(&Payload);
     }
   }
 }
 
-RegisterCounts measure(const std::string &Bitcode, OptimizationLevel Level,
-                       const Assembler &Ptxas) {
+enum class Progress : uint8_t { Unoptimised, Optimised };
+
+ResourceTable measure(const std::string &Bitcode, Progress Done,
+                      OptimizationLevel Level, const Assembler &Ptxas) {
   // The real compilation gives the same diagnostics.
   LLVMContext Context;
   Context.setDiagnosticHandlerCallBack([](const DiagnosticInfo *, void *) {});
@@ -135,7 +141,8 @@ RegisterCounts measure(const std::string &Bitcode, OptimizationLevel Level,
   const FileRemover RemovePTX(PTX), RemoveCubin(Cubin), RemoveLog(Log);
   if (!Machine || !HaveFiles)
     return {};
-  optimize(*M, *Machine, Level);
+  if (Done == Progress::Unoptimised)
+    optimize(*M, *Machine, Level);
   if (!writePTX(*M, *Machine, PTX))
     return {};
 
@@ -150,22 +157,31 @@ RegisterCounts measure(const std::string &Bitcode, OptimizationLevel Level,
   sys::ExecuteAndWait(Ptxas.Path, Command, std::nullopt,
                       {StringRef(), Log.str(), Log.str()});
   const auto Text = MemoryBuffer::getFile(Log);
-  RegisterCounts Counts = parseLog(Text ? (*Text)->getBuffer() : "");
-  addDeviceFunctions(Cubin, Counts);
-  return Counts;
+  ResourceTable Table = parseLog(Text ? (*Text)->getBuffer() : "");
+  addDeviceFunctions(Cubin, Table);
+  return Table;
 }
 
-} // namespace
-
-std::future<RegisterCounts> measurePlainRegisters(const Module &M,
-                                                  OptimizationLevel Level,
-                                                  Assembler Ptxas) {
+std::string bitcodeOf(const Module &M) {
   std::string Bitcode;
   raw_string_ostream Stream(Bitcode);
   // The optimiser's choices depend on the order of uses.
   WriteBitcodeToFile(M, Stream, /*ShouldPreserveUseListOrder=*/true);
-  return std::async(std::launch::async, measure, std::move(Bitcode), Level,
-                    std::move(Ptxas));
+  return Bitcode;
+}
+
+} // namespace
+
+std::shared_future<ResourceTable> measurePlainBuild(const Module &M,
+                                                    OptimizationLevel Level,
+                                                    const Assembler &Ptxas) {
+  return std::async(std::launch::async, measure, bitcodeOf(M),
+                    Progress::Unoptimised, Level, Ptxas);
+}
+
+ResourceTable measureFinishedModule(const Module &M, OptimizationLevel Level,
+                                    const Assembler &Ptxas) {
+  return measure(bitcodeOf(M), Progress::Optimised, Level, Ptxas);
 }
 
 } // namespace cudasan
