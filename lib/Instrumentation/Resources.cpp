@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/Resources.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/DebugInfo.h"
@@ -74,17 +75,19 @@ bool writePTX(Module &M, TargetMachine &Machine, StringRef Path) {
 ResourceTable parseLog(StringRef Log) {
   ResourceTable Table;
   for (StringRef Entry : drop_begin(split(Log, "Compiling entry function '")))
-    Entry.split(": Used ")
-        .second.consumeInteger(10, Table[Entry.split('\'').first].Registers);
+    Entry.split(": Used ").second.consumeInteger(
+        10, Table[Entry.split('\'').first].Registers);
   for (StringRef Entry : drop_begin(split(Log, "Function properties for "))) {
     const auto [Name, Rest] = Entry.split('\n');
-    Rest.ltrim().consumeInteger(10, Table[Name].FrameBytes);
+    // The back end has respelt each dot, which PTX does not allow in a name.
+    Rest.ltrim().consumeInteger(
+        10, Table[join(split(Name, "_$_"), ".")].FrameBytes);
   }
   return Table;
 }
 
-/// The log has no registers for device functions. A cubin's .nv.info has records of a
-/// format byte, a kind byte and a 16-bit value or payload size.
+/// The log has no registers for device functions. A cubin's .nv.info has
+/// records of a format byte, a kind byte and a 16-bit value or payload size.
 void addDeviceFunctions(StringRef Cubin, ResourceTable &Table) {
   constexpr uint8_t HasPayload = 4, RegisterCount = 0x2F;
   const auto File =
@@ -107,7 +110,8 @@ void addDeviceFunctions(StringRef Cubin, ResourceTable &Table) {
       const uint32_t Symbol = Info.getU32(&Payload) - 1;
       if (Kind == RegisterCount && Symbol < Symbols.size())
         if (unsigned &Count =
-                Table[expectedToOptional(Symbols[Symbol].getName()).value_or("")]
+                Table[expectedToOptional(Symbols[Symbol].getName())
+                          .value_or("")]
                     .Registers;
             !Count)
           Count = Info.getU32(&Payload);

@@ -26,8 +26,8 @@
 
 // It changes what <<<>>> means, which only the compiler's front end could do.
 #define __block_size__(...)                                                    \
-  _Pragma(                                                                     \
-      "GCC error \"cudasan-nvcc does not support __block_size__; give the block's size at the launch\"")
+  _Pragma("GCC error \"cudasan-nvcc does not support __block_size__; give "    \
+          "the block's size at the launch\"")
 
 // Hints that change no result.
 #define __inline_hint__
@@ -36,8 +36,12 @@
 extern "C" __device__ float __nv_fast_tanhf(float);
 static __CUDASAN_INTRINSIC float __tanhf(float X) { return __nv_fast_tanhf(X); }
 
+// The toolkit's device functions call the first of each pair.
 #define __CUDASAN_SWAP_BYTES(Type, Bits)                                       \
-  static __host__ __CUDASAN_INTRINSIC Type __nv_bswap##Bits(Type X) {          \
+  extern "C" __CUDASAN_INTRINSIC Type __nv_bswap##Bits##_impl(Type X) {        \
+    return __builtin_bswap##Bits(X);                                           \
+  }                                                                            \
+  static inline __host__ Type __nv_bswap##Bits(Type X) {                       \
     return __builtin_bswap##Bits(X);                                           \
   }
 __CUDASAN_SWAP_BYTES(unsigned short, 16)

@@ -1,3 +1,3 @@
 cudasan_add_unit_test(ptx-tests
-  SOURCES TranslatePTXTest.cpp
+  SOURCES MutatedPTXTest.cpp TranslatePTXTest.cpp
   LIBRARIES cudasan-cpu-ptx LLVM)

@@ -14,6 +14,7 @@ cudasan_add_unit_test(runtime-tests
     RuntimeMemoryTest.cpp
     RuntimeStreamsTest.cpp
     ShadowTableTest.cpp
+    StackLimitTest.cpp
     StatisticsTest.cpp
     StreamOrderTest.cpp
     SuppressionsTest.cpp

@@ -69,7 +69,7 @@ struct FakeGpu {
   int Ordinal = 0;
   std::atomic<bool> IsAlive = true;
   bool HasRoom = true, CanReserve = true, CanWait = true, IsCapturing = false;
-  size_t StackLimit = 1024, HeapLimit = 8 << 20;
+  size_t StackLimit = 1024, MostStack = 512 << 10, HeapLimit = 8 << 20;
   bool HasFaulted = false;
   std::function<void()> OnWait, OnSynchronize, AfterWrite;
   std::function<void(uint64_t)> OnRelease;
@@ -212,6 +212,8 @@ public:
     return Which == DeviceLimit::Stack ? State->StackLimit : State->HeapLimit;
   }
   void setLimit(DeviceLimit Which, size_t Bytes) override {
+    if (Which == DeviceLimit::Stack && Bytes > State->MostStack)
+      return;
     (Which == DeviceLimit::Stack ? State->StackLimit : State->HeapLimit) =
         Bytes;
   }

@@ -50,10 +50,10 @@ TEST_F(Kernels, RecursionRaisesEachStackLimitOnce) {
   Gpu->Kernel.Flags = abi::KernelInfo::Recurses;
   launch();
   launch();
-  EXPECT_EQ(Gpu->StackLimit, 8192U);
-  Gpu->StackLimit = 65536;
+  EXPECT_EQ(Gpu->StackLimit, 8 * 1024U + 2048);
+  Gpu->StackLimit = 16384;
   launch();
-  EXPECT_EQ(Gpu->StackLimit, 65536U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 8 * 16384U + 2048);
 }
 
 TEST_F(Kernels, OneLaunchedByItsHandleSeesLaterChanges) {

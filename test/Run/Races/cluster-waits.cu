@@ -1,0 +1,53 @@
+// Warps may wait for their cluster on different sides of a block's barriers.
+//
+// REQUIRES: gpu && (sm_90 || sm_100 || sm_120)
+// BUILDS: -O0, -O2
+// RUN: %clangxx_sanitized -fsanitize=cuda %build_flags %s -o %t
+// RUN: %run --silent %t
+// RUN: %run --exit=1 %t after 2>&1 | FileCheck %s
+// CHECK: ERROR: CudaSanitizer: race
+
+#include "../Inputs/Cases.h"
+
+__device__ void arrive() {
+  asm volatile("barrier.cluster.arrive;" ::: "memory");
+}
+__device__ void wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+
+__global__ void waitApart(int *Out) {
+  __shared__ int Values[32];
+  arrive();
+  if (threadIdx.x < 32) {
+    wait();
+    Values[threadIdx.x] = 1;
+  }
+  __syncthreads();
+  if (threadIdx.x >= 32)
+    Out[threadIdx.x - 32] = Values[threadIdx.x - 32];
+  __syncthreads();
+  if (threadIdx.x >= 32)
+    wait();
+}
+
+static void apartCase(bool) {
+  int *Out = sequence(32);
+  waitApart<<<1, 64>>>(Out);
+  EXPECT(result(Out + 31) == 1);
+}
+
+// What follows the wait is checked as usual.
+__global__ void exchangeAfter(int *Out, bool Bug) {
+  __shared__ int Values[64];
+  if (!Bug)
+    Values[threadIdx.x] = 1;
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+  if (Bug)
+    Values[threadIdx.x] = 1;
+  Out[threadIdx.x] = Values[threadIdx.x ^ 32];
+}
+
+static void afterCase(bool Bug) { exchangeAfter<<<1, 64>>>(sequence(64), Bug); }
+
+int main(int Argc, char **Argv) {
+  return runCases(Argc, Argv, {{"apart", apartCase}, {"after", afterCase}});
+}
