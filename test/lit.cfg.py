@@ -1,5 +1,6 @@
 """The lit suite: its files, features and substitutions. See docs/testing.md."""
 
+import importlib.util
 import os
 import shutil
 import site
@@ -36,6 +37,9 @@ if phase is Phase.RUN or shutil.which("gfortran"):
 for feature, program in (("mpi", "mpirun"), ("dpkg", "dpkg-shlibdeps")):
     if shutil.which(program):
         config.available_features.add(feature)
+config.available_features |= set(filter(shutil.which, ("ccache", "meson")))
+if importlib.util.find_spec("torch"):
+    config.available_features.add("pytorch")
 for feature, header in (("nvtx", "nvtx3/nvToolsExtMem.h"), ("cublas", "cublas_v2.h")):
     if phase is Phase.RUN or os.path.exists(f"{config.cuda_root}/include/{header}"):
         config.available_features.add(feature)
@@ -82,7 +86,9 @@ if phase is not Phase.RUN:
         "%cmake": lit_config.params.get("cmake", config.cmake),
         "%docs": f"{config.test_source_root}/../docs",
         "%prefix": config.prefix,
+        "%stand_ins": f"{config.prefix}/lib/cudasan/for-%device",
         "%arch": arch,
+        "%{path}": environment["PATH"],
     }
     # A toolkit that is enough for Clang may lack nvcc's own front end.
     if os.path.exists(f"{config.cuda_root}/bin/cudafe++"):

@@ -6,8 +6,7 @@ target_link_options(cudasan-driver PRIVATE LINKER:--gc-sections)
 string(REGEX MATCH "^[0-9]+" CudaMajor ${CUDASAN_CUDA_VERSION})
 target_compile_definitions(cudasan-driver PRIVATE
   CUDASAN_CONFIGURED_CUDA_MAJOR=${CudaMajor}
-  CUDASAN_CONFIGURED_CLANG="${CUDASAN_CLANG}"
-  CUDASAN_CONFIGURED_CUDA="${CUDASAN_CUDA_ROOT}")
+  CUDASAN_CONFIGURED_CLANG="${CUDASAN_CLANG}")
 set_target_properties(cudasan-driver PROPERTIES
   OUTPUT_NAME cudasan-clang++
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -17,13 +16,7 @@ foreach(Name clang++ cudasan-nvcc)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   file(CREATE_LINK cudasan-clang++ ${PROJECT_BINARY_DIR}/bin/${Name} SYMBOLIC)
 endforeach()
-foreach(Directory for-gpu for-cpu)
-  file(MAKE_DIRECTORY ${CUDASAN_RESOURCE_DIR}/${Directory})
-  foreach(Name nvcc ld ld.bfd ld.gold ld.lld ld.mold)
-    file(CREATE_LINK ../../../bin/cudasan-clang++
-      ${CUDASAN_RESOURCE_DIR}/${Directory}/${Name} SYMBOLIC)
-  endforeach()
-endforeach()
+include(driver/StandInToolkits.cmake)
 
 set(StandInDir ${CUDASAN_RESOURCE_DIR}/cpu)
 add_executable(cudasan-stand-in driver/StandIn.cpp)
@@ -36,13 +29,13 @@ add_custom_command(TARGET cudasan-stand-in POST_BUILD
   VERBATIM)
 add_dependencies(cudasan-driver cudasan-stand-in)
 
-foreach(Header mixed-command.h nvcc-atomics.h nvcc-compatibility.h nvcc-dialect.h
+foreach(Header cache-key.h mixed-command.h nvcc-atomics.h nvcc-compatibility.h nvcc-dialect.h
     nvcc-intrinsics.h nvcc-prelude.h)
   configure_file(driver/${Header} ${CUDASAN_RESOURCE_DIR}/${Header} COPYONLY)
 endforeach()
 
 set(ShareDir ${PROJECT_BINARY_DIR}/share/cudasan)
-foreach(File cuda-rules cudasan-config options toolchain)
+foreach(File cuda-rules cudasan-config launchers options toolchain)
   configure_file(cmake/${File}.cmake ${ShareDir}/${File}.cmake COPYONLY)
 endforeach()
 include(CMakePackageConfigHelpers)

@@ -1,9 +1,8 @@
 add_library(cudasan-driver-lib STATIC
-  Architectures.cpp CommandLine.cpp CompileArgs.cpp HostOptions.cpp
+  Architectures.cpp CacheKey.cpp CommandLine.cpp CompileArgs.cpp HostOptions.cpp
   Installation.cpp LinkArgs.cpp Linker.cpp Nvcc.cpp NvccArchitectures.cpp
-  NvccArithmetic.cpp
-  NvccInputs.cpp NvccOptions.cpp NvccTable.cpp Rewrite.cpp SanitizerArgs.cpp
-  Toolkit.cpp)
+  NvccArithmetic.cpp NvccIdentity.cpp NvccInputs.cpp NvccOptions.cpp NvccTable.cpp
+  Rewrite.cpp SanitizerArgs.cpp Toolkit.cpp UncheckedLink.cpp)
 target_compile_definitions(cudasan-driver-lib PRIVATE CUDASAN_VERSION="${PROJECT_VERSION}")
 
 # Static archives let the driver start at once, and say so when LLVM is gone.

@@ -155,7 +155,8 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
 }
 
 Words leadingCompileArgs(DeviceKind Device, const Installation &Self) {
-  Words Args = {"-include", Self.compatibilityHeader()};
+  Words Args = {"-include", Self.compatibilityHeader(), "-include",
+                Self.cacheKeyHeader()};
   // Clang takes fatbinary from the first -B directory that has one.
   if (Device == DeviceKind::CPU)
     Args.push_back("-B" + Self.standInDir());

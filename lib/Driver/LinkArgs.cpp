@@ -65,6 +65,18 @@ Words toolkitSearchPath(const Toolkit &Cuda) {
   return {"-L" + Cuda.LibraryDir, "-L" + Cuda.LibraryDir + "/stubs"};
 }
 
+Words wordsForLinker(const CommandLine &Command) {
+  Words Args;
+  for (const opt::Arg *A : Command.args().filtered(
+           OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker, OPT_L, OPT_l, OPT_static))
+    if (A->getOption().matches(OPT_Wl_COMMA) ||
+        A->getOption().matches(OPT_Xlinker))
+      append_range(Args, A->getValues());
+    else
+      append_range(Args, Command.spelling(*A));
+  return Args;
+}
+
 Words withoutGPULibraries(const CommandLine &Command) {
   Words Args;
   for (const opt::Arg *A : Command.args()) {

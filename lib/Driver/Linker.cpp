@@ -6,6 +6,7 @@
 #include "cudasan/Driver/Architectures.h"
 #include "cudasan/Driver/LinkArgs.h"
 #include "cudasan/Driver/Rewrite.h"
+#include "cudasan/Driver/UncheckedLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -47,8 +48,7 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   for (const std::string &Word : *Expanded)
     (StringRef(Word).starts_with("--cuda-path=") ? ToolkitOptions : Args)
         .push_back(Word);
-  const bool NeedsRuntime =
-      Device == DeviceKind::CPU || !is_contained(Args, NoChecks);
+  const bool HasChecks = !is_contained(Args, NoChecks);
   erase(Args, NoChecks);
   if (!makesProgram(Args) ||
       is_contained(Args, Self.runtime(DeviceKind::GPU)) ||
@@ -58,6 +58,9 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   Expected<Toolkit> Cuda = toolkitFor(CommandLine(ToolkitOptions), Self, Files);
   if (!Cuda)
     return Cuda.takeError();
+  if (HasChecks && !Self.AllowsUncheckedLinks)
+    if (Error E = refuseUncheckedLink(Args, *Cuda, Files))
+      return E;
   Words Libraries = toolkitSearchPath(*Cuda);
   if (Device == DeviceKind::CPU)
     erase_if(Args,
@@ -70,7 +73,7 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   const auto LastLibc = find(reverse(Args), "-lc");
   Args.insert(LastLibc == Args.rend() ? Args.end() : LastLibc.base() - 1,
               Libraries.begin(), Libraries.end());
-  if (NeedsRuntime)
+  if (HasChecks || Device == DeviceKind::CPU)
     Args.insert(Args.begin(),
                 {Self.runtime(Device), "@" + Self.wrapList(Device)});
 

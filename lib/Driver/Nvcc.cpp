@@ -3,18 +3,18 @@
 
 #include "cudasan/Driver/Nvcc.h"
 
+#include "cudasan/Driver/CompileArgs.h"
 #include "cudasan/Driver/HostOptions.h"
 #include "cudasan/Driver/NvccArchitectures.h"
 #include "cudasan/Driver/NvccArithmetic.h"
+#include "cudasan/Driver/NvccIdentity.h"
 #include "cudasan/Driver/NvccInputs.h"
 #include "cudasan/Driver/Rewrite.h"
 #include "cudasan/Driver/SanitizerArgs.h"
 
-#include "cudasan/Driver/CompileArgs.h"
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
@@ -89,12 +89,12 @@ std::string help() {
   return Text;
 }
 
-/// CMake looks for the first line's Clang, and Makefiles for the release.
-std::string version(const Toolkit &Cuda) {
-  return formatv("cudasan-nvcc " CUDASAN_VERSION
-                 ", for clang version " LLVM_VERSION_STRING
-                 "\nCuda compilation tools, release {0}, V{0}.0\n",
-                 Cuda.Version.getAsString());
+/// Meson tries the program that it has just built with `nvcc --run "a.exe"`,
+/// in which the quotes are part of the word.
+bool namesOnlyAProgram(const CommandLine &Command) {
+  const Words Inputs =
+      Command.args().getAllArgValues(clang::options::OPT_INPUT);
+  return Inputs.size() == 1 && StringRef(Inputs[0]).trim('"').ends_with(".exe");
 }
 
 /// All that `nvcc -dryrun` shows for every architecture, but for __NVCC__ and
@@ -104,9 +104,9 @@ Words macrosOfNvcc(const CommandLine &Command, const Toolkit &Cuda) {
   Words Macros = {"-D__CUDASAN_NVCC__=1", "-D__CUDACC_VER_BUILD__=0",
                   "-Xarch_device", "-DCUDA_DOUBLE_MATH_FUNCTIONS"};
   for (const std::string Name : {"-D__CUDACC_VER", "-D__CUDA_API_VER"})
-    append_values(Macros, Name + "_MAJOR__=" + utostr(Cuda.Version.getMajor()),
-                  Name + "_MINOR__=" +
-                      utostr(Cuda.Version.getMinor().value_or(0)));
+    append_values(
+        Macros, Name + "_MAJOR__=" + utostr(Cuda.Version.getMajor()),
+        Name + "_MINOR__=" + utostr(Cuda.Version.getMinor().value_or(0)));
   if (Cuda.Version >= VersionTuple(12, 8))
     Macros.emplace_back("-D__CUDACC_DEVICE_ATOMIC_BUILTINS__=1");
   if (Command.usesRelocatableDeviceCode())
@@ -167,6 +167,7 @@ Error Translator::read(const Argument &A) {
   };
   switch (A.Known->Does) {
   case Action::Replace:
+  case Action::Verbose:
     appendText(Args, A.Known->Text, A.Value);
     break;
   case Action::ReplaceEach:
@@ -286,7 +287,12 @@ Expected<Translation> Translator::run(ArrayRef<Argument> Command) {
     return Cuda.takeError();
   if (last(Action::Version))
     return Translation{version(*Cuda), "", {}, {}};
-  if (const Argument *Cause = last(Action::Delegate)) {
+  if (last(Action::Run) && !namesOnlyAProgram(CommandLine(Args)))
+    return createStringError(
+        "'" + last(Action::Run)->Spelling.front() +
+        "' is not supported; build the program, then run it");
+  if (const Argument *Cause =
+          last(last(Action::Run) ? Action::Run : Action::Delegate)) {
     if (Error E = delegate(Command, *Cause, *Cuda))
       return E;
     return Result;
@@ -301,6 +307,9 @@ Expected<Translation> Translator::run(ArrayRef<Argument> Command) {
     return Sanitize.takeError();
   if (last(Action::PrintToolkit))
     return Translation{Cuda->Root + "\n", "", {}, {}};
+  if (last(Action::Verbose))
+    Result.Profile =
+        profile(*Cuda, Self.standInToolkit(Sanitize->Device), Files);
   Sanitize->LinksDeviceCode = !last(Action::NoDeviceLink);
   if (Error E =
           completeCommand(*Sanitize, Self, Files).moveInto(Result.Arguments))

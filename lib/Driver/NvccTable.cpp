@@ -30,7 +30,7 @@ llvm::ArrayRef<Option> allOptions() {
     {"optix-ir", "optix-ir", Flag, A::Delegate, "kernels"},
     {"ltoir", "ltoir", Flag, A::Delegate, "kernels"},
     {"cuda", "cuda", Flag, A::Refuse},
-    {"run", "run", Flag, A::Refuse},
+    {"run", "run", Flag, A::Run},
     {"run-args", "run-args", Value, A::Refuse},
     {"clean-targets", "clean", Flag, A::Refuse},
     {"list-gpu-code", "code-ls", Flag, A::Delegate},
@@ -157,8 +157,8 @@ llvm::ArrayRef<Option> allOptions() {
     {"optimization-info", "opt-info", Value, A::Warn},
 
     // The driver itself.
-    {"dryrun", "dryrun", Flag, A::Replace, "-###"},
-    {"verbose", "v", Flag, A::Replace, "-v"},
+    {"dryrun", "dryrun", Flag, A::Verbose, "-###"},
+    {"verbose", "v", Flag, A::Verbose, "-v"},
     {"threads", "t", Value, A::Ignore},
     {"split-compile", "split-compile", Value, A::Ignore},
     {"split-compile-extended", "split-compile-extended", Value, A::Ignore},

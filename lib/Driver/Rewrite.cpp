@@ -6,6 +6,7 @@
 #include "cudasan/Driver/Architectures.h"
 #include "cudasan/Driver/CompileArgs.h"
 #include "cudasan/Driver/LinkArgs.h"
+#include "cudasan/Driver/UncheckedLink.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
@@ -85,6 +86,11 @@ Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
       append_range(After, cudaCompileArgs(Command, Sanitize, Self, *Cuda));
     }
     if (Command.linksProgram()) {
+      if (!Command.compilesCuda() && !Sanitize.Checkers.empty() &&
+          !Self.AllowsUncheckedLinks)
+        if (Error E =
+                refuseUncheckedLink(wordsForLinker(Command), *Cuda, Files))
+          return E;
       if (Sanitize.needsRuntime())
         append_range(Before, leadingLinkArgs(Device, Self));
       if (Device == DeviceKind::CPU)

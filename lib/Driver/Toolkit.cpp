@@ -8,7 +8,10 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-Expected<Toolkit> inspect(const std::string &Root, vfs::FileSystem &Files) {
+Expected<Toolkit> inspect(std::string Root, vfs::FileSystem &Files) {
+  // The bin/nvcc of for-gpu and for-cpu is this driver, and not NVIDIA's.
+  if (Files.exists(Root + "/toolkit/include/cuda.h"))
+    Root += "/toolkit";
   const auto Header = Files.getBufferForFile(Root + "/include/cuda.h");
   if (!Header)
     return createStringError("has no include/cuda.h");

@@ -21,9 +21,17 @@ set(CUDAToolkit_ROOT "${CUDAToolkit_ROOT}" CACHE PATH "The CUDA toolkit")
 # CMake takes it for Clang. It accepts the project's options for nvcc as well.
 set(CMAKE_CUDA_COMPILER "${_cudasan_prefix}/bin/cudasan-nvcc")
 set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda-rules.cmake")
-if(CUDASAN_DEVICE STREQUAL "cpu")
-  # What "native" stands for, unless CMake finds a GPU.
+# What "native" stands for, unless CMake finds a GPU. Neither build needs one.
+# CMake 4's probe exits with 0 where there is none, and CMake then takes its
+# complaint for an architecture.
+function(_cudasan_correct_native Variable Access Value)
+  if(Access STREQUAL "MODIFIED_ACCESS" AND Value MATCHES "^No CUDA")
+    set(${Variable} 75-real PARENT_SCOPE)
+  endif()
+endfunction()
+if(CUDASAN_DEVICE STREQUAL "cpu" OR CUDASAN_ARCHITECTURES)
   set(CMAKE_CUDA_ARCHITECTURES_NATIVE 75-real)
+  variable_watch(CMAKE_CUDA_ARCHITECTURES_NATIVE _cudasan_correct_native)
 endif()
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES
   CUDASAN_CHAINED_TOOLCHAIN_FILE CUDASAN_DEVICE CUDAToolkit_ROOT CMAKE_CUDA_ABI_COMPILED)
@@ -42,8 +50,10 @@ if(NOT _cudasan_probing)
   _cudasan_host_options(_cudasan_compiling)
   _cudasan_link_options(_cudasan_host_link "${CUDAToolkit_ROOT}")
   _cudasan_append_if(_cudasan_linking "$<LINK_LANGUAGE:C,CXX,Fortran>" ${_cudasan_host_link})
+  include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
 endif()
-list(APPEND _cudasan_flags "--cuda-path=${CUDAToolkit_ROOT}")
+# CMake gives nvcc the first, and projects rely on it for GCC's options.
+list(APPEND _cudasan_flags -forward-unknown-to-host-compiler "--cuda-path=${CUDAToolkit_ROOT}")
 _cudasan_append_if(_cudasan_compiling "$<COMPILE_LANGUAGE:CUDA>" ${_cudasan_flags})
 _cudasan_append_if(_cudasan_linking "$<LINK_LANGUAGE:CUDA>" ${_cudasan_flags})
 add_compile_options(${_cudasan_compiling})

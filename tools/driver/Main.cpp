@@ -2,22 +2,27 @@
 // real program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/Driver/CacheKey.h"
 #include "cudasan/Driver/Installation.h"
 #include "cudasan/Driver/Linker.h"
 #include "cudasan/Driver/Nvcc.h"
 #include "cudasan/Driver/Rewrite.h"
+#include "cudasan/Driver/UncheckedLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/WithColor.h"
 
 #include <cerrno>
+#include <filesystem>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -41,17 +46,36 @@ Words clangCandidates() {
   return Paths;
 }
 
-/// The runtime was compiled against the first. The rest serve a copy of cudasan
-/// on another machine.
-Words toolkitCandidates() {
-  Words Roots = {CUDASAN_CONFIGURED_CUDA};
+bool isSet(StringRef Variable) {
+  return !is_contained({"", "0"}, sys::Process::GetEnv(Variable).value_or(""));
+}
+
+/// The first \p Name on PATH, or else in /usr/bin, that is not this driver.
+ErrorOr<std::string> findOther(StringRef Name, StringRef Executable) {
+  const std::string SearchPath = sys::Process::GetEnv("PATH").value_or("");
+  auto Directories = to_vector(split(SearchPath, ':'));
+  erase_if(Directories, [&](StringRef Directory) {
+    return sys::fs::equivalent(Directory + "/" + Name, Executable);
+  });
+  Directories.emplace_back("/usr/bin");
+  return sys::findProgramByName(Name, Directories);
+}
+
+/// The first is the one that for-gpu and for-cpu link to. The rest serve a copy
+/// of cudasan on another machine, where that link leads nowhere.
+Words toolkitCandidates(StringRef Executable) {
+  const std::filesystem::path Link =
+      prefixOf(Executable) + "/lib/cudasan/toolkit";
+  std::error_code NoLink;
+  const auto Target = std::filesystem::read_symlink(Link, NoLink);
+  Words Roots = {NoLink ? Link : Link.parent_path() / Target};
   const auto Add = [&](const std::string &Root) {
     if (!Root.empty() && !is_contained(Roots, Root))
       Roots.push_back(Root);
   };
   for (const char *Variable : {"CUDAToolkit_ROOT", "CUDA_HOME", "CUDA_PATH"})
     Add(sys::Process::GetEnv(Variable).value_or(""));
-  if (const auto Nvcc = sys::findProgramByName("nvcc"))
+  if (const auto Nvcc = findOther("nvcc", Executable))
     Add(prefixOf(*Nvcc));
   Add("/usr/local/cuda");
   if (SmallString<128> Home; sys::path::home_directory(Home))
@@ -95,6 +119,26 @@ Error become(const std::string &Program, const Words &Arguments) {
                            "': " + Failure.message());
 }
 
+/// The program's own errors are left for the command that follows to report.
+Expected<std::string> outputOf(const std::string &Program,
+                               const Words &Arguments) {
+  SmallString<128> Path;
+  if (const std::error_code Failure =
+          sys::fs::createTemporaryFile("cudasan", "txt", Path))
+    return createFileError(Path, Failure);
+  const FileRemover Remover(Path);
+  SmallVector<StringRef> Argv = {Program};
+  append_range(Argv, Arguments);
+  std::string Problem;
+  if (sys::ExecuteAndWait(Program, Argv, std::nullopt, {"", Path.str(), ""}, 0,
+                          0, &Problem) < 0)
+    return createStringError("cannot run '" + Program + "': " + Problem);
+  const auto Output = MemoryBuffer::getFile(Path);
+  if (!Output)
+    return createFileError(Path, Output.getError());
+  return (*Output)->getBuffer().str();
+}
+
 Words flagsIn(StringRef Variable) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
@@ -111,8 +155,8 @@ public:
         Clang(std::move(Clang)) {
     static int Anchor;
     Executable = sys::fs::getMainExecutable(Invoked, &Anchor);
-    Self = {prefixOf(Executable), toolkitCandidates(),
-            CUDASAN_CONFIGURED_CUDA_MAJOR};
+    Self = {prefixOf(Executable), toolkitCandidates(Executable),
+            CUDASAN_CONFIGURED_CUDA_MAJOR, isSet(AllowUncheckedVariable)};
   }
 
   Error run(const Words &Given) const {
@@ -121,24 +165,64 @@ public:
     if (Name.split('.').first == "ld")
       return runAsLinker(Given);
     Expected<Words> Arguments = rewriteArguments(Given, Self, *Files);
-    return Arguments ? become(Clang, *Arguments) : Arguments.takeError();
+    return Arguments ? becomeClang(*Arguments) : Arguments.takeError();
   }
 
 private:
-  /// The stand-ins for each device have a directory of their own.
+  /// The stand-ins for each device are in a directory of their own, or in one
+  /// just below it.
   DeviceKind device() const {
     const auto Path = sys::findProgramByName(Invoked);
-    return Path && sys::fs::equivalent(sys::path::parent_path(*Path),
-                                       Self.Prefix + "/lib/cudasan/for-cpu")
+    SmallString<128> Directory(sys::path::parent_path(Path ? *Path : ""));
+    if (Directory.empty())
+      return DeviceKind::GPU;
+    const std::string ForCpu = Self.standInToolkit(DeviceKind::CPU);
+    return sys::fs::equivalent(Directory, ForCpu) ||
+                   sys::fs::equivalent(Directory + "/..", ForCpu)
                ? DeviceKind::CPU
                : DeviceKind::GPU;
   }
 
+  Error becomeClang(const Words &Arguments) const {
+    Expected<Words> Keyed = withCacheKey(
+        Arguments, [&](const Words &Args) { return outputOf(Clang, Args); },
+        Self, *Files);
+    return Keyed ? become(Clang, *Keyed) : Keyed.takeError();
+  }
+
+  /// Meson writes a compiler that it found on PATH into build.ninja as a bare
+  /// `nvcc`, so a later build with another PATH runs nothing of ours. The last
+  /// chance to say so is its trial compile, in BUILD/meson-private.
+  Error refuseMesonByPath() const {
+    SmallString<128> Directory;
+    if (Name != "nvcc" || sys::fs::current_path(Directory) ||
+        sys::path::filename(Directory) != "meson-private")
+      return Error::success();
+    // Meson runs it through ccache if there is one, which looks the name up,
+    // and sets this variable for the compiler.
+    const auto OnPath = sys::findProgramByName(Name);
+    if (Invoked != Name &&
+        !(isSet("CCACHE_DISABLE") && OnPath && *OnPath == Invoked))
+      return Error::success();
+    return createStringError(
+        "Meson would run whichever nvcc is on PATH at build time, and might "
+        "leave every kernel unchecked\nname cudasan's instead: give `meson "
+        "setup --native-file` a file with these two lines\n[binaries]\ncuda = "
+        "'" +
+        Self.standInToolkit(device()) + "/bin/nvcc'");
+  }
+
   Error runAsNvcc(const Words &Given) const {
+    if (Error E = refuseMesonByPath())
+      return E;
     Words Command = flagsIn("NVCC_PREPEND_FLAGS");
     if (device() == DeviceKind::CPU)
       Command.emplace_back("-fsanitize-cuda-device=cpu");
     append_range(Command, Given);
+    // The toolchain file's settings, for a launcher that runs nvcc by name.
+    // NVIDIA's nvcc would read them too if they were in NVCC_APPEND_FLAGS.
+    if (Name == "nvcc")
+      append_range(Command, flagsIn("CUDASAN_LAUNCHER_FLAGS"));
     append_range(Command, flagsIn("NVCC_APPEND_FLAGS"));
     // They may hold flags of ours, which the real nvcc must not see.
     unsetenv("NVCC_PREPEND_FLAGS");
@@ -149,21 +233,17 @@ private:
       return Result.takeError();
     for (const std::string &Warning : Result->Warnings)
       WithColor::warning(errs(), Name) << Warning << '\n';
+    errs() << Result->Profile;
     if (Result->Answer.empty())
-      return become(Result->Program.empty() ? Clang : Result->Program,
-                    Result->Arguments);
+      return Result->Program.empty()
+                 ? becomeClang(Result->Arguments)
+                 : become(Result->Program, Result->Arguments);
     outs() << Result->Answer;
     return Error::success();
   }
 
   Error runAsLinker(const Words &Given) const {
-    const std::string SearchPath = sys::Process::GetEnv("PATH").value_or("");
-    auto Directories = to_vector(split(SearchPath, ':'));
-    erase_if(Directories, [&](StringRef Directory) {
-      return sys::fs::equivalent(Directory + "/" + Name, Executable);
-    });
-    Directories.emplace_back("/usr/bin");
-    const auto Linker = sys::findProgramByName(Name, Directories);
+    const auto Linker = findOther(Name, Executable);
     if (!Linker)
       return createStringError("no other '" + Name + "' is on PATH");
 

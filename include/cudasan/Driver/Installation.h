@@ -22,6 +22,8 @@ struct Installation {
   std::vector<std::string> ToolkitRoots;
   /// The major version of CUDA whose API the CPU device has.
   unsigned CpuDeviceCudaVersion;
+  /// Whether a link goes ahead though NVIDIA's nvcc built all its kernels.
+  bool AllowsUncheckedLinks = false;
 
   std::string includeDir() const { return Prefix + "/include"; }
   std::string plugin() const {
@@ -36,6 +38,9 @@ struct Installation {
   std::string nvccPreludeHeader() const {
     return Prefix + "/lib/cudasan/nvcc-prelude.h";
   }
+  std::string cacheKeyHeader() const {
+    return Prefix + "/lib/cudasan/cache-key.h";
+  }
   std::string runtime(DeviceKind Device) const {
     return Prefix + "/lib/cudasan/runtime" + suffix(Device) + ".o";
   }
@@ -44,6 +49,11 @@ struct Installation {
   }
   /// Holds the CPU device's stand-ins for ptxas and fatbinary.
   std::string standInDir() const { return Prefix + "/lib/cudasan/cpu/"; }
+  /// Looks like a CUDA toolkit, but its nvcc and ld are this driver.
+  std::string standInToolkit(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/for-" +
+           (Device == DeviceKind::CPU ? "cpu" : "gpu");
+  }
 
 private:
   static const char *suffix(DeviceKind Device) {

@@ -19,6 +19,10 @@ bool isGPULibrary(llvm::StringRef Library);
 
 Words toolkitSearchPath(const Toolkit &Cuda);
 
+/// The inputs, libraries and linker's options of a command for Clang, as the
+/// linker will get them.
+Words wordsForLinker(const CommandLine &Command);
+
 /// The command without the libraries that the CPU device's runtime replaces.
 Words withoutGPULibraries(const CommandLine &Command);
 

@@ -19,6 +19,8 @@ struct Translation {
   std::string Program;
   Words Arguments;
   Words Warnings;
+  /// For standard error, before the program runs.
+  std::string Profile = "";
 };
 
 /// The build is sanitized unless \p Command has -fno-sanitize=cuda-memory.

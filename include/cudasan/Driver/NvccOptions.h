@@ -46,6 +46,8 @@ enum class Action {
   NoDeviceLink,
   OptionsFile,
   OutputDirectory,
+  Run,
+  Verbose,
   Help,
   Version,
   PrintToolkit,

@@ -1,3 +1,3 @@
 cudasan_add_unit_test(driver-tests
-  SOURCES NvccTest.cpp RewriteTest.cpp
+  SOURCES CacheKeyTest.cpp NvccTest.cpp RewriteTest.cpp UncheckedLinkTest.cpp
   LIBRARIES cudasan-driver-lib)

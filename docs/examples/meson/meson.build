@@ -1,0 +1,2 @@
+project('example', 'cuda', 'cpp')
+executable('fill', '../fill.cu', dependencies: dependency('cuda', modules: ['cudart']))

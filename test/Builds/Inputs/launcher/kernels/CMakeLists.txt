@@ -1,0 +1,10 @@
+set(Source ../../../../CMake/Inputs/kernel.cu)
+set_source_files_properties(${Source} PROPERTIES LANGUAGE CXX)
+add_library(kernels STATIC ${Source})
+target_link_libraries(kernels PUBLIC CUDA::cudart_static)
+
+if(FOR_RULE)
+  set_property(DIRECTORY PROPERTY RULE_LAUNCH_COMPILE "${PROJECT_SOURCE_DIR}/launch ${NVCC}")
+else()
+  set_property(TARGET kernels PROPERTY CXX_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/launch ${NVCC})
+endif()
