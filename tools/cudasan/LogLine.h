@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <tuple>
 #include <unordered_set>
 
 namespace cudasan {
@@ -64,6 +65,10 @@ struct Summary {
 
   /// All that the summary alone tells of the faulty frame.
   Frame frame() const;
+  /// Ignores the name, which a test runner that repeats the line may shorten.
+  bool operator<(const Summary &Other) const {
+    return std::tie(Kind, Place) < std::tie(Other.Kind, Other.Place);
+  }
 };
 
 /// Removes the digits that start \p Text, and returns their value.

@@ -116,7 +116,8 @@ std::string render(const Merged &All, const Request &R, FILE *For) {
                                           : writeText(All);
 }
 
-/// Whether \p Text is a log. This tool's own output quotes reports, but is none.
+/// Whether \p Text is a log. This tool's own output quotes reports, but is
+/// none.
 bool holdsReports(std::string_view Text) {
   const auto Has = [&](std::string_view Part) {
     return Text.find(Part) != std::string_view::npos;

@@ -77,6 +77,15 @@ std::string tagOf(std::string_view Text) {
   return Tag;
 }
 
+std::string_view fromLastMpiTag(std::string_view Line) {
+  // As in "[1,3]<stderr>:" and "[1,3]<stdout>:".
+  const size_t End = Line.rfind("]<std");
+  if (End == std::string_view::npos)
+    return Line;
+  const size_t Start = Line.find_last_not_of("0123456789,", End - 1);
+  return Start < End && Line[Start] == '[' ? Line.substr(Start) : Line;
+}
+
 size_t commonLength(std::string_view A, std::string_view B) {
   return std::mismatch(A.begin(), A.end(), B.begin(), B.end()).first -
          A.begin();

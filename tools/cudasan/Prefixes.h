@@ -15,6 +15,10 @@ namespace cudasan {
 /// "12:00:01.5 [1,3]<stderr>:" has the tag "[1,3]<stderr>:".
 std::string tagOf(std::string_view Text);
 
+/// Open MPI tags pieces of output and not lines, so one rank's unfinished line
+/// may precede another's tag. Returns \p Line from its last such tag.
+std::string_view fromLastMpiTag(std::string_view Line);
+
 size_t commonLength(std::string_view A, std::string_view B);
 
 /// What follows a prefix that has the form of \p Model, if \p Line has one.

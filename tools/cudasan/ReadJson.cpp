@@ -49,7 +49,7 @@ void readFields(const Record &R, const LogPosition &At, Logs &Into) {
       Into.Entries.push_back({S.at("file"), S.at("line"), S.at("entry")});
   } else if (Type == "error") {
     Finding F = {bugFrom(R), From, R.at("text"), {}, R.value("stopped", ""),
-                 true, At};
+                 true,       At};
     for (const Record &Item : listAt(R, "related"))
       F.History.push_back({Item.at("text"), stackFrom(Item)});
     Into.Findings.push_back(std::move(F));
@@ -64,7 +64,8 @@ void readFields(const Record &R, const LogPosition &At, Logs &Into) {
 
 } // namespace
 
-RecordState readRecord(std::string_view Text, const LogPosition &At, Logs &Into) {
+RecordState readRecord(std::string_view Text, const LogPosition &At,
+                       Logs &Into) {
   try {
     // Unlike Record::parse, this stops at the end of the value.
     Record R;

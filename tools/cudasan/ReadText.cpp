@@ -4,6 +4,7 @@
 #include "ReadText.h"
 
 #include "Heading.h"
+#include "Prefixes.h"
 #include "host/Output/Text.h"
 
 #include <fmt/format.h>
@@ -126,10 +127,24 @@ private:
   size_t EndOfHeading = 0, EndOfFrame = 0;
 };
 
+constexpr const char *Incomplete = "skipped an incomplete report";
+
+/// Why the report's stacks cannot be trusted, or null.
+const char *doubtAbout(const ReportLines &Report, bool HasCulprit) {
+  if (Report.Lines.size() == 1)
+    return "only the summary of this report is in the log";
+  if (Report.MayBeMixedUp)
+    return "this report is interleaved with another and no tag tells their "
+           "lines apart, so stacks may be mixed up";
+  return HasCulprit ? nullptr
+                    : "this report's stack is damaged, so its place is taken "
+                      "from its summary";
+}
+
 } // namespace
 
 void TextReader::read(std::string_view Text, size_t Number) {
-  const LogLine Line = Classifier.classify(Text, Number);
+  const LogLine Line = Classifier.classify(fromLastMpiTag(Text), Number);
   if (Line.Is != Role::Message)
     Reports.add(Line);
   else if (std::optional<Message> M = readMessage(Line))
@@ -139,45 +154,42 @@ void TextReader::read(std::string_view Text, size_t Number) {
 void TextReader::finish() && {
   const UntangledLog Log = std::move(Reports).finish();
   std::map<size_t, const char *> Problems;
-  std::set<std::pair<std::string_view, std::string_view>> KindsAndPlaces;
-  const auto IsCutShort = [](const Summary &Told) {
-    return Told.Name.empty() && !endsWith(Told.Place, " in");
+  for (const LogLine &Headline : Log.LoneHeadlines)
+    Problems[Headline.Number] = Incomplete;
+
+  // Doubtful stacks would make one bug look like several. So such a report
+  // takes those of the best one of its kind and place.
+  std::map<Summary, size_t> BestBySummary;
+  std::vector<std::pair<Summary, size_t>> Doubtful;
+  const auto Add = [&](const ReportLines &Report) {
+    const Summary Told(Report.Lines.back());
+    const size_t Number = Report.Lines.front().Number;
+    if (Told.Name.empty() && !endsWith(Told.Place, " in")) {
+      Problems[Number] = Incomplete;
+      return;
+    }
+    const std::pair Entry(Told, Into.Findings.size());
+    Finding &F = Into.Findings.emplace_back(ReportParser().parse(Report.Lines));
+    F.Logged = {Name, Number};
+    if (const char *Doubt =
+            doubtAbout(Report, findCulprit(Told, F.Sites.front()))) {
+      Problems[Number] = Doubt;
+      Doubtful.push_back(Entry);
+    } else {
+      BestBySummary.insert(Entry);
+    }
   };
 
-  for (const LogLine &Headline : Log.LoneHeadlines)
-    Problems[Headline.Number] = "skipped an incomplete report";
-  for (const auto &[Lines, MayBeMixedUp] : Log.Reports) {
-    const size_t Number = Lines.front().Number;
-    const Summary Told(Lines.back());
-    if (IsCutShort(Told)) {
-      Problems[Number] = "skipped an incomplete report";
-      continue;
-    }
-    Finding &F = Into.Findings.emplace_back(ReportParser().parse(Lines));
-    F.Logged = {Name, Number};
-    KindsAndPlaces.emplace(Told.Kind, Told.Place);
-    if (!findCulprit(Told, F.Sites.front()))
-      Problems[Number] = "this report's stack is damaged, so its place is "
-                         "taken from its summary";
-    if (MayBeMixedUp)
-      Problems[Number] = "this report is interleaved with another and no tag "
-                         "tells their lines apart, so stacks may be mixed up";
-  }
+  for (const ReportLines &Report : Log.Reports)
+    Add(Report);
+  BestBySummary.insert(Doubtful.begin(), Doubtful.end());
+  for (const auto &[Told, Index] : Doubtful)
+    Into.Findings[Index].Sites = Into.Findings[BestBySummary.at(Told)].Sites;
+  // Test runners repeat a failure's last line in their own summary.
+  for (const LogLine &Last : Log.LoneSummaries)
+    if (BestBySummary.emplace(Summary(Last), Into.Findings.size()).second)
+      Add({{Last}});
 
-  for (const LogLine &Last : Log.LoneSummaries) {
-    const Summary Told(Last);
-    // Test runners repeat a failure's last line in their own summary.
-    if (!KindsAndPlaces.emplace(Told.Kind, Told.Place).second)
-      continue;
-    if (IsCutShort(Told)) {
-      Problems[Last.Number] = "skipped an incomplete report";
-      continue;
-    }
-    Finding &F = Into.Findings.emplace_back(ReportParser().parse({Last}));
-    F.Logged = {Name, Last.Number};
-    findCulprit(Told, F.Sites.front());
-    Problems[Last.Number] = "only the summary of this report is in the log";
-  }
   for (const auto &[Number, Problem] : Problems)
     Into.Damaged.push_back(fmt::format("{}:{}: {}", Name, Number, Problem));
 }

@@ -27,12 +27,11 @@ bool hasKind(const ReportLines &Report, std::string_view Kind) {
 bool hasPlace(const ReportLines &Report, std::string_view Place) {
   constexpr size_t MostLinesSearched = 256;
   const auto First = Report.Lines.begin();
-  return std::any_of(First,
-                     First + std::min(Report.Lines.size(), MostLinesSearched),
-                     [&](const LogLine &Line) {
-                       return Line.Is == Role::Frame &&
-                              endsWith(Line.Body, Place);
-                     });
+  return std::any_of(
+      First, First + std::min(Report.Lines.size(), MostLinesSearched),
+      [&](const LogLine &Line) {
+        return Line.Is == Role::Frame && endsWith(Line.Body, Place);
+      });
 }
 
 /// Hashes a line so that "step 9" and "step 10" are alike.
@@ -60,11 +59,14 @@ void removeOtherOutput(std::vector<LogLine> &Lines,
   std::vector<LogLine> Kept;
   for (LogLine Line : Lines) {
     if (Line.Is == Role::Unknown) {
-      if (!startsWith(tagOf(Line.Body), Tag) ||
-          (PrintedElsewhere.count(hashOfWords(Line.Body)) &&
-           Heading(Line.Body).Is != Heading::Certainty::Known))
+      if (!startsWith(tagOf(Line.Body), Tag))
         continue;
-      Line.Body = afterPrefixLike(Model, Line.Body).value_or(Line.Body);
+      if (const Heading H(Line.Body); H.Is == Heading::Certainty::Known)
+        Line.Body = H.Text;
+      else if (PrintedElsewhere.count(hashOfWords(Line.Body)))
+        continue;
+      else
+        Line.Body = afterPrefixLike(Model, Line.Body).value_or(Line.Body);
     }
     if (!Line.Body.empty())
       Kept.push_back(Line);
@@ -133,14 +135,17 @@ void Untangler::erase(OpenReports::iterator Report) {
 
 void Untangler::open(const LogLine &Headline) {
   const std::string Tag = tagOfLine(Headline);
-  // A process writes one report at a time, so its previous one was cut short.
+  // A process writes one report at a time, so its previous one was cut short,
+  // unless a rival has been given its summary.
   for (const auto Report : candidatesFor(Headline))
     if (const LogLine &Old = Report->second.Lines.front();
-        Old.Id == Headline.Id && Report->first.first == Tag) {
+        Old.Id == Headline.Id && Report->first.first == Tag &&
+        Report->second.ClosedRivals.empty()) {
       Result.LoneHeadlines.push_back(Old);
       erase(Report);
     }
-  Latest = Open.try_emplace({Tag, -static_cast<int64_t>(Headline.Number)}).first;
+  Latest =
+      Open.try_emplace({Tag, -static_cast<int64_t>(Headline.Number)}).first;
   (*Latest)->second.append(Headline);
   SureOutside = Outside.size();
 }
@@ -161,8 +166,15 @@ void Untangler::close(const LogLine &Last) {
     Outside.resize(SureOutside);
     return;
   }
-  (*Chosen)->second.append(Last);
-  Result.Reports.push_back(std::move((*Chosen)->second));
+  // A rival that never ends was a killed process's, and has taken no lines.
+  OpenReport &Closed = (*Chosen)->second;
+  Closed.MayBeMixedUp = !Closed.ClosedRivals.empty();
+  for (const size_t Rival : Closed.ClosedRivals)
+    Result.Reports[Rival].MayBeMixedUp = true;
+  for (const auto Rival : Reports)
+    Rival->second.ClosedRivals.push_back(Result.Reports.size());
+  Closed.append(Last);
+  Result.Reports.push_back(std::move(Closed));
   erase(*Chosen);
 }
 
@@ -175,13 +187,9 @@ void Untangler::add(const LogLine &Line) {
   const std::vector<OpenReports::iterator> Reports = candidatesFor(Line);
   if (Reports.empty() && Line.Is == Role::Unknown)
     Outside.push_back(Line.Body);
-  for (const auto Report : Reports) {
-    if (!Report->second.canContinueWith(Line))
-      continue;
-    if (Line.Is == Role::Frame && Report != Reports.front())
-      Report->second.MayBeMixedUp = true;
-    return Report->second.append(Line);
-  }
+  for (const auto Report : Reports)
+    if (Report->second.canContinueWith(Line))
+      return Report->second.append(Line);
 }
 
 UntangledLog Untangler::finish() && {

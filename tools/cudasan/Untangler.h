@@ -37,6 +37,8 @@ private:
     /// announced a new stack.
     uint64_t NextDepth = 0;
     bool HasHeading = false;
+    /// The reports in Result whose last line could have been this one's.
+    std::vector<size_t> ClosedRivals;
 
     bool canContinueWith(const LogLine &Line) const;
     void append(const LogLine &Line);

@@ -171,15 +171,14 @@ private:
 
   Sarif result(const Merged::Entry &E) const {
     const Finding &F = E.Example;
-    Sarif Result = {
-        {"ruleId", F.Kind},
-        {"level", "error"},
-        {"message",
-         sarifMessage(sentencesOf(F.Text) + "found in " + E.HitBy.describe())},
-        {"locations", Sarif::array({place(nearestPlace(F))})},
-        {"occurrenceCount", E.HitBy.size()},
-        {"properties",
-         {{"ranks", E.HitBy.ranks()}, {"hosts", E.HitBy.hosts()}}}};
+    Sarif Result = {{"ruleId", F.Kind},
+                    {"level", "error"},
+                    {"message", sarifMessage(sentencesOf(F.Text) + "found in " +
+                                             E.HitBy.describe())},
+                    {"locations", Sarif::array({place(nearestPlace(F))})},
+                    {"occurrenceCount", E.HitBy.size()},
+                    {"properties",
+                     {{"ranks", E.HitBy.ranks()}, {"hosts", E.HitBy.hosts()}}}};
     if (!F.Kernel.empty())
       Result["properties"]["kernel"] = F.Kernel;
     addStack(F.Kind, F.Sites.front(), Result);
