@@ -3,10 +3,15 @@
 // RUN: printf '[cuda-memory]\nfun:listed\n' > %t.fun
 // RUN: printf '[address]\nfun:listed\n' > %t.other
 // RUN: printf 'src:*ignored.cu\n' > %t.src
+// RUN: printf '[cuda]\nmainfile:ignored.cu\n' > %t.main
+// RUN: printf 'func:listed\n' > %t.typo
 // DEFINE: %{check} = FileCheck %s --check-prefixes
 // RUN: %device_sanitized -O2 -fsanitize-ignorelist=%t.fun %s -o - | %{check}=CHECK,REST,IGNORED
 // RUN: %device_sanitized -O2 -fsanitize-ignorelist=%t.other %s -o - | %{check}=CHECK,REST,CHECKED
 // RUN: %device_sanitized -O2 -fsanitize-ignorelist=%t.src %s -o - | %{check}=CHECK,IGNORED,NONE
+// RUN: %device_sanitized -O2 -fsanitize-ignorelist=%t.main %s -o - | %{check}=CHECK,IGNORED,NONE
+// RUN: not %device_sanitized -O2 -fsanitize-ignorelist=%t.typo %s -o - 2>&1 | %{check}=TYPO
+// TYPO: error: {{.*}}.typo': line 1: 'func:listed': unknown prefix 'func:'
 // RUN: %device_sanitized -O2 -Rpass-missed=cudasan -Xclang -verify %s -o /dev/null
 
 #include <cudasan/cudasan.h>

@@ -32,10 +32,12 @@ TEST(Suppressions, MatchByFunctionFileOrKernel) {
        {"*:fun:at", "*:fun:math::*", "*:fun:at<float,2>",
         "*:fun:at(float const*, int)", "*:fun:Step::operator()",
         "*:src:math.cuh", "*:src:./src/*", "*:src:math.cuh:12",
-        "*:src:step [old].cu", "*:kernel:relax", "out-of-bounds:kernel:*<4>"})
+        "*:src:math.cuh:12:3", "*:src:step [old].cu", "*:kernel:relax",
+        "out-of-bounds:kernel:*<4>"})
     EXPECT_TRUE(hides(Entry)) << Entry;
-  for (const char *Entry : {"*:fun:a", "*:fun:at<int,2>", "*:src:ath.cuh",
-                            "*:src:math.cuh:1", "*:kernel:at", "leak:fun:at"})
+  for (const char *Entry :
+       {"*:fun:a", "*:fun:at<int,2>", "*:src:ath.cuh", "*:src:math.cuh:1",
+        "*:src:math.cuh:12:4", "*:kernel:at", "leak:fun:at"})
     EXPECT_FALSE(hides(Entry)) << Entry;
 }
 
@@ -44,6 +46,16 @@ TEST(Suppressions, ReadAsTheyAreTyped) {
        {"\xEF\xBB\xBF*:fun:at", "version: 1\r\n\r\n\t* : fun : at \r\n",
         "# why\r*:fun:at\r", "*:fun:\"at\" # why"})
     EXPECT_TRUE(hides(Text)) << Text;
+}
+
+TEST(Suppressions, MayBeSavedAsUtf16) {
+  using namespace std::string_literals;
+  const Bug Accented = {"leak", {{{"f", "\u00E9.cu", "", 3, 0}}}, ""};
+  const std::string Little = "*\0:\0s\0r\0c\0:\0\xE9\0*\0"s;
+  EXPECT_TRUE(hides("\xFF\xFE" + Little, Accented));
+  EXPECT_TRUE(hides("\xFE\xFF\0"s + Little.substr(0, 15), Accented));
+  EXPECT_FALSE(hides("\xFF\xFE" + Little));
+  EXPECT_THAT(errorIn(Little), HasSubstr("not UTF-8 text"));
 }
 
 TEST(Suppressions, AGeneratedEntryHidesItsBug) {
