@@ -59,7 +59,8 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   if (!Cuda)
     return Cuda.takeError();
   if (HasChecks && !Self.AllowsUncheckedLinks)
-    if (Error E = refuseUncheckedLink(Args, *Cuda, Files))
+    if (Error E = refuseUncheckedLink(Args, *Cuda, Self.standInToolkit(Device),
+                                      Files))
       return E;
   Words Libraries = toolkitSearchPath(*Cuda);
   if (Device == DeviceKind::CPU)

@@ -28,7 +28,7 @@ constexpr StringLiteral Leniency =
     "-Wno-c++11-narrowing -Wno-register -Wno-invalid-constexpr "
     "-Wno-error=non-pod-varargs -Wno-error=reserved-user-defined-literal "
     "-Wno-missing-template-arg-list-after-template-kw -Wno-pass-failed "
-    "-Wno-unknown-warning-option -Qunused-arguments";
+    "-Wno-deprecated-attributes -Wno-unknown-warning-option -Qunused-arguments";
 
 /// nvcc keeps the meaning of code that the standard leaves undefined, and that
 /// Clang would optimise away: a kernel that reads a float through an int

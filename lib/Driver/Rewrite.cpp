@@ -88,8 +88,8 @@ Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
     if (Command.linksProgram()) {
       if (!Command.compilesCuda() && !Sanitize.Checkers.empty() &&
           !Self.AllowsUncheckedLinks)
-        if (Error E =
-                refuseUncheckedLink(wordsForLinker(Command), *Cuda, Files))
+        if (Error E = refuseUncheckedLink(wordsForLinker(Command), *Cuda,
+                                          Self.standInToolkit(Device), Files))
           return E;
       if (Sanitize.needsRuntime())
         append_range(Before, leadingLinkArgs(Device, Self));

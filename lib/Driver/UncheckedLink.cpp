@@ -147,7 +147,7 @@ private:
 } // namespace
 
 Error refuseUncheckedLink(const Words &LinkerArgs, const Toolkit &Cuda,
-                          vfs::FileSystem &Files) {
+                          const std::string &StandIns, vfs::FileSystem &Files) {
   Survey Inputs(Cuda, Files);
   for (const std::string &Path : inputsOf(LinkerArgs, Files))
     Inputs.add(Path);
@@ -159,9 +159,8 @@ Error refuseUncheckedLink(const Words &LinkerArgs, const Toolkit &Cuda,
       Culprit +
       "', and no input has checked kernels\n"
       "delete the old objects, and make the build run cudasan's nvcc: one that "
-      "runs $CUDA_HOME/bin/nvcc needs CUDA_HOME=PREFIX/lib/cudasan/for-gpu\n"
-      "to link it as it is, set " +
-      AllowUncheckedVariable + "=1");
+      "runs $CUDA_HOME/bin/nvcc needs CUDA_HOME=" +
+      StandIns + "\nto link it as it is, set " + AllowUncheckedVariable + "=1");
 }
 
 } // namespace cudasan

@@ -26,7 +26,7 @@ set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda-rules.cm
 # complaint for an architecture.
 function(_cudasan_correct_native Variable Access Value)
   if(Access STREQUAL "MODIFIED_ACCESS" AND Value MATCHES "^No CUDA")
-    set(${Variable} 75-real PARENT_SCOPE)
+    set(${Variable} 75 PARENT_SCOPE)
   endif()
 endfunction()
 if(CUDASAN_DEVICE STREQUAL "cpu" OR CUDASAN_ARCHITECTURES)

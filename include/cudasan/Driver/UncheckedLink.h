@@ -18,7 +18,9 @@ constexpr char AllowUncheckedVariable[] = "CUDASAN_ALLOW_UNCHECKED";
 /// An error if, among the inputs that \p LinkerArgs name, an object or archive
 /// holds kernels from NVIDIA's nvcc and no input holds checked ones. That is
 /// what remains of a build that found the wrong nvcc or kept its old objects.
+/// The error advises \p StandIns as CUDA_HOME.
 llvm::Error refuseUncheckedLink(const Words &LinkerArgs, const Toolkit &Cuda,
+                                const std::string &StandIns,
                                 llvm::vfs::FileSystem &Files);
 
 } // namespace cudasan
