@@ -52,7 +52,8 @@ std::optional<AtomicUpdate> updateInPTX(CallBase &Call, StringRef Text) {
   const bool IsSwap = Update.Is == UpdateKind::Swap;
   const auto Type = find_if(First->Modifiers, ptx::bitsOfType);
   if (count_if(*Body, IsUpdate) > 1 || Type == First->Modifiers.end() ||
-      Type->contains('f') || First->Operands.size() <= Index + IsSwap)
+      (Type->contains('f') && !Type->ends_with("16x2")) ||
+      First->Operands.size() <= Index + IsSwap)
     return Update;
   auto *Word = IntegerType::get(Call.getContext(), ptx::bitsOfType(*Type));
   Update.Given = ptx::valueOf(First->Operands[Index + IsSwap], Call, Word);
@@ -89,8 +90,11 @@ Value *AtomicUpdate::emitChangedBits(IRBuilderBase &Builder) const {
     return Expected ? Builder.CreateXor(Given, Expected) : nullptr;
   if (Is == Kind::And)
     return Builder.CreateNot(Given);
-  // A carry out of a field would be the program's own mistake.
-  return Is == Kind::Or || Is == Kind::Xor || Is == Kind::Add ? Given : nullptr;
+  // A carry out of a field, or a borrow, would be the program's own mistake.
+  if (Is == Kind::Add)
+    return Builder.CreateSelect(Builder.CreateIsNeg(Given),
+                                Builder.CreateNeg(Given), Given);
+  return Is == Kind::Or || Is == Kind::Xor ? Given : nullptr;
 }
 
 bool isCompareAndSwap(Instruction &I) {

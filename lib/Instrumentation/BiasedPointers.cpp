@@ -28,42 +28,68 @@ bool leavesFunction(Instruction &Pointer) {
   for (size_t I = 0; I < Derived.size() && I < MostDerived; ++I)
     for (const Use &U : Derived[I]->uses()) {
       User *By = U.getUser();
-      if (isa<PHINode, SelectInst, FreezeInst>(By))
+      if (isa<PHINode, SelectInst, FreezeInst, IntToPtrInst, PtrToIntInst>(By))
         Derived.insert(By);
-      else if (isa<StoreInst>(By)
-                   ? U.getOperandNo() == 0
-                   : isa<CallBase, ReturnInst, InsertValueInst,
-                         InsertElementInst>(By) &&
-                         !isa<IntrinsicInst>(By))
+      else if (isa<StoreInst>(By) ? U.getOperandNo() == 0
+                                  : isa<CallBase, ReturnInst, InsertValueInst,
+                                        InsertElementInst>(By) &&
+                                        !isa<IntrinsicInst>(By))
         return true;
     }
   return Derived.size() > MostDerived;
 }
 
-/// The pointer or address that \p I may step backwards from, or null.
-Value *steppedFrom(Instruction &I) {
-  Value *Base = nullptr;
-  if (!I.getType()->isPointerTy() ||
-      match(&I, m_IntToPtr(m_Sub(m_Value(Base), m_Value()))))
-    return Base;
+/// Arithmetic on a pointer, or on an address in an integer.
+struct PointerStep {
+  Instruction *Result;
+  Value *Base;
+  /// `buffer - first` is biased whatever the sign of `first`.
+  bool Subtracts;
+};
+
+std::optional<PointerStep> asIntegerStep(Instruction &I) {
+  Value *Base = nullptr, *Offset = nullptr;
+  if (!I.getType()->isIntegerTy(64) ||
+      !match(&I, m_CombineOr(m_Sub(m_Value(Base), m_Value(Offset)),
+                             m_Add(m_Value(Base), m_Value(Offset)))))
+    return std::nullopt;
+  const bool Subtracts = I.getOpcode() == Instruction::Sub;
+  if (!Subtracts && isa<PtrToIntInst>(Offset))
+    std::swap(Base, Offset);
+  // The difference of two addresses is no address.
+  if (isa<PtrToIntInst>(Offset) ||
+      (!isa<PtrToIntInst>(Base) && none_of(I.users(), IsaPred<IntToPtrInst>)))
+    return std::nullopt;
+  return {{&I, Base, Subtracts}};
+}
+
+std::optional<PointerStep> asBackwardStep(Instruction &I) {
   auto *Step = dyn_cast<GetElementPtrInst>(&I);
-  if (!Step || isa<AllocaInst, GlobalValue>(getUnderlyingObject(Step)))
-    return nullptr;
+  if (!Step)
+    return asIntegerStep(I);
+  if (!I.getType()->isPointerTy() ||
+      isa<AllocaInst, GlobalValue>(getUnderlyingObject(Step)))
+    return std::nullopt;
   const DataLayout &Layout = I.getDataLayout();
-  // An iterator's `--` cannot get from one allocation to the start of another.
-  if (APInt Offset(Layout.getIndexTypeSizeInBits(I.getType()), 0);
-      Step->accumulateConstantOffset(Layout, Offset))
-    return Offset.sle(-static_cast<int64_t>(abi::AllocationAlignment))
-               ? Step->getPointerOperand()
-               : nullptr;
+  const bool Subtracts = any_of(Step->indices(), [](Value *Index) {
+    return match(Index, m_SExtOrSelf(m_Neg(m_Value())));
+  });
   const bool GoesForward =
       Step->hasNoUnsignedWrap() || all_of(Step->indices(), [&](Value *Index) {
         return isKnownNonNegative(Index, Layout);
       });
-  return GoesForward ? nullptr : Step->getPointerOperand();
+  // An iterator's `--` cannot get from one allocation to the start of another.
+  APInt Offset(Layout.getIndexTypeSizeInBits(I.getType()), 0);
+  const bool IsShort =
+      Step->accumulateConstantOffset(Layout, Offset) &&
+      Offset.sgt(-static_cast<int64_t>(abi::AllocationAlignment));
+  if (IsShort || (GoesForward && !Subtracts))
+    return std::nullopt;
+  return {{&I, Step->getPointerOperand(), Subtracts}};
 }
 
-void announce(Instruction &Pointer, Value *Base) {
+void announce(const PointerStep &Step) {
+  Instruction &Pointer = *Step.Result;
   Module &M = *Pointer.getModule();
   IRBuilder<> Builder(Pointer.getNextNode());
   Builder.SetCurrentDebugLocation(Pointer.getDebugLoc());
@@ -82,7 +108,8 @@ void announce(Instruction &Pointer, Value *Base) {
   Pointer.dropPoisonGeneratingFlags();
   Value *Address = AddressOf(&Pointer);
   Value *IsSuspect = Builder.CreateAnd(
-      {Builder.CreateICmpULT(Address, AddressOf(Base)),
+      {Builder.CreateICmp(Step.Subtracts ? CmpInst::ICMP_NE : CmpInst::ICMP_ULT,
+                          Address, AddressOf(Step.Base)),
        Builder.CreateIsNull(
            Builder.CreateAnd(Address, abi::AllocationAlignment - 1)),
        Builder.CreateIsNotNull(Declared)});
@@ -98,12 +125,12 @@ bool announceBiasedPointers(Function &F) {
   // Kernels for the CPU device have this too.
   if (F.hasFnAttribute(Attribute::DisableSanitizerInstrumentation))
     return false;
-  SmallVector<std::pair<Instruction *, Value *>> Steps;
+  SmallVector<PointerStep> Steps;
   for (Instruction &I : instructions(F))
-    if (Value *Base = steppedFrom(I); Base && leavesFunction(I))
-      Steps.emplace_back(&I, Base);
-  for (const auto &[Pointer, Base] : Steps)
-    announce(*Pointer, Base);
+    if (const std::optional<PointerStep> Step = asBackwardStep(I);
+        Step && leavesFunction(I))
+      Steps.push_back(*Step);
+  for_each(Steps, announce);
   return !Steps.empty();
 }
 

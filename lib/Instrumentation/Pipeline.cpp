@@ -3,6 +3,7 @@
 
 #include "cudasan/Instrumentation/Pipeline.h"
 
+#include "cudasan/Instrumentation/BiasedPointers.h"
 #include "cudasan/Instrumentation/DirectCalls.h"
 #include "cudasan/Instrumentation/Findings.h"
 #include "cudasan/Instrumentation/HiddenArguments.h"
@@ -15,22 +16,19 @@
 #include "cudasan/Instrumentation/LibraryCalls.h"
 #include "cudasan/Instrumentation/Memory/Annotations.h"
 #include "cudasan/Instrumentation/Memory/BoundedEntry.h"
-#include "cudasan/Instrumentation/Memory/NullChoices.h"
-#include "cudasan/Instrumentation/BiasedPointers.h"
-#include "cudasan/Instrumentation/Race/StorePins.h"
-#include "cudasan/Instrumentation/Recursion.h"
-#include "llvm/Transforms/IPO/ArgumentPromotion.h"
-#include "llvm/Transforms/Scalar/Reassociate.h"
 #include "cudasan/Instrumentation/Memory/Conditions.h"
 #include "cudasan/Instrumentation/Memory/HeapCalls.h"
 #include "cudasan/Instrumentation/Memory/Marker.h"
 #include "cudasan/Instrumentation/Memory/MarkerParking.h"
+#include "cudasan/Instrumentation/Memory/NullChoices.h"
 #include "cudasan/Instrumentation/Memory/OriginTracer.h"
 #include "cudasan/Instrumentation/Memory/Stages.h"
 #include "cudasan/Instrumentation/Memory/VariableLists.h"
 #include "cudasan/Instrumentation/Race/CheckRaces.h"
 #include "cudasan/Instrumentation/Race/Rivals.h"
+#include "cudasan/Instrumentation/Race/StorePins.h"
 #include "cudasan/Instrumentation/Reconvergence.h"
+#include "cudasan/Instrumentation/Recursion.h"
 #include "cudasan/Instrumentation/RegisterCap.h"
 #include "cudasan/Instrumentation/Sync/CheckBarriers.h"
 #include "cudasan/Instrumentation/Threads.h"
@@ -38,7 +36,9 @@
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Transforms/IPO/ArgumentPromotion.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/Reassociate.h"
 #include "llvm/Transforms/Scalar/SROA.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
@@ -322,7 +322,7 @@ struct EmitPass : Stage<EmitPass> {
   }
 };
 
-/// Runs on host code, after all optimisation.
+/// Runs on host code, after inlining and before pointers are put in vectors.
 struct HostPass : Stage<HostPass> {
   using Stage::Stage;
 
@@ -387,11 +387,11 @@ void registerPasses(PassBuilder &Builder, Expected<Options> (*ReadOptions)()) {
   Builder.registerOptimizerEarlyEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(BindPass(State));
+        Passes.addPass(createModuleToFunctionPassAdaptor(HostPass(State)));
       });
   Builder.registerOptimizerLastEPCallback(
       [=](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase) {
         Passes.addPass(EmitPass(State));
-        Passes.addPass(createModuleToFunctionPassAdaptor(HostPass(State)));
       });
 
   Builder.registerPipelineParsingCallback(

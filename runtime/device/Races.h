@@ -93,11 +93,14 @@ private:
 #pragma nounroll
     for (uint64_t Cell = 0;; ++Cell) {
       Skipped = Cell ? (Cell << Shift) - Before : 0;
-      // An atomic on a word leaves the bytes that it does not change to others.
-      const uint32_t InCell =
-          Shift >= 3 ? abi::AllBytes
-                     : ((1U << CellBytes) - 1) << ((Begin + Skipped) & 7 & -CellBytes);
-      if (writes(Own) || is(Own, abi::Touch::Read) || Bytes & InCell)
+      // An atomic on a word leaves the bytes that it does not change to other
+      // threads, and so does the peek before it, which needs no byte.
+      // Both still race with a write of the whole word.
+      const uint32_t InCell = Shift >= 3
+                                  ? abi::AllBytes
+                                  : ((1U << CellBytes) - 1)
+                                        << ((Begin + Skipped) & 7 & -CellBytes);
+      if (writes(Own) || Bytes & InCell || Made.Size <= CellBytes)
         Visit((Begin >> Shift) + Cell);
       if (Cell == Last)
         break;

@@ -69,11 +69,23 @@ typedef unsigned long long U64;
 typedef unsigned __int128 U128;
 
 template <unsigned Size> struct Word;
-template <> struct Word<1> { typedef unsigned char Unsigned; };
-template <> struct Word<2> { typedef U16 Unsigned; };
-template <> struct Word<4> { typedef U32 Unsigned; typedef int Signed; };
-template <> struct Word<8> { typedef U64 Unsigned; typedef long long Signed; };
-template <> struct Word<16> { typedef U128 Unsigned; };
+template <> struct Word<1> {
+  typedef unsigned char Unsigned;
+};
+template <> struct Word<2> {
+  typedef U16 Unsigned;
+};
+template <> struct Word<4> {
+  typedef U32 Unsigned;
+  typedef int Signed;
+};
+template <> struct Word<8> {
+  typedef U64 Unsigned;
+  typedef long long Signed;
+};
+template <> struct Word<16> {
+  typedef U128 Unsigned;
+};
 
 /// T without `volatile`. As a parameter's type, it takes no part in deduction.
 template <class T> using Plain = typename std::remove_cv<T>::type;
@@ -94,31 +106,35 @@ using AsOrdered = typename std::enable_if<
   __CUDASAN_INTRINSIC Type atomic_load(const volatile void *Address,           \
                                        Bytes<sizeof(Type)>, int Scope) {       \
     Register Value;                                                            \
-    __CUDASAN_SCOPED("ld.relaxed", Suffix " %0, [%1];",                        \
-                     : "=" Constraint(Value) : "l"(Address));                  \
+    __CUDASAN_SCOPED(                                                          \
+        "ld.relaxed",                                                          \
+        Suffix " %0, [%1];", : "=" Constraint(Value) : "l"(Address));          \
     return Value;                                                              \
   }                                                                            \
   __CUDASAN_INTRINSIC void atomic_store(volatile void *Address, Type Value,    \
                                         int Scope) {                           \
-    __CUDASAN_SCOPED("st.relaxed", Suffix " [%0], %1;",                        \
-                     ::"l"(Address), Constraint(Register(Value)));             \
+    __CUDASAN_SCOPED("st.relaxed", Suffix " [%0], %1;", ::"l"(Address),        \
+                     Constraint(Register(Value)));                             \
   }
-#define __CUDASAN_UPDATE(Name, Type, Suffix, Constraint)                       \
-  __CUDASAN_INTRINSIC Type atomic_##Name(volatile void *Address, Type Value,   \
-                                         int Scope) {                          \
-    Type Old;                                                                  \
-    __CUDASAN_SCOPED("atom.relaxed", "." #Name Suffix " %0, [%1], %2;",        \
-                     : "=" Constraint(Old) : "l"(Address), Constraint(Value)); \
-    return Old;                                                                \
+#define __CUDASAN_UPDATE(Name, Type, Suffix, Constraint)                         \
+  __CUDASAN_INTRINSIC Type atomic_##Name(volatile void *Address, Type Value,     \
+                                         int Scope) {                            \
+    Type Old;                                                                    \
+    __CUDASAN_SCOPED(                                                            \
+        "atom.relaxed",                                                          \
+        "." #Name Suffix " %0, [%1], %2;", : "=" Constraint(Old) : "l"(Address), \
+        Constraint(Value));                                                      \
+    return Old;                                                                  \
   }
-#define __CUDASAN_SWAP(Type, Suffix, Constraint)                               \
-  __CUDASAN_INTRINSIC Type atomic_cas(volatile void *Address, Type Expected,   \
-                                      Type Value, int Scope) {                 \
-    Type Old;                                                                  \
-    __CUDASAN_SCOPED("atom.relaxed", ".cas" Suffix " %0, [%1], %2, %3;",       \
-                     : "=" Constraint(Old) : "l"(Address),                     \
-                     Constraint(Expected), Constraint(Value));                 \
-    return Old;                                                                \
+#define __CUDASAN_SWAP(Type, Suffix, Constraint)                                  \
+  __CUDASAN_INTRINSIC Type atomic_cas(volatile void *Address, Type Expected,      \
+                                      Type Value, int Scope) {                    \
+    Type Old;                                                                     \
+    __CUDASAN_SCOPED(                                                             \
+        "atom.relaxed",                                                           \
+        ".cas" Suffix " %0, [%1], %2, %3;", : "=" Constraint(Old) : "l"(Address), \
+        Constraint(Expected), Constraint(Value));                                 \
+    return Old;                                                                   \
   }
 #define __CUDASAN_WORD(Bits, Constraint, Real, RealConstraint)                 \
   __CUDASAN_MOVES(U##Bits, U##Bits, ".b" #Bits, Constraint)                    \
@@ -196,9 +212,9 @@ __nv_atomic_exchange_n(T *Address, __cudasan::Plain<T> Value, __CUDASAN_ORDER) {
 }
 
 /// As with nvcc, a weak exchange is strong, and \p Order also serves a failure.
-template <class T>
+template <class T, class U>
 __CUDASAN_INTRINSIC bool
-__nv_atomic_compare_exchange_n(T *Address, __cudasan::Plain<T> *Expected,
+__nv_atomic_compare_exchange_n(T *Address, U *Expected,
                                __cudasan::Plain<T> Value, bool, int Order, int,
                                int Scope = __NV_THREAD_SCOPE_SYSTEM) {
   typedef __cudasan::AsBits<T> Bits;
@@ -207,34 +223,38 @@ __nv_atomic_compare_exchange_n(T *Address, __cudasan::Plain<T> *Expected,
   const Bits Found = __cudasan::atomic_cas(
       Address, Wanted, __cudasan::bitCast<Bits>(Value), Scope);
   if (Found != Wanted)
-    *Expected = __cudasan::bitCast<__cudasan::Plain<T>>(Found);
+    *Expected = __cudasan::bitCast<__cudasan::Plain<U>>(Found);
   return Found == Wanted;
 }
 
-template <class T>
-__CUDASAN_INTRINSIC void
-__nv_atomic_load(T *Address, __cudasan::Plain<T> *Result, __CUDASAN_ORDER) {
-  *Result = __nv_atomic_load_n(Address, Order, Scope);
+// These take values by address, in any type of the same size.
+template <class T, class U>
+__CUDASAN_INTRINSIC void __nv_atomic_load(T *Address, U *Result,
+                                          __CUDASAN_ORDER) {
+  *Result = __cudasan::bitCast<__cudasan::Plain<U>>(
+      __nv_atomic_load_n(Address, Order, Scope));
 }
-template <class T>
-__CUDASAN_INTRINSIC void __nv_atomic_store(T *Address,
-                                           const __cudasan::Plain<T> *Value,
+template <class T, class U>
+__CUDASAN_INTRINSIC void __nv_atomic_store(T *Address, U *Value,
                                            __CUDASAN_ORDER) {
-  __nv_atomic_store_n(Address, *Value, Order, Scope);
+  __nv_atomic_store_n(Address, __cudasan::bitCast<__cudasan::Plain<T>>(*Value),
+                      Order, Scope);
 }
-template <class T>
-__CUDASAN_INTRINSIC void
-__nv_atomic_exchange(T *Address, const __cudasan::Plain<T> *Value,
-                     __cudasan::Plain<T> *Result, __CUDASAN_ORDER) {
-  *Result = __nv_atomic_exchange_n(Address, *Value, Order, Scope);
+template <class T, class U, class V>
+__CUDASAN_INTRINSIC void __nv_atomic_exchange(T *Address, U *Value, V *Result,
+                                              __CUDASAN_ORDER) {
+  using namespace __cudasan;
+  *Result = bitCast<Plain<V>>(
+      __nv_atomic_exchange_n(Address, bitCast<Plain<T>>(*Value), Order, Scope));
 }
-template <class T>
-__CUDASAN_INTRINSIC bool __nv_atomic_compare_exchange(
-    T *Address, __cudasan::Plain<T> *Expected, const __cudasan::Plain<T> *Value,
-    bool IsWeak, int Order, int OnFailure,
-    int Scope = __NV_THREAD_SCOPE_SYSTEM) {
-  return __nv_atomic_compare_exchange_n(Address, Expected, *Value, IsWeak,
-                                        Order, OnFailure, Scope);
+template <class T, class U, class V>
+__CUDASAN_INTRINSIC bool
+__nv_atomic_compare_exchange(T *Address, U *Expected, V *Value, bool IsWeak,
+                             int Order, int OnFailure,
+                             int Scope = __NV_THREAD_SCOPE_SYSTEM) {
+  return __nv_atomic_compare_exchange_n(
+      Address, Expected, __cudasan::bitCast<__cudasan::Plain<T>>(*Value),
+      IsWeak, Order, OnFailure, Scope);
 }
 
 /// nvcc makes every such fence sequentially consistent, whatever its order.

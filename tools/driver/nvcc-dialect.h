@@ -25,9 +25,10 @@
 #define __local_maxnreg__(Count) __CUDASAN_ANNOTATE("local_maxnreg", Count)
 
 // It changes what <<<>>> means, which only the compiler's front end could do.
-#define __block_size__(...)                                                    \
-  _Pragma("GCC error \"cudasan-nvcc does not support __block_size__; give "    \
-          "the block's size at the launch\"")
+// clang-format off
+#define __block_size__(...) \
+  _Pragma("GCC error \"cudasan-nvcc does not support __block_size__; give the block's size at the launch\"")
+// clang-format on
 
 // Hints that change no result.
 #define __inline_hint__
@@ -35,6 +36,25 @@
 
 extern "C" __device__ float __nv_fast_tanhf(float);
 static __CUDASAN_INTRINSIC float __tanhf(float X) { return __nv_fast_tanhf(X); }
+
+// Clang declares these with other types than nvcc does. Of two functions with
+// the same parameters, the one with this attribute is chosen.
+#define __CUDASAN_PREFERRED                                                    \
+  static __CUDASAN_INTRINSIC __attribute__((enable_if(true, "")))
+__CUDASAN_PREFERRED double pow(float X, int N) { return __nv_pow(X, N); }
+__CUDASAN_PREFERRED double pow(double X, int N) { return __nv_pow(X, N); }
+__CUDASAN_PREFERRED clock_t clock() { return __nvvm_read_ptx_sreg_clock64(); }
+#undef __CUDASAN_PREFERRED
+namespace std {
+using ::clock;
+using ::pow;
+} // namespace std
+
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+static __CUDASAN_INTRINSIC int __reduce_add_sync(unsigned Mask, int Value) {
+  return __reduce_add_sync(Mask, static_cast<unsigned>(Value));
+}
+#endif
 
 // The toolkit's device functions call the first of each pair.
 #define __CUDASAN_SWAP_BYTES(Type, Bits)                                       \

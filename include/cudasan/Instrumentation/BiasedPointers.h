@@ -10,11 +10,11 @@ class Function;
 
 namespace cudasan {
 
-/// A kernel that is given the start of one allocation, and reaches into another,
-/// has overflowed, unless the host made that pointer from the other allocation.
-/// So where optimised host code steps a pointer backwards and then stores it or
-/// passes it on, this adds a call of abi::SteppedBackName. Returns whether it
-/// added any.
+/// A kernel that is given the start of one allocation, and reaches into
+/// another, has overflowed, unless the host made that pointer from the other
+/// allocation. So where host code steps a pointer backwards and then stores it
+/// or passes it on, this adds a call of abi::SteppedBackName. Returns whether
+/// it added any.
 bool announceBiasedPointers(llvm::Function &F);
 
 } // namespace cudasan

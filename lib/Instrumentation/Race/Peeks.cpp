@@ -8,6 +8,7 @@
 #include "cudasan/Instrumentation/DeviceRuntime.h"
 #include "cudasan/Instrumentation/Findings.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -22,15 +23,24 @@ bool testsAgain(Instruction &I) {
   return Update && Update->testsAgain();
 }
 
-/// The variables and kernel arguments that \p Pointer is into. Null stands for
-/// any object.
+bool isKernelArgument(const Value *V) {
+  auto *Arg = dyn_cast<Argument>(V);
+  return Arg && Arg->getParent()->hasKernelCallingConv();
+}
+
+/// The variables and kernel arguments that \p Pointer is into. A struct that is
+/// passed by value stands for the pointers in it, and null for any object.
 SmallVector<Value *, 4> namedObjectsOf(const Value *Pointer) {
   SmallVector<Value *, 4> Objects = objectsOf(Pointer);
-  for (Value *&Object : Objects)
-    if (auto *Arg = dyn_cast<Argument>(Object);
-        Arg ? !Arg->getParent()->hasKernelCallingConv() || Arg->hasByValAttr()
-            : !isa<GlobalVariable>(Object))
+  for (Value *&Object : Objects) {
+    if (auto *Load = dyn_cast<LoadInst>(Object)) {
+      auto *From =
+          dyn_cast<Argument>(getUnderlyingObject(Load->getPointerOperand()));
+      Object = From && From->hasByValAttr() ? From : Object;
+    }
+    if (!isKernelArgument(Object) && !isa<GlobalVariable>(Object))
       Object = nullptr;
+  }
   return Objects;
 }
 
@@ -59,9 +69,10 @@ public:
     for (Function *F : Updaters)
       for (auto &[Object, Updates] : updatesByObject(*F))
         walkBack(Object, std::move(Updates));
-    for (Function *F : Calls.from(CalledBefore.getArrayRef()))
-      Peeks.insert_range(make_pointer_range(
-          make_filter_range(instructions(F), IsaPred<LoadInst>)));
+    for (const auto &[Object, Callees] : CalledBefore)
+      for (Function *F : Calls.from(Callees.getArrayRef()))
+        for (Instruction &I : instructions(F))
+          addIfReads(I, Object);
     return std::move(Peeks);
   }
 
@@ -97,28 +108,30 @@ private:
           Before.push_back(Block->getTerminator());
       for (Instruction *I : Before)
         if (Seen.insert(I).second && !isSyncThreads(*I)) {
-          visit(*I, Object);
+          if (Function *Callee = calleeOf(*I))
+            CalledBefore[Object].insert(Callee);
+          addIfReads(*I, Object);
           Pending.push_back(I);
         }
     }
   }
 
-  void visit(Instruction &I, Value *Object) {
-    if (Function *Callee = calleeOf(I))
-      CalledBefore.insert(Callee);
+  void addIfReads(Instruction &I, Value *Object) {
     // A struct is read with a copy.
     auto *Copy = dyn_cast<MemTransferInst>(&I);
-    Value *Source = Copy ? Copy->getRawSource() : getLoadStorePointerOperand(&I);
+    Value *Source =
+        Copy ? Copy->getRawSource() : getLoadStorePointerOperand(&I);
     if (Source && !isa<StoreInst>(I) &&
-        any_of(namedObjectsOf(Source), [&](Value *Read) {
-          return !Read || !Object || Read == Object;
-        }))
+        any_of(namedObjectsOf(Source),
+               [&](Value *Read) { return !Read || !Object || Read == Object; }))
       Peeks.insert(&I);
   }
 
   const Reachability &Calls;
-  /// The functions that may make such an atomic, and those that may run before.
-  FunctionSet Updaters, CalledBefore;
+  /// The functions that may make such an atomic.
+  FunctionSet Updaters;
+  /// For each object, the functions that may be called before one.
+  MapVector<Value *, FunctionSet> CalledBefore;
   SmallPtrSet<Instruction *, 16> Peeks;
 };
 

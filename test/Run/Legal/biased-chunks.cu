@@ -11,6 +11,8 @@
 #include "../Inputs/Streams.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <vector>
 
 constexpr long Count = 1024;
 
@@ -61,6 +63,40 @@ static void memoryCase(bool) {
   EXPECT(result(B.High) == -1);
 }
 
+// The optimiser would turn this loop into arithmetic on vectors of pointers.
+__attribute__((noinline)) static void biasAll(int **Table, long Size,
+                                              long First) {
+  for (long I = 0; I < Size; ++I)
+    Table[I] -= First * I;
+}
+
+static void tableCase(bool) {
+  const Buffers B;
+  std::vector<int *> Table(B.First % 2 + 64, B.High);
+  biasAll(Table.data(), Table.size(), B.First);
+  store<<<1, 1>>>(Table[1], B.First);
+  EXPECT(result(B.High) == -1);
+}
+
+__global__ void storeAt(uintptr_t Base, long First) {
+  reinterpret_cast<int *>(Base)[First] = -1;
+}
+
+static void integerCase(bool) {
+  const Buffers B;
+  storeAt<<<1, 1>>>(reinterpret_cast<uintptr_t>(B.High) - B.First * sizeof(int),
+                    B.First);
+  EXPECT(result(B.High) == -1);
+}
+
+static void upwardCase(bool) {
+  const Buffers B;
+  static volatile long First;
+  First = -B.First;
+  store<<<1, 1>>>(B.Low - First, First);
+  EXPECT(result(B.Low) == -1);
+}
+
 static void graphCase(bool) {
   const Buffers B;
   cudaStream_t Stream;
@@ -93,6 +129,9 @@ int main(int Argc, char **Argv) {
                   {{"index", indexCase},
                    {"past", pastCase},
                    {"memory", memoryCase},
+                   {"table", tableCase},
+                   {"integer", integerCase},
+                   {"upward", upwardCase},
                    {"graph", graphCase},
                    {"chunks", chunksCase}});
 }

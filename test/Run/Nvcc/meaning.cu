@@ -19,6 +19,22 @@ static void rootsCase(bool) {
   }
 }
 
+__global__ void power(float *Value, int Exponent) {
+  static_assert(sizeof(std::pow(*Value, 2)) == sizeof(double), "promoted");
+  static_assert(sizeof(clock()) == sizeof(clock_t), "as on the host");
+#if __CUDA_ARCH__ >= 800
+  static_assert(std::is_signed<decltype(__reduce_add_sync(0, -1))>::value, "");
+#endif
+  *Value = pow(*Value, Exponent);
+}
+
+static void powerCase(bool) {
+  const float Base = 1.0001F;
+  float *Value = upload(&Base, 1);
+  power<<<1, 1>>>(Value, 10000);
+  EXPECT(result(Value) == static_cast<float>(pow(double{Base}, 10000.0)));
+}
+
 // The host's -ffast-math would drop the NaN and flush the denormal.
 __global__ void special(unsigned *Bits) {
   Bits[0] = isnan(__uint_as_float(Bits[0]));
@@ -89,6 +105,7 @@ static void functionsCase(bool) {
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"roots", rootsCase},
+                   {"power", powerCase},
                    {"special", specialCase},
                    {"tile", tileCase},
                    {"broadcast", broadcastCase},

@@ -6,6 +6,7 @@
 // RUN: %run --exit=1 %t table 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t minimum 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t limit 2>&1 | FileCheck %s
+// RUN: %run --exit=1 %t other 2>&1 | FileCheck %s
 // CHECK: ERROR: CudaSanitizer: race
 
 #include "../Inputs/Cases.h"
@@ -59,8 +60,31 @@ static void limitCase(bool Bug) {
   countTo<<<1, Threads>>>(sequence(1), 40, Bug);
 }
 
+struct Results {
+  int *Most;
+};
+__shared__ int Count;
+__device__ int readCount() { return Count; }
+
+// An atomic on another object makes no read a peek.
+__global__ void countThenMaximize(Results Out, bool Bug) {
+  if (threadIdx.x == 0)
+    Count = 0;
+  __syncthreads();
+  atomicAdd(&Count, 1);
+  if (!Bug)
+    __syncthreads();
+  atomicMax(Out.Most, readCount());
+}
+
+static void otherCase(bool Bug) {
+  countThenMaximize<<<1, Threads>>>({sequence(1)}, Bug);
+}
+
 int main(int Argc, char **Argv) {
-  return runCases(
-      Argc, Argv,
-      {{"table", tableCase}, {"minimum", minimumCase}, {"limit", limitCase}});
+  return runCases(Argc, Argv,
+                  {{"table", tableCase},
+                   {"minimum", minimumCase},
+                   {"limit", limitCase},
+                   {"other", otherCase}});
 }

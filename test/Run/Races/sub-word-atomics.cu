@@ -7,6 +7,7 @@
 // RUN: %run --exit=1 %t add 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t write 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t half 2>&1 | FileCheck %s
+// RUN: %run --exit=1 %t zero 2>&1 | FileCheck %s
 // CHECK: ERROR: CudaSanitizer: race
 
 #include "../Inputs/Cases.h"
@@ -48,6 +49,36 @@ __global__ void flagBesideWrite(Slot *S, bool Bug) {
 
 static void writeCase(bool Bug) { flagBesideWrite<<<1, 64>>>(newSlot(), Bug); }
 
+__global__ void countDown(unsigned *Words) {
+  auto *Bytes = reinterpret_cast<char *>(Words);
+  const int Word = threadIdx.x / 64;
+  if (threadIdx.x == 40)
+    Bytes[1] = 5;
+  atomicSub(Words, 1);
+  for (unsigned Old = Words[Word], Assumed = ~Old; Old != Assumed;) {
+    Assumed = Old;
+    Old = atomicCAS(&Words[Word], Assumed, Assumed + (1 << 16));
+  }
+}
+
+static void downCase(bool) {
+  const unsigned Start = 64;
+  unsigned *Word = upload(&Start, 1);
+  countDown<<<1, 64>>>(Word);
+  EXPECT(result(Word) == 0x400500);
+}
+
+// An addition of 0 is how older code reads a word atomically.
+__global__ void readByAdding(int *Flag, int *Out, bool Bug) {
+  if (Bug && threadIdx.x == 40)
+    *Flag = 1;
+  Out[threadIdx.x] = atomicAdd(Flag, 0);
+}
+
+static void zeroCase(bool Bug) {
+  readByAdding<<<1, 64>>>(sequence(1), sequence(64), Bug);
+}
+
 // The same for half of a 64-bit word.
 __global__ void countInHalf(unsigned long long *Word, int *Out, bool Bug) {
   atomicAdd(Word, 1ULL << 32);
@@ -63,5 +94,7 @@ int main(int Argc, char **Argv) {
                   {{"library", countCase<countByLibrary>},
                    {"add", countCase<countByAdding>},
                    {"write", writeCase},
+                   {"down", downCase},
+                   {"zero", zeroCase},
                    {"half", halfCase}});
 }
