@@ -220,7 +220,9 @@ Words architectureArgs(const Architectures &Chosen) {
   }
   for (const unsigned Number : Numbers)
     List.push_back(utostr(Number) + "0");
-  Args.push_back("-D__CUDA_ARCH_LIST__=" + join(List, ","));
+  // Clang's own list has the real architectures.
+  append_values(Args, "-U__CUDA_ARCH_LIST__",
+                "-D__CUDA_ARCH_LIST__=" + join(List, ","));
   return Args;
 }
 

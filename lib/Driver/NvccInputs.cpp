@@ -80,14 +80,17 @@ Expected<Words> arrangeInputs(const CommandLine &Command, StringRef Language,
   const opt::ArgList &Given = Command.args();
   const bool DropsStandard = mustDropStandard(Given, Language);
   Words Args;
+  StringRef Current = "none";
   for (const opt::Arg *A : Given) {
     if (DropsStandard && A->getOption().matches(OPT_std_EQ))
       continue;
-    const StringRef Its = A->getOption().matches(OPT_INPUT)
-                              ? languageOf(A->getValue(), Language)
-                              : "";
-    if (A->getOption().matches(OPT_INPUT))
-      append_values(Args, "-x", Its.empty() ? "none" : Its.str());
+    if (A->getOption().matches(OPT_INPUT)) {
+      StringRef Its = languageOf(A->getValue(), Language);
+      Its = Its.empty() ? "none" : Its;
+      // Clang warns of an -x that is left last once a library is taken out.
+      if (std::exchange(Current, Its) != Its)
+        append_values(Args, "-x", Its.str());
+    }
     append_range(Args, Command.spelling(*A));
   }
   if (needsGroup(Command)) {

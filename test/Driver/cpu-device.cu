@@ -26,7 +26,7 @@
 
 // RUN: %run --exit=1 %t/options 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
 // RUN: %run --exit=1 %t/temps 2>&1 | FileCheck %s --check-prefixes=CHECK,REPORT
-// RUN: %run %t/unchecked 2>&1 | FileCheck %s --implicit-check-not=CudaSanitizer
+// RUN: %run %t/unchecked 2>&1 | FileCheck %s --check-prefixes=CHECK,UNCHECKED --implicit-check-not=CudaSanitizer
 // RUN: %run --exit=1 %t/stray 2>&1 | grep 'does not support code that was built for a GPU'
 
 #include <cstdio>
@@ -59,6 +59,7 @@ int main() {
   // CHECK: architecture 860
   fprintf(stderr, "architecture %d\n", *Out);
   // REPORT: SUMMARY: CudaSanitizer: out-of-bounds {{.*}} in overrun(int*)
+  // UNCHECKED: WARNING: CudaSanitizer: kernels ran, but none was checked
   overrun<<<1, 1>>>(Out);
   cudaDeviceSynchronize();
 }

@@ -171,6 +171,11 @@ TEST_F(Nvcc, TheOutputDirectoryIsThatOfADependencyRulesTarget) {
               HasSubstr(" -MT out/b.obj "));
 }
 
+TEST_F(Nvcc, NamesALanguageWhereItChanges) {
+  EXPECT_THAT(translate("a.o b.c c.c d.cu e.a"),
+              HasSubstr(" a.o -x c b.c c.c -x none d.cu e.a "));
+}
+
 TEST_F(Nvcc, TakesTheStandInsForTheToolkitThatTheyLinkTo) {
   addToolkit("/prefix/lib/cudasan/for-gpu/toolkit", "13000");
   add("/prefix/lib/cudasan/for-gpu/toolkit/bin/nvcc", "");
