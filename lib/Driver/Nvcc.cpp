@@ -30,13 +30,19 @@ constexpr StringLiteral Leniency =
     "-Wno-missing-template-arg-list-after-template-kw -Wno-pass-failed "
     "-Wno-deprecated-attributes -Wno-unknown-warning-option -Qunused-arguments";
 
-/// nvcc keeps the meaning of code that the standard leaves undefined, and that
-/// Clang would optimise away: a kernel that reads a float through an int
-/// pointer, a function that ends without returning its value, or a shuffle of a
-/// variable that only the source lane has set.
+/// nvcc and GCC keep the meaning of code that the standard leaves undefined,
+/// and that Clang would optimise away: a kernel that reads a float through an
+/// int pointer, a function that ends without returning its value, a shuffle of
+/// a variable that only the source lane has set, or host code that checks a
+/// kernel's result against an `i * i` that has overflowed too.
 constexpr StringLiteral Meaning =
     "-Xarch_device -fno-strict-aliasing -fno-strict-return "
-    "-Xclang -no-enable-noundef-analysis";
+    "-Xclang -no-enable-noundef-analysis -Xarch_host -fwrapv";
+
+/// The back end would call a library to convert between __int128 and double,
+/// and the device has none.
+constexpr StringLiteral WideConversions =
+    "-Xarch_device -Wp,-mllvm,-expand-fp-convert-bits=64";
 
 void appendText(Words &Args, StringRef Text, StringRef Value = "") {
   SmallVector<StringRef> Templates;
@@ -230,6 +236,7 @@ Expected<Words> Translator::assemble(ArrayRef<Argument> Command,
   Words All = {"-fsanitize=cuda-memory"};
   appendText(All, Leniency);
   appendText(All, Meaning);
+  appendText(All, WideConversions);
   append_range(All, arithmeticArgs(Command));
   Expected<Words> Host = translateHostOptions(ForHost, Result.Warnings);
   if (!Host)

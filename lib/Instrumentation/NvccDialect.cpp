@@ -9,6 +9,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -66,9 +67,9 @@ StringRef applyAttribute(Function &F, StringRef Name, const Constant &Entry) {
     return "takes at most three sizes";
   // Zeros leave the size to the launch, which must then give one.
   Numbers->resize(3, !Numbers->empty());
-  F.addFnAttr("nvvm.cluster_dim",
-              join(map_range(*Numbers, [](uint64_t N) { return utostr(N); }),
-                   ","));
+  F.addFnAttr(
+      "nvvm.cluster_dim",
+      join(map_range(*Numbers, [](uint64_t N) { return utostr(N); }), ","));
   return "";
 }
 
@@ -102,12 +103,30 @@ void applyAnnotations(Module &M) {
     F.removeDeadConstantUsers();
 }
 
+/// Clang declares another file's kernel as a device function, and nvlink then
+/// refuses the link. Its uses give it away: a launch by a kernel, or Clang's
+/// list of what the host uses.
+void declareKernels(Module &M) {
+  const auto IsUseOfKernel = [](const User *By) {
+    if (auto *Call = dyn_cast<CallBase>(By))
+      return Call->getCalledOperand()->getName().contains("LaunchDevice");
+    return any_of(By->users(), [](const User *Holder) {
+      return Holder->getName().starts_with("__clang_gpu_used_external");
+    });
+  };
+  for (Function &F : M)
+    if (F.isDeclaration() && !F.getName().contains("LaunchDevice") &&
+        any_of(F.users(), IsUseOfKernel))
+      F.setCallingConv(CallingConv::PTX_Kernel);
+}
+
 } // namespace
 
 PreservedAnalyses NvccDialectPass::run(Module &M, ModuleAnalysisManager &) {
   if (!M.getTargetTriple().isNVPTX())
     return PreservedAnalyses::all();
   applyAnnotations(M);
+  declareKernels(M);
   SmallVector<GlobalVariable *> Shared;
   for (GlobalVariable &Variable : M.globals())
     if (Variable.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED)

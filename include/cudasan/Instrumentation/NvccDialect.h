@@ -9,7 +9,8 @@
 namespace cudasan {
 
 /// Applies the attributes that nvcc-dialect.h writes as annotations, such as
-/// __cluster_dims__, and lets a shared address initialise a local aggregate.
+/// __cluster_dims__, lets a shared address initialise a local aggregate, and
+/// lets relocatable code launch another file's kernel.
 struct NvccDialectPass : llvm::PassInfoMixin<NvccDialectPass> {
   static bool isRequired() { return true; }
   static llvm::PreservedAnalyses run(llvm::Module &M,

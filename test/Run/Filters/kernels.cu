@@ -3,8 +3,9 @@
 // BUILDS: -O0 -fsanitize-cuda-kernel-exclude=trusted, -O2 -fsanitize-cuda-kernel=kns=suspect
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t
-// RUN: %run --silent %t trusted
+// RUN: %run %t trusted 2>&1 | FileCheck %s --check-prefix=NONE --implicit-check-not=ERROR
 // RUN: %run --exit=1 %t suspect 2>&1 | FileCheck %s
+// NONE: WARNING: CudaSanitizer: kernels ran, but none was checked: trusted
 
 #include "../Inputs/Cases.h"
 

@@ -94,6 +94,28 @@ static void punCase(bool) {
   EXPECT(result(Words + 1) == 0x3F800000);
 }
 
+__global__ void convertWide(double *Value) {
+  const __int128 Wide = static_cast<__int128>(*Value) * 4;
+  *Value = static_cast<double>(Wide);
+}
+
+static void wideCase(bool) {
+  const double Start = -0x1p100;
+  double *Value = upload(&Start, 1);
+  convertWide<<<1, 1>>>(Value);
+  EXPECT(result(Value) == -0x1p102);
+}
+
+__global__ void square(int *Values) { Values[1] = 1U * Values[0] * Values[0]; }
+
+static void overflowCase(bool) {
+  const int Start[2] = {0xFFFF};
+  int *Values = upload(Start, 2);
+  square<<<1, 1>>>(Values);
+  const int Root = result(Values);
+  EXPECT(result(Values + 1) < 0 && Root * Root < 0);
+}
+
 __global__ void swapBytes(unsigned *Word) { *Word = __nv_bswap32(0x01020304); }
 
 static void functionsCase(bool) {
@@ -110,5 +132,7 @@ int main(int Argc, char **Argv) {
                    {"tile", tileCase},
                    {"broadcast", broadcastCase},
                    {"pun", punCase},
+                   {"wide", wideCase},
+                   {"overflow", overflowCase},
                    {"functions", functionsCase}});
 }
