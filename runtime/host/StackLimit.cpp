@@ -1,5 +1,5 @@
-// Raises a context's stack limit for checked recursions, whose frames are larger.
-// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// Raises a context's stack limit for checked recursions, whose frames are
+// larger. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "StackLimit.h"
 
@@ -12,8 +12,9 @@
 namespace cudasan {
 
 void StackLimit::grow(unsigned Growth) {
-  // The frames that do not recur have grown too, and the runtime's come on top.
-  constexpr size_t ForOtherFrames = 2048, LeastAdded = 512;
+  // The frames that do not recur have grown too, by several KiB at -O0, and the
+  // limit has to cover those as well.
+  constexpr size_t ForOtherFrames = 8192, LeastAdded = 512;
   if (!Growth)
     return;
   const size_t Now = Gpu.limit(DeviceLimit::Stack);
