@@ -117,6 +117,9 @@ Words macrosOfNvcc(const CommandLine &Command, const Toolkit &Cuda) {
     Macros.emplace_back("-D__CUDACC_DEVICE_ATOMIC_BUILTINS__=1");
   if (Command.usesRelocatableDeviceCode())
     Macros.emplace_back("-D__CUDACC_RDC__");
+  // CUTLASS drops __grid_constant__ when it sees Clang. Its tensor maps are
+  // then copied to local memory, where TMA faults on them.
+  Macros.emplace_back("-DCUTLASS_GRID_CONSTANT_SUPPORTED=");
   return Macros;
 }
 

@@ -20,6 +20,19 @@ __global__ void __cluster_dims__() anySize(int *Out) { *Out = 1; }
 // CHECK: .maxnreg 24
 __global__ void __maxnreg__(24) capped(int *Out) { *Out = 1; }
 
+// CUTLASS asks for this macro. A tensor map must stay among the parameters.
+#ifdef CUTLASS_GRID_CONSTANT_SUPPORTED
+struct Map {
+  char Bytes[128];
+};
+// CHECK-LABEL: .entry _Z8prefetch3Map(
+// CHECK: cvta.param
+// CHECK: prefetch.tensormap
+__global__ void prefetch(__grid_constant__ const Map Tiles) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(&Tiles));
+}
+#endif
+
 // The copy that takes its bounds from the host has them too.
 // CHECK-LABEL: .entry _Z5sizedILi4EEvPi(
 // CHECK: .reqnctapercluster 4, 2, 1

@@ -16,7 +16,8 @@ __global__ void fill(int *Out) { Out[threadIdx.x] = -1; }
 #else
 int main(int Argc, char **) {
   int *Out = sequence(4);
-  fill < < < 1, Argc > 1 ? 5 : 4 >>> (Out);
+  const int Threads = Argc > 1 ? 5 : 4;
+  fill<<<1, Threads>>>(Out);
   EXPECT(result(Out + 3) == -1);
 }
 #endif
