@@ -22,15 +22,16 @@ constexpr char KernelInfoPrefix[] = "__cudasan_kernel_";
 /// Defined by a separately compiled file that has a recursion, which kernels of
 /// other files may reach.
 constexpr char RecursionName[] = "__cudasan_recursion";
-/// Followed by the name of a function or kernel in such a file: a 32-bit length,
-/// and a line for each function of another file that it may call.
+/// Followed by the name of a function or kernel in such a file: a 32-bit
+/// length, and a line for each function of another file that it may call.
 constexpr char CallsPrefix[] = "__cudasan_calls_";
 /// Followed by a number N: checks have made the stack frames of a file's
 /// recursive functions up to N times as large. The number is in the name since
 /// the linker keeps only one variable of each name.
 constexpr char StackGrowthPrefix[] = "__cudasan_stack_growth_";
 constexpr unsigned MostStackGrowth = 64;
-/// Defined by a separately compiled file whose checked code uses the device heap.
+/// Defined by a separately compiled file whose checked code uses the device
+/// heap.
 constexpr char HeapName[] = "__cudasan_heap";
 /// Defined by any file whose other code does.
 constexpr char UncheckedHeapName[] = "__cudasan_unchecked_heap";
@@ -274,15 +275,15 @@ struct RecoveryState {
 };
 
 /// A biased pointer, such as `buffer - first`, may equal the start of another
-/// allocation. The host marks such starts in a hash table, and an access through
-/// one is then judged by where it lands. A collision only does the same for one
-/// more allocation.
+/// allocation. The host marks such starts in a hash table, and an access
+/// through one is then judged by where it lands. A collision only does the same
+/// for one more allocation.
 constexpr unsigned BiasSlotBits = 13;
 constexpr uint32_t biasSlot(uint64_t Address) {
   return Address * 0x9E3779B97F4A7C15 >> (64 - BiasSlotBits);
 }
-/// Host code calls this with a pointer that it has stepped backwards, if that is
-/// aligned as the start of an allocation is.
+/// Host code calls this with a pointer that it has stepped backwards, if that
+/// is aligned as the start of an allocation is.
 constexpr char SteppedBackName[] = "__cudasan_stepped_back";
 constexpr uint64_t AllocationAlignment = 256;
 

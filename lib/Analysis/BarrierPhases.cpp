@@ -36,7 +36,9 @@ void forEachBarrierPhase(Function &Kernel,
   InstructionSet Barriers;
   SmallVector<Instruction *> Starts;
   for (Instruction &I : instructions(Kernel))
-    if (is_contained({Synchronization::Kind::BlockBarrier, Synchronization::Kind::ClusterWait}, Synchronization::of(I).Is)) {
+    if (is_contained({Synchronization::Kind::BlockBarrier,
+                      Synchronization::Kind::ClusterWait},
+                     Synchronization::of(I).Is)) {
       Barriers.insert(&I);
       Starts.push_back(I.getNextNode());
     }

@@ -85,7 +85,8 @@ StringRef Scanner::modifier() {
   const StringRef Next = Rest.ltrim();
   if (Argument && Argument != StringRef::npos && Last[Argument - 1] != '$' &&
       !Next.empty() && StringRef(",;|").contains(Next[0])) {
-    Rest = StringRef(Last.data() + Argument, Rest.end() - Last.data() - Argument);
+    Rest =
+        StringRef(Last.data() + Argument, Rest.end() - Last.data() - Argument);
     Last = Last.take_front(Argument);
   }
   return span(First, Last);

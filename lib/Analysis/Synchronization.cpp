@@ -203,8 +203,8 @@ private:
 
     const bool IsCertain =
         !S.Guard && !Branches &&
-        (All.Is == SyncKind::None ||
-         (All.Is == SyncKind::ClusterArrive && Own.Is == SyncKind::ClusterWait));
+        (All.Is == SyncKind::None || (All.Is == SyncKind::ClusterArrive &&
+                                      Own.Is == SyncKind::ClusterWait));
     const bool HasOperand = Op.hasOperand(Own.Is);
     All.Operand = IsCertain && HasOperand && !S.Operands.empty()
                       ? ptx::valueOf(S.Operands.back(), Call,
@@ -257,7 +257,8 @@ Synchronization ofInstruction(Instruction &I) {
                           : Synchronization();
   const bool OnlyBlock = isOfBlock(*Scope, I.getContext());
   const Strength Atomic = OnlyBlock ? Strength::BlockAtomic : Strength::Atomic;
-  return {SyncKind::None, nullptr, Flags | (releases(I) ? fenceFor(OnlyBlock) : 0),
+  return {SyncKind::None, nullptr,
+          Flags | (releases(I) ? fenceFor(OnlyBlock) : 0),
           isa<LoadInst>(I) ? Strength::AtomicRead : Atomic};
 }
 

@@ -55,9 +55,9 @@ constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
 
-/// These only put their arguments in memory. They stay calls on a CPU, which has
-/// registers to spare; in unoptimised code, which would not reuse that memory;
-/// and in a recursion, where every level would have its own.
+/// These only put their arguments in memory. They stay calls on a CPU, which
+/// has registers to spare; in unoptimised code, which would not reuse that
+/// memory; and in a recursion, where every level would have its own.
 constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
                                                    RecoverName};
 constexpr StringLiteral OwnAttribute = "cudasan-runtime";

@@ -56,8 +56,7 @@ template <class T> std::string bytesOf(const T &Value) {
   return {reinterpret_cast<const char *>(&Value), sizeof Value};
 }
 
-void defineWords(Module &M, const Twine &Name,
-                   std::string Bytes) {
+void defineWords(Module &M, const Twine &Name, std::string Bytes) {
   Bytes.resize(alignTo(Bytes.size(), WordSize));
   Constant *Words = ConstantDataArray::getRaw(Bytes, Bytes.size() / WordSize,
                                               Type::getInt32Ty(M.getContext()));
@@ -134,7 +133,7 @@ void defineForHost(Module &M, const Twine &Name) {
 
 void emitTextForHost(Function &F, StringRef Prefix, StringRef Bytes) {
   defineWords(*F.getParent(), Prefix + F.getName(),
-                bytesOf<uint32_t>(Bytes.size()) + Bytes.str());
+              bytesOf<uint32_t>(Bytes.size()) + Bytes.str());
 }
 
 Value *emitLaunchKey(IRBuilderBase &Builder, Function &Kernel) {

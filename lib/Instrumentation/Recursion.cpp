@@ -33,8 +33,9 @@ void describeCallsElsewhere(Module &M, const Reachability &Calls,
       !calleesElsewhere(Calls.addressTaken().getArrayRef(), Calls).empty())
     defineForHost(M, abi::RecursionName);
   for (Function &F : M) {
-    const std::string Callees =
-        F.isDeclaration() || isBoundedEntry(F) ? "" : calleesElsewhere(&F, Calls);
+    const std::string Callees = F.isDeclaration() || isBoundedEntry(F)
+                                    ? ""
+                                    : calleesElsewhere(&F, Calls);
     if (Callees.empty())
       continue;
     if (!F.hasKernelCallingConv())

@@ -98,7 +98,8 @@ void capRegisters(Module &M, ModuleState &State) {
   for (Function &F : M) {
     if (!isChecked(F) && !runtime::isOwn(F))
       continue;
-    const unsigned Measured = Plain.lookup(sourceSymbolOf(F.getName())).Registers;
+    const unsigned Measured =
+        Plain.lookup(sourceSymbolOf(F.getName())).Registers;
     if (!F.hasKernelCallingConv() && (Measured || !needsManyRegisters(&F)))
       capOwnCode(F, mostRegistersLike(Measured));
   }

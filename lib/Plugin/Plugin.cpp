@@ -15,9 +15,9 @@ using namespace llvm;
 
 namespace {
 
-cl::opt<bool>
-    Checks("cudasan-checks", cl::init(true),
-           cl::desc("Do more than make device code mean what it does for nvcc"));
+cl::opt<bool> Checks(
+    "cudasan-checks", cl::init(true),
+    cl::desc("Do more than make device code mean what it does for nvcc"));
 cl::list<std::string> Included("cudasan-kernel",
                                cl::desc("Check only the kernels that match"));
 cl::list<std::string> Excluded("cudasan-kernel-exclude",

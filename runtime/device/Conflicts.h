@@ -47,7 +47,8 @@ struct Conflict {
   /// rest.
   bool isHarmless() const {
     const abi::Accessor Read = writes(Own) ? who(Earlier) : Own;
-    if (!is(Read, abi::Touch::Read) || !(Read.Value & abi::MayFollowWriteFlag) ||
+    if (!is(Read, abi::Touch::Read) ||
+        !(Read.Value & abi::MayFollowWriteFlag) ||
         writes(Own) == writes(who(Earlier)))
       return false;
     // A cell that has been taken over must not raise an alarm.

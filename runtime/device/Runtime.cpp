@@ -99,7 +99,8 @@ void __cudasan_pass_barrier(uint64_t Self) {
   Thread::at(Self, [&](Thread &Own) {
     leaveBarrier(Own);
     // Threads that have waited for the cluster already are one barrier ahead in
-    // their count, so an equal count no longer means that accesses are unordered.
+    // their count, so an equal count no longer means that accesses are
+    // unordered.
     if (Own.AwaitsCluster)
       noteHandoffs(Own, abi::EveryHandoff);
   });

@@ -19,7 +19,8 @@ namespace cudasan {
 /// each launch, mostly passes through the gaps between allocations first.
 class BiasedPointers {
 public:
-  /// For each word of one kernel's arguments, whether it has pointed into a gap.
+  /// For each word of one kernel's arguments, whether it has pointed into a
+  /// gap.
   using StrayWords = std::vector<bool>;
 
   /// Takes no lock, and so may be called from anywhere in the program.

@@ -72,7 +72,8 @@ unsigned Context::stackGrowthOf(void *Function, const std::string &Name,
     return 0;
   for (unsigned Growth = abi::MostStackGrowth; Growth; --Growth)
     if (Gpu->findVariable(
-            Function, (abi::StackGrowthPrefix + std::to_string(Growth)).c_str()))
+            Function,
+            (abi::StackGrowthPrefix + std::to_string(Growth)).c_str()))
       return Growth;
   // The compiler could not measure the frames.
   constexpr unsigned UsualGrowth = 8;

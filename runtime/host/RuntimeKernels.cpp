@@ -178,9 +178,10 @@ std::optional<BoundedLaunch> Runtime::launching(const HostCall &Call,
   const bool MayUseOrderedMemory =
       refresh(pointersAmong(*Info, Launch.Arguments), *Current, Call);
   markAsBiased(Biases.markAnnounced(Memory.allocations()));
-  markAsBiased(Biases.markAmong(
-      argumentWords(*Info, Launch.Arguments), Kernels.at(Stub).Strays,
-      Memory.allocations(), [&](uint64_t Word) { return Carved.covers(Word); }));
+  markAsBiased(
+      Biases.markAmong(argumentWords(*Info, Launch.Arguments),
+                       Kernels.at(Stub).Strays, Memory.allocations(),
+                       [&](uint64_t Word) { return Carved.covers(Word); }));
   Current->Shadow.flush();
 
   LaunchRecord Record = describe(Launch, *Info);

@@ -1,4 +1,4 @@
-// Raises a context's stack limit for checked recursions, whose frames are
+// Raises the stack limit for checked recursions, whose frames are larger.
 // larger. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "StackLimit.h"

@@ -1,4 +1,4 @@
-// Raises a context's stack limit for checked recursions, whose frames are larger.
+// Raises the stack limit for checked recursions, whose frames are larger.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_HOST_STACKLIMIT_H

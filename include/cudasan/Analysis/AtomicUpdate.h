@@ -12,7 +12,16 @@ namespace cudasan {
 
 /// One in any spelling: an instruction, an intrinsic, or inline PTX.
 struct AtomicUpdate {
-  enum class Kind : uint8_t { Swap, Exchange, MinOrMax, And, Or, Xor, Add, Other };
+  enum class Kind : uint8_t {
+    Swap,
+    Exchange,
+    MinOrMax,
+    And,
+    Or,
+    Xor,
+    Add,
+    Other
+  };
 
   static std::optional<AtomicUpdate> of(llvm::Instruction &I);
 

@@ -68,12 +68,13 @@ Value *emitChangedBytes(IRBuilderBase &Builder, const MemoryAccess &Access) {
   Value *Bytes = Builder.getInt32(0);
   if (!isa<ConstantInt>(Bits))
     Bits = Builder.CreateFreeze(Bits);
-  for (const unsigned I : seq(Bits->getType()->getIntegerBitWidth() / CHAR_BIT)) {
+  for (const unsigned I :
+       seq(Bits->getType()->getIntegerBitWidth() / CHAR_BIT)) {
     Value *Byte = Builder.CreateAnd(Bits, uint64_t{UINT8_MAX} << I * CHAR_BIT);
-    Bytes = Builder.CreateOr(
-        Builder.CreateSelect(Builder.CreateIsNull(Byte), Builder.getInt32(0),
-                             Builder.getInt32(1U << I)),
-        Bytes);
+    Bytes = Builder.CreateOr(Builder.CreateSelect(Builder.CreateIsNull(Byte),
+                                                  Builder.getInt32(0),
+                                                  Builder.getInt32(1U << I)),
+                             Bytes);
   }
   return Bytes;
 }

@@ -27,8 +27,7 @@ void emitPin(StoreInst &Store) {
   Pin->setOnlyAccessesArgMemory();
   Pin->setDoesNotThrow();
   Pin->addFnAttr(Attribute::WillReturn);
-  Pin->addFnAttr(
-      Attribute::get(Builder.getContext(), "call-inline-cost", "0"));
+  Pin->addFnAttr(Attribute::get(Builder.getContext(), "call-inline-cost", "0"));
 }
 
 } // namespace
@@ -42,8 +41,8 @@ bool pinStoresInLoops(Function &F, FunctionAnalysisManager &Analyses) {
         Pinned.insert(I.getOperand(0));
       auto *Store = dyn_cast<StoreInst>(&I);
       if (!Store ||
-          !isa<GlobalVariable>(Store->getPointerOperand()
-                                   ->stripInBoundsConstantOffsets()) ||
+          !isa<GlobalVariable>(
+              Store->getPointerOperand()->stripInBoundsConstantOffsets()) ||
           !Analyses.getResult<LoopAnalysis>(F).getLoopFor(&Block) ||
           !Pinned.insert(Store->getPointerOperand()).second)
         continue;

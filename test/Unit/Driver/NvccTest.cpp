@@ -149,7 +149,7 @@ TEST_F(Nvcc, KeepsTheHostsOptionsFromKernels) {
        {"-Xcompiler ", "-forward-unknown-to-host-compiler "}) {
     for (const std::string Option :
          {"-ffast-math", "-march=native", "-fwrapv", "-ffp-contract=off"})
-      EXPECT_THAT(translate("-c a.cu " + Way + Option),
+      EXPECT_THAT(translate(("-c a.cu " + Way).append(Option)),
                   HasSubstr(" -Xarch_host " + Option + " "));
     EXPECT_THAT(translate("-c a.cu " + Way + "-fshort-enums"),
                 AllOf(HasSubstr(" -fshort-enums "),

@@ -23,6 +23,7 @@ namespace {
 
 // $0 is a 32-bit result, $1 a word, $2 a pointer, $3 a 64-bit integer, $4 a
 // float, $5 a short and $6 the constant 16.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): long statements are split.
 constexpr const char *Statements[] = {
     "bar.warp.sync $1;",
     "bar.red.popc.u32 $0, 0, 64, 1;",
@@ -59,6 +60,7 @@ constexpr const char *Statements[] = {
     "fence.acq_rel.gpu; membar.cta; nanosleep.u32 $1; exit;",
     ".reg .b32 kept; .pragma \"nounroll\"; call (r), f, ($1);",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 /// Words and single characters.
 SmallVector<StringRef, 0> tokensOf(StringRef Text) {

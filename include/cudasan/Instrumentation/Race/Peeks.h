@@ -13,11 +13,11 @@ class Instruction;
 
 namespace cudasan {
 
-/// In `if (Table[I] == Empty) atomicCAS(&Table[I], Empty, Key);` the read may be
-/// stale, since the atomic tests the word again. So it does not race with other
-/// threads' atomics. A read counts as such a peek if an atomic that tests again
-/// may follow it on the same object, with no block barrier in between. Either
-/// may be in another function, as they are in unoptimised code.
+/// In `if (Table[I] == Empty) atomicCAS(&Table[I], Empty, Key);` the read may
+/// be stale, since the atomic tests the word again. So it does not race with
+/// other threads' atomics. A read counts as such a peek if an atomic that tests
+/// again may follow it on the same object, with no block barrier in between.
+/// Either may be in another function, as they are in unoptimised code.
 llvm::SmallPtrSet<llvm::Instruction *, 16> findPeeks(llvm::Module &M,
                                                      const Reachability &Calls);
 
