@@ -30,7 +30,7 @@ __device__ void addInSequence(int *Flag, bool Bug) {
 }
 
 __device__ void storeInPTX(int *Flag, bool Bug) {
-  if (Bug)
+  if (Bug) // NOLINT(bugprone-branch-clone): the text differs.
     asm volatile("st.relaxed.gpu.b32 [%0], 1;" ::"l"(Flag) : "memory");
   else
     asm volatile("st.release.gpu.b32 [%0], 1;" ::"l"(Flag) : "memory");
