@@ -13,8 +13,9 @@ namespace cudasan {
 
 void StackLimit::grow(unsigned Growth) {
   // The frames that do not recur have grown too, by several KiB at -O0, and the
-  // limit has to cover those as well.
-  constexpr size_t ForOtherFrames = 8192, LeastAdded = 512;
+  // limit has to cover those as well. The odd size keeps the result apart from
+  // any round limit that the program may set later, which would go unnoticed.
+  constexpr size_t ForOtherFrames = 8240, LeastAdded = 512;
   if (!Growth)
     return;
   const size_t Now = Gpu.limit(DeviceLimit::Stack);

@@ -50,10 +50,10 @@ TEST_F(Kernels, RecursionRaisesEachStackLimitOnce) {
   Gpu->Kernel.Flags = abi::KernelInfo::Recurses;
   launch();
   launch();
-  EXPECT_EQ(Gpu->StackLimit, 8 * 1024U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 8 * 1024U + 8240);
   Gpu->StackLimit = 16384;
   launch();
-  EXPECT_EQ(Gpu->StackLimit, 8 * 16384U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 8 * 16384U + 8240);
 }
 
 TEST_F(Kernels, OneLaunchedByItsHandleSeesLaterChanges) {

@@ -21,10 +21,10 @@ TEST_F(StackLimits, TheLargestGrowthAppliesToTheProgramsLimit) {
   Tested.grow(3);
   Tested.grow(5);
   Tested.grow(2);
-  EXPECT_EQ(Gpu->StackLimit, 5 * 1024U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 5 * 1024U + 8240);
   Gpu->StackLimit = 16384;
   Tested.regrow();
-  EXPECT_EQ(Gpu->StackLimit, 5 * 16384U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 5 * 16384U + 8240);
 }
 
 TEST_F(StackLimits, ItGrowsAsFarAsMemoryAllows) {
@@ -39,7 +39,7 @@ TEST_F(StackLimits, MemoryIsGivenBackUntilTheNextLaunch) {
   Tested.giveMemoryBack();
   EXPECT_EQ(Gpu->StackLimit, 1024U);
   Tested.grow(4);
-  EXPECT_EQ(Gpu->StackLimit, 4 * 1024U + 8192);
+  EXPECT_EQ(Gpu->StackLimit, 4 * 1024U + 8240);
 }
 
 TEST(RecursionAcrossFiles, OnlyACircleCounts) {
