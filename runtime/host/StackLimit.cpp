@@ -1,5 +1,5 @@
 // Raises the stack limit for checked recursions, whose frames are larger.
-// larger. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "StackLimit.h"
 
