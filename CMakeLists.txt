@@ -14,7 +14,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
-include_directories(include)
+include_directories(include lib)
 
 include(cmake/Dependencies.cmake)
 # clang-tidy looks for it above the combined sources.

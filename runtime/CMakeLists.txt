@@ -1,6 +1,7 @@
 # Beside Clang, CMake's choice is lld, which cannot dissolve section groups.
 find_program(CUDASAN_GNU_LD ld.bfd REQUIRED)
 
+include_directories(.)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Symbols that are unique across libraries could not be made local.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
@@ -9,6 +10,7 @@ add_library(cudasan-cuda-headers INTERFACE)
 target_include_directories(cudasan-cuda-headers SYSTEM INTERFACE ${CUDASAN_CUDA_ROOT}/include)
 
 add_subdirectory(device)
+add_subdirectory(report)
 add_subdirectory(host)
 add_subdirectory(cpu)
 
@@ -17,7 +19,7 @@ add_subdirectory(cpu)
 # of {fmt}, libbacktrace and C++ templates never meet the program's.
 function(cudasan_add_runtime Suffix)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PARTS;ARCHIVES")
-  set(parts cudasan-host-core cudasan-host-wrappers ${ARG_PARTS})
+  set(parts cudasan-report cudasan-host-core cudasan-host-wrappers ${ARG_PARTS})
   list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
   set(runtime ${CUDASAN_RESOURCE_DIR}/runtime${Suffix}.o)
   set(wrap_list ${CUDASAN_RESOURCE_DIR}/wrap${Suffix}.rsp)

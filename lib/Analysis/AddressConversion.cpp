@@ -1,7 +1,7 @@
 // Recognises the ways in which a pointer becomes an integer address.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/AddressConversion.h"
+#include "AddressConversion.h"
 
 #include "PTXEvaluator.h"
 #include "llvm/IR/InlineAsm.h"

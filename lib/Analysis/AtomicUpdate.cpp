@@ -1,9 +1,9 @@
 // What an atomic read-modify-write does to its word.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/AtomicUpdate.h"
+#include "AtomicUpdate.h"
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"

@@ -1,9 +1,9 @@
 // LLVM's uniformity analysis takes even blockIdx for divergent on this target.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/BarrierDivergence.h"
+#include "BarrierDivergence.h"
 
-#include "cudasan/Analysis/StaticObject.h"
+#include "StaticObject.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/CFG.h"

@@ -1,10 +1,10 @@
 // Which of a kernel's instructions may run between the same two barriers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/BarrierPhases.h"
+#include "BarrierPhases.h"
 
-#include "cudasan/Analysis/BarrierDivergence.h"
-#include "cudasan/Analysis/Synchronization.h"
+#include "BarrierDivergence.h"
+#include "Synchronization.h"
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 

@@ -1,7 +1,7 @@
 // What a statement of inline PTX does to memory.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/InlinePTX.h"
+#include "InlinePTX.h"
 
 #include "MatrixExtent.h"
 #include "PTXEvaluator.h"

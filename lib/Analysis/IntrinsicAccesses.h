@@ -4,7 +4,7 @@
 #ifndef CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
 #define CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
 
-#include "cudasan/Analysis/MemoryAccess.h"
+#include "MemoryAccess.h"
 
 namespace llvm {
 class IntrinsicInst;

@@ -1,7 +1,7 @@
 // A 64-bit address or offset as a constant plus a sum of scaled values.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/LinearForm.h"
+#include "LinearForm.h"
 
 #include "llvm/IR/DataLayout.h"
 #include "llvm/IR/PatternMatch.h"

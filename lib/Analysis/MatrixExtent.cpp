@@ -3,7 +3,7 @@
 
 #include "MatrixExtent.h"
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;

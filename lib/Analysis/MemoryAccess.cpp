@@ -1,12 +1,12 @@
 // What memory an instruction touches.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/MemoryAccess.h"
+#include "MemoryAccess.h"
 
+#include "AtomicUpdate.h"
+#include "InlinePTX.h"
 #include "IntrinsicAccesses.h"
-#include "cudasan/Analysis/AtomicUpdate.h"
-#include "cudasan/Analysis/InlinePTX.h"
-#include "cudasan/Analysis/StaticObject.h"
+#include "StaticObject.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstVisitor.h"

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_LIB_ANALYSIS_PTXEVALUATOR_H
 #define CUDASAN_LIB_ANALYSIS_PTXEVALUATOR_H
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 #include "llvm/IR/IRBuilder.h"
 
 #include <map>

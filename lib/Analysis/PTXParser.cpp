@@ -1,7 +1,7 @@
 // Parses the text of an inline PTX statement.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 
 #include "PTXScanner.h"
 #include "llvm/ADT/StringExtras.h"

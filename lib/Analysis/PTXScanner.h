@@ -4,7 +4,7 @@
 #ifndef CUDASAN_LIB_ANALYSIS_PTXSCANNER_H
 #define CUDASAN_LIB_ANALYSIS_PTXSCANNER_H
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 #include "llvm/ADT/Twine.h"
 
 #include <string>

@@ -1,7 +1,7 @@
 // Which functions a kernel may run.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Reachability.h"
+#include "Reachability.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

@@ -1,7 +1,7 @@
 // Where a local variable, or a block carved out in device code, is dead.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Scopes.h"
+#include "Scopes.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/CFG.h"

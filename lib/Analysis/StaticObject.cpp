@@ -1,7 +1,7 @@
 // Objects whose bounds need no lookup: variables and by-value parameters.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/StaticObject.h"
+#include "StaticObject.h"
 
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/Utils/Local.h"

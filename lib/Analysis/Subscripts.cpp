@@ -1,9 +1,9 @@
 // The array subscripts that lead to an access, in code as Clang emits it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Subscripts.h"
+#include "Subscripts.h"
 
-#include "cudasan/Analysis/StaticObject.h"
+#include "StaticObject.h"
 #include "llvm/IR/GetElementPtrTypeIterator.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"

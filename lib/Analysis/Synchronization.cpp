@@ -2,9 +2,9 @@
 // and inline PTX.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Synchronization.h"
+#include "Synchronization.h"
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "PTXParser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,8 +1,8 @@
 // Where IR leaves a result undefined or to the back end, picks the GPU's.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Lowering.h"
-#include "cudasan/Instrumentation/ProductFusion.h"
+#include "Instrumentation/ProductFusion.h"
+#include "Lowering.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 

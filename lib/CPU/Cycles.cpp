@@ -1,9 +1,9 @@
 // Finds the loops that do something, by themselves or through calls.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Cycles.h"
+#include "Cycles.h"
 
-#include "cudasan/CPU/RunningThread.h"
+#include "RunningThread.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -1,9 +1,9 @@
 // The table from which the runtime learns a module's kernels and variables.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/KernelEntry.h"
-#include "cudasan/CPU/Lowering.h"
-#include "cudasan/CPU/Retarget.h"
+#include "KernelEntry.h"
+#include "Lowering.h"
+#include "Retarget.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
@@ -35,7 +35,7 @@ uint32_t localBytes(const Function &Kernel) {
   return Bytes;
 }
 
-/// Builds the structs of CPU/ABI.h, field by field.
+/// Builds the structs of ABI/CPU.h, field by field.
 class Describer {
 public:
   explicit Describer(Module &M) : M(M) {}

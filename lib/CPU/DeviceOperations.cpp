@@ -1,9 +1,9 @@
 // Replaces inline PTX, traps, and calls into CUDA's driver.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Lowering.h"
-#include "cudasan/CPU/RunningThread.h"
-#include "cudasan/CPU/TranslatePTX.h"
+#include "Lowering.h"
+#include "RunningThread.h"
+#include "TranslatePTX.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"

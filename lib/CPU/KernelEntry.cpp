@@ -1,7 +1,7 @@
 // The function that runs a kernel for each thread of a block.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/KernelEntry.h"
+#include "KernelEntry.h"
 
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,8 +1,8 @@
 // Links retargeted device code into the host's module, and registers it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/ABI.h"
-#include "cudasan/CPU/Retarget.h"
+#include "Retarget.h"
+#include "cudasan/ABI/CPU.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Frontend/Offloading/OffloadWrapper.h"
 #include "llvm/Frontend/Offloading/Utility.h"

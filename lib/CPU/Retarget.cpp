@@ -1,11 +1,11 @@
 // Makes a finished NVPTX module fit to be compiled as part of the host's.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Retarget.h"
+#include "Retarget.h"
 
-#include "cudasan/BoundedABI.h"
-#include "cudasan/CPU/Lowering.h"
-#include "cudasan/CPU/RunningThread.h"
+#include "Lowering.h"
+#include "RunningThread.h"
+#include "cudasan/ABI/Bounded.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/DebugInfoMetadata.h"

@@ -1,7 +1,7 @@
 // Emits code that asks about the running thread, or calls the runtime.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/RunningThread.h"
+#include "RunningThread.h"
 
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

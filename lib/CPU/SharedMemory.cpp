@@ -1,9 +1,9 @@
 // Moves shared variables into the block's memory.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/CPU/Lowering.h"
-#include "cudasan/CPU/RunningThread.h"
+#include "Analysis/Reachability.h"
+#include "Lowering.h"
+#include "RunningThread.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"

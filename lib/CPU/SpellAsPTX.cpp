@@ -1,7 +1,7 @@
 // Asks the NVPTX back end which instructions an intrinsic stands for.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Lowering.h"
+#include "Lowering.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"

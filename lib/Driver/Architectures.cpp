@@ -1,7 +1,7 @@
 // Chooses the GPU architectures that a command compiles for.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Architectures.h"
+#include "Architectures.h"
 
 #include "clang/Basic/OffloadArch.h"
 #include "clang/Options/Options.h"

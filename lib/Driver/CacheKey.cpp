@@ -1,7 +1,7 @@
 // Makes the output of -E say all that decides the object, for ccache.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/CacheKey.h"
+#include "CacheKey.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 // A Clang command line, read with Clang's own option table.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/CommandLine.h"
+#include "CommandLine.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,9 +1,9 @@
 // What a sanitized command needs for compiling.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/CompileArgs.h"
+#include "CompileArgs.h"
 
-#include "cudasan/Driver/Architectures.h"
+#include "Architectures.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 // Options that were written for the host's compiler.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/HostOptions.h"
+#include "HostOptions.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 // Where the driver's own files are, and where it looks for others.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Installation.h"
+#include "Installation.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Config/llvm-config.h"

@@ -1,9 +1,9 @@
 // What a sanitized command needs for linking a program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/LinkArgs.h"
+#include "LinkArgs.h"
 
-#include "cudasan/Driver/Architectures.h"
+#include "Architectures.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

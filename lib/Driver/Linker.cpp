@@ -1,12 +1,12 @@
 // The command of the stand-in for ld, by which any compiler can link.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Linker.h"
+#include "Linker.h"
 
-#include "cudasan/Driver/Architectures.h"
-#include "cudasan/Driver/LinkArgs.h"
-#include "cudasan/Driver/Rewrite.h"
-#include "cudasan/Driver/UncheckedLink.h"
+#include "Architectures.h"
+#include "LinkArgs.h"
+#include "Rewrite.h"
+#include "UncheckedLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"

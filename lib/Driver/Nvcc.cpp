@@ -1,16 +1,16 @@
 // Turns a command for nvcc into one for Clang.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Nvcc.h"
+#include "Nvcc.h"
 
-#include "cudasan/Driver/CompileArgs.h"
-#include "cudasan/Driver/HostOptions.h"
-#include "cudasan/Driver/NvccArchitectures.h"
-#include "cudasan/Driver/NvccArithmetic.h"
-#include "cudasan/Driver/NvccIdentity.h"
-#include "cudasan/Driver/NvccInputs.h"
-#include "cudasan/Driver/Rewrite.h"
-#include "cudasan/Driver/SanitizerArgs.h"
+#include "CompileArgs.h"
+#include "HostOptions.h"
+#include "NvccArchitectures.h"
+#include "NvccArithmetic.h"
+#include "NvccIdentity.h"
+#include "NvccInputs.h"
+#include "Rewrite.h"
+#include "SanitizerArgs.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

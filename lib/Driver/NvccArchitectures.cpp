@@ -1,9 +1,9 @@
 // The GPU architectures that a command for nvcc names.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccArchitectures.h"
+#include "NvccArchitectures.h"
 
-#include "cudasan/Driver/Architectures.h"
+#include "Architectures.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

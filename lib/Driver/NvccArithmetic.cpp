@@ -1,7 +1,7 @@
 // The floating-point arithmetic that a command for nvcc asks of kernels.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccArithmetic.h"
+#include "NvccArithmetic.h"
 
 #include "llvm/ADT/STLExtras.h"
 

@@ -1,7 +1,7 @@
 // What cudasan-nvcc says of itself, which build systems parse.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccIdentity.h"
+#include "NvccIdentity.h"
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FormatVariadic.h"

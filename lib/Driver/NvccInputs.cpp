@@ -1,7 +1,7 @@
 // Gives a command's files the meaning that they have for nvcc.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccInputs.h"
+#include "NvccInputs.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

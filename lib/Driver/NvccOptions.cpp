@@ -1,9 +1,9 @@
 // Reads a command line as nvcc does.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccOptions.h"
+#include "NvccOptions.h"
 
-#include "cudasan/Driver/HostOptions.h"
+#include "HostOptions.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 // What becomes of each of nvcc's options.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/NvccOptions.h"
+#include "NvccOptions.h"
 
 namespace cudasan::nvcc {
 

@@ -1,12 +1,12 @@
 // Turns the user's arguments into those for the real Clang.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Rewrite.h"
+#include "Rewrite.h"
 
-#include "cudasan/Driver/Architectures.h"
-#include "cudasan/Driver/CompileArgs.h"
-#include "cudasan/Driver/LinkArgs.h"
-#include "cudasan/Driver/UncheckedLink.h"
+#include "Architectures.h"
+#include "CompileArgs.h"
+#include "LinkArgs.h"
+#include "UncheckedLink.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

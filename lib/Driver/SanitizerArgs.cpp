@@ -1,10 +1,10 @@
 // Separates cudasan's flags from those that Clang knows.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/SanitizerArgs.h"
+#include "SanitizerArgs.h"
 
-#include "cudasan/Filter/IgnoreList.h"
-#include "cudasan/Filter/KernelFilter.h"
+#include "Filter/IgnoreList.h"
+#include "Filter/KernelFilter.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"

@@ -1,7 +1,7 @@
 // Finds a CUDA toolkit and tells where its parts are.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Toolkit.h"
+#include "Toolkit.h"
 
 using namespace llvm;
 

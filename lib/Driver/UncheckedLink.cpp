@@ -5,10 +5,10 @@
 // the bytes for those serves objects, archives and bitcode alike, and keeps
 // LLVM's object readers out of a program that starts once for each compile.
 
-#include "cudasan/Driver/UncheckedLink.h"
+#include "UncheckedLink.h"
 
-#include "cudasan/ABI.h"
-#include "cudasan/Driver/LinkArgs.h"
+#include "LinkArgs.h"
+#include "cudasan/ABI/Core.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

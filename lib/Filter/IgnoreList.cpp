@@ -1,9 +1,9 @@
 // Which functions are left unchecked: -fsanitize-ignorelist.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Filter/IgnoreList.h"
+#include "IgnoreList.h"
 #include "IgnoreListFile.h"
-#include "cudasan/Filter/SourceName.h"
+#include "SourceName.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/Sequence.h"

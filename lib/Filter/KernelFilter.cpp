@@ -1,8 +1,8 @@
 // Which kernels are checked: -fsanitize-cuda-kernel and its -exclude form.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Filter/KernelFilter.h"
-#include "cudasan/Filter/SourceName.h"
+#include "KernelFilter.h"
+#include "SourceName.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,7 +1,7 @@
 // The names by which a user may refer to a mangled function.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Filter/SourceName.h"
+#include "SourceName.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

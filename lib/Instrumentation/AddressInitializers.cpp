@@ -1,7 +1,7 @@
 // Rewrites initialisers that hold an address which is not a constant.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/AddressInitializers.h"
+#include "AddressInitializers.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Demangle/Demangle.h"

@@ -1,9 +1,9 @@
 // Makes host code tell the runtime of pointers such as `buffer - first`.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/BiasedPointers.h"
+#include "BiasedPointers.h"
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"

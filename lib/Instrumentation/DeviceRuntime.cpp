@@ -1,10 +1,10 @@
 // Brings the device runtime into a module and emits calls to it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/DeviceRuntime.h"
+#include "DeviceRuntime.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Instrumentation/ModuleState.h"
+#include "Analysis/Reachability.h"
+#include "ModuleState.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Bitcode/BitcodeReader.h"

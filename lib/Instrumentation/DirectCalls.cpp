@@ -1,10 +1,10 @@
 // Makes indirect calls direct, so that they can pass hidden arguments.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/DirectCalls.h"
+#include "DirectCalls.h"
 
-#include "cudasan/Instrumentation/ModuleState.h"
-#include "cudasan/Instrumentation/ProductFusion.h"
+#include "ModuleState.h"
+#include "ProductFusion.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"

@@ -1,11 +1,11 @@
 // What the checkers of races, barriers and uninitialised values share.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Findings.h"
+#include "Findings.h"
 
-#include "cudasan/Analysis/Synchronization.h"
-#include "cudasan/Instrumentation/ProductFusion.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "Analysis/Synchronization.h"
+#include "ProductFusion.h"
+#include "SourceFrames.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"

@@ -1,13 +1,13 @@
 // Carries bounds and the call trace into functions that are not inlined.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
+#include "HiddenArguments.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Instrumentation/Forwarding.h"
-#include "cudasan/Instrumentation/KernelInfo.h"
+#include "Analysis/Reachability.h"
+#include "Forwarding.h"
+#include "KernelInfo.h"
 
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "SourceFrames.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 

@@ -1,9 +1,9 @@
 // What the pass adds to the host half of a CUDA source file.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/HostModule.h"
+#include "HostModule.h"
 
-#include "cudasan/CheckerABI.h"
+#include "cudasan/ABI/Checkers.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,10 +1,10 @@
 // Moves a small kernel's thread state from its stack into registers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/InlineChecks.h"
+#include "InlineChecks.h"
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/ProductFusion.h"
+#include "HiddenArguments.h"
+#include "ProductFusion.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/InlineCost.h"

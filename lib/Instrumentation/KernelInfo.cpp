@@ -1,11 +1,11 @@
 // What the host runtime learns of a kernel, and how it recognises a launch.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/KernelInfo.h"
+#include "KernelInfo.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/CheckerABI.h"
-#include "cudasan/Instrumentation/DeviceRuntime.h"
+#include "Analysis/Reachability.h"
+#include "DeviceRuntime.h"
+#include "cudasan/ABI/Checkers.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 

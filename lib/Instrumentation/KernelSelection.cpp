@@ -1,10 +1,10 @@
 // Applies the kernel filters to a device module.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/KernelSelection.h"
+#include "KernelSelection.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Instrumentation/Forwarding.h"
+#include "Analysis/Reachability.h"
+#include "Forwarding.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"

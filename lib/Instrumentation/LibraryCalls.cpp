@@ -2,9 +2,9 @@
 // them.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/LibraryCalls.h"
+#include "LibraryCalls.h"
 
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "SourceFrames.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"

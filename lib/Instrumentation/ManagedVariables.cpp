@@ -1,10 +1,10 @@
 // Gives __managed__ variables, which Clang lacks, one copy for both sides.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/ManagedVariables.h"
+#include "ManagedVariables.h"
 
-#include "cudasan/Instrumentation/AddressInitializers.h"
-#include "cudasan/ManagedVariable.h"
+#include "AddressInitializers.h"
+#include "cudasan/ABI/ManagedVariable.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/ReplaceConstant.h"

@@ -1,10 +1,10 @@
 // What the stages of the pass share while one device module is compiled.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/ModuleState.h"
+#include "ModuleState.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/BoundedABI.h"
+#include "Analysis/Reachability.h"
+#include "cudasan/ABI/Bounded.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"

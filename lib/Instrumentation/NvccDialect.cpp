@@ -1,10 +1,10 @@
 // Gives device code that Clang accepts the meaning that it has for nvcc.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/NvccDialect.h"
+#include "NvccDialect.h"
 
-#include "cudasan/Instrumentation/AddressInitializers.h"
-#include "cudasan/Instrumentation/RegisterCap.h"
+#include "AddressInitializers.h"
+#include "RegisterCap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/Demangle/Demangle.h"

@@ -1,7 +1,7 @@
 // Keeps floating-point results the same when checks split a block.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/ProductFusion.h"
+#include "ProductFusion.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/PatternMatch.h"

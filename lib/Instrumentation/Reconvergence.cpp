@@ -1,7 +1,7 @@
 // Keeps a warp together where a function waits at the block's barrier.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Reconvergence.h"
+#include "Reconvergence.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

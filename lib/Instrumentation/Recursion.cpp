@@ -1,11 +1,11 @@
 // Tells the host runtime how much more stack a checked recursion needs.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Recursion.h"
+#include "Recursion.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/KernelInfo.h"
+#include "Analysis/Reachability.h"
+#include "HiddenArguments.h"
+#include "KernelInfo.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 

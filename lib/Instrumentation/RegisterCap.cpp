@@ -1,11 +1,11 @@
 // Keeps every launch of the plain build legal, though checks need registers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/RegisterCap.h"
+#include "RegisterCap.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/BoundedABI.h"
-#include "cudasan/Instrumentation/DeviceRuntime.h"
+#include "Analysis/Reachability.h"
+#include "DeviceRuntime.h"
+#include "cudasan/ABI/Bounded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/IRBuilder.h"

@@ -1,7 +1,7 @@
 // Asks ptxas how many registers and how much stack each function uses.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Resources.h"
+#include "Resources.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"

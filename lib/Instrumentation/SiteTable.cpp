@@ -1,7 +1,7 @@
 // Builds the table of names and source locations that reports are made from.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/SiteTable.h"
+#include "SiteTable.h"
 
 #include "llvm/ADT/Twine.h"
 #include "llvm/ADT/bit.h"

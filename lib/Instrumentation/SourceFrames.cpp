@@ -1,7 +1,7 @@
 // Describes where an instruction is in the source, inlined frames included.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "SourceFrames.h"
 
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Demangle/Demangle.h"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/StaticVariables.h"
+#include "StaticVariables.h"
 
 #include "llvm/IR/Module.h"
 

@@ -1,12 +1,12 @@
 // Keeps each thread's state up to date with what it has waited for.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Threads.h"
+#include "Threads.h"
 
-#include "cudasan/Instrumentation/Findings.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Memory/HeapCalls.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Findings.h"
+#include "HiddenArguments.h"
+#include "Instrumentation/Memory/HeapCalls.h"
+#include "Instrumentation/Memory/OriginTracer.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;

@@ -1,11 +1,11 @@
 // The entry point and options for `clang++ -fpass-plugin` and `opt`.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Retarget.h"
-#include "cudasan/Instrumentation/ManagedVariables.h"
-#include "cudasan/Instrumentation/NvccDialect.h"
-#include "cudasan/Instrumentation/Pipeline.h"
-#include "cudasan/Instrumentation/StaticVariables.h"
+#include "CPU/Retarget.h"
+#include "Instrumentation/ManagedVariables.h"
+#include "Instrumentation/NvccDialect.h"
+#include "Instrumentation/Pipeline.h"
+#include "Instrumentation/StaticVariables.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Plugins/PassPlugin.h"

@@ -1,7 +1,7 @@
 // The roundings that device code cannot do inline.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/CPU/Rounding.h"
+#include "cudasan/ABI/CPURounding.h"
 
 #include <cmath>
 #include <cstring>

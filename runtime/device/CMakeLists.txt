@@ -13,7 +13,7 @@ add_custom_command(
   DEPENDS Runtime.cpp Barriers.h Cells.h Conflicts.h FaultKind.h Faults.h Hardware.h
           Heap.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h Thread.h
           Variables.h
-          ${PROJECT_SOURCE_DIR}/include/cudasan/CheckerABI.h
-          ${PROJECT_SOURCE_DIR}/include/cudasan/ABI.h
+          ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Checkers.h
+          ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Core.h
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_target(cudasan-device-runtime DEPENDS ${bitcode})

@@ -5,7 +5,7 @@
 #define CUDASAN_RUNTIME_DEVICE_CELLS_H
 
 #include "Hardware.h"
-#include "cudasan/CheckerABI.h"
+#include "cudasan/ABI/Checkers.h"
 
 namespace cudasan::device {
 

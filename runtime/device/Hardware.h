@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_HARDWARE_H
 #define CUDASAN_RUNTIME_DEVICE_HARDWARE_H
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 // The pass defines these.
 extern "C" {

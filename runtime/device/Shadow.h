@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_SHADOW_H
 #define CUDASAN_RUNTIME_DEVICE_SHADOW_H
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 namespace cudasan::device {
 

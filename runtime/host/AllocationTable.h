@@ -6,7 +6,7 @@
 
 #include "Device.h"
 #include "HostCall.h"
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <map>
 

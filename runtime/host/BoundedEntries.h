@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
 #define CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
 
-#include "cudasan/BoundedABI.h"
+#include "cudasan/ABI/Bounded.h"
 
 #include <optional>
 #include <vector>

@@ -35,12 +35,11 @@ add_library(cudasan-host-core OBJECT
   StackLimit.cpp
   Statistics.cpp
   Symbolizer.cpp
-  TextReport.cpp
   Uses.cpp
   Watchdog.cpp)
 target_include_directories(cudasan-host-core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
 target_include_directories(cudasan-host-core INTERFACE ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(cudasan-host-core PUBLIC fmt::fmt-header-only ${backtrace_library})
+target_link_libraries(cudasan-host-core PUBLIC cudasan-report ${backtrace_library})
 
 # What ties that to a program, on either device.
 add_library(cudasan-host-wrappers OBJECT
@@ -56,7 +55,6 @@ add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp CudaDevice.cpp WrapDriv
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)
-add_subdirectory(Output)
 add_subdirectory(Pools)
 add_subdirectory(Ranges)
 add_subdirectory(Streams)

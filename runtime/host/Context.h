@@ -10,9 +10,9 @@
 #include "Faults/FaultText.h"
 #include "LaunchLog.h"
 #include "Options.h"
-#include "Report.h"
 #include "ShadowTable.h"
 #include "StackLimit.h"
+#include "report/Report.h"
 
 namespace cudasan {
 

@@ -7,7 +7,7 @@
 #include "AllocationTable.h"
 #include "Events.h"
 #include "LaunchLog.h"
-#include "Report.h"
+#include "report/Report.h"
 
 namespace cudasan {
 

@@ -7,7 +7,7 @@
 #include "AllocationTable.h"
 #include "BoundedEntries.h"
 #include "HostCall.h"
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 namespace cudasan {
 

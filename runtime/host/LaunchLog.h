@@ -5,7 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_LAUNCHLOG_H
 
 #include "HostCall.h"
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <deque>
 #include <optional>

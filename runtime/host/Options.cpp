@@ -3,9 +3,9 @@
 
 #include "Options.h"
 
-#include "Output/Color.h"
-#include "Output/Log.h"
-#include "Output/Text.h"
+#include "report/Color.h"
+#include "report/Log.h"
+#include "report/Text.h"
 
 #include <algorithm>
 #include <charconv>

@@ -3,7 +3,7 @@
 
 #include "ProcessWide.h"
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <algorithm>
 #include <array>

@@ -3,9 +3,9 @@
 
 #include "Reporter.h"
 
-#include "Output/Color.h"
-#include "Output/Shorten.h"
-#include "Output/Text.h"
+#include "report/Color.h"
+#include "report/Shorten.h"
+#include "report/Text.h"
 
 #include <csignal>
 #include <fmt/format.h>

@@ -5,8 +5,8 @@
 #define CUDASAN_RUNTIME_HOST_REPORTER_H
 
 #include "Options.h"
-#include "Output/Log.h"
-#include "Output/Records.h"
+#include "report/Log.h"
+#include "report/Records.h"
 
 #include <atomic>
 #include <map>

@@ -4,7 +4,7 @@
 #include "Runtime.h"
 
 #include "Faults/DiagnoseFault.h"
-#include "Output/Names.h"
+#include "report/Names.h"
 
 #include <fmt/format.h>
 #include <utility>

@@ -4,8 +4,8 @@
 #include "Runtime.h"
 
 #include "Diagnosis.h"
-#include "Output/Names.h"
 #include "Symbolizer.h"
+#include "report/Names.h"
 
 #include <fmt/format.h>
 #include <utility>

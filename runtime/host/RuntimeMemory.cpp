@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Runtime.h"
-#include "cudasan/CheckerABI.h"
+#include "cudasan/ABI/Checkers.h"
 
 namespace cudasan {
 

@@ -3,7 +3,7 @@
 
 #include "StackLimit.h"
 
-#include "Output/Text.h"
+#include "report/Text.h"
 
 #include <algorithm>
 #include <map>

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_STATISTICS_H
 #define CUDASAN_RUNTIME_HOST_STATISTICS_H
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <map>
 #include <optional>

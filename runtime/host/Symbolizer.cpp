@@ -3,7 +3,7 @@
 
 #include "Symbolizer.h"
 
-#include "cudasan/CPU/ABI.h"
+#include "cudasan/ABI/CPU.h"
 
 #include <algorithm>
 #include <backtrace.h>

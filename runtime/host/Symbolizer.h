@@ -5,8 +5,8 @@
 #define CUDASAN_RUNTIME_HOST_SYMBOLIZER_H
 
 #include "HostCall.h"
-#include "Output/Names.h"
-#include "Report.h"
+#include "report/Names.h"
+#include "report/Report.h"
 
 namespace cudasan {
 

@@ -3,7 +3,7 @@
 
 #include "Ranges/RangeChecker.h"
 #include "Wrap.h"
-#include "cudasan/ManagedVariable.h"
+#include "cudasan/ABI/ManagedVariable.h"
 
 #include <cstdio>
 #include <cstdlib>

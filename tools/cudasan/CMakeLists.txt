@@ -1,6 +1,4 @@
 # The report tool. It links no LLVM, so that it runs wherever programs do.
-set(shared Bug.cpp Color.cpp Names.cpp Suppressions.cpp Text.cpp)
-list(TRANSFORM shared PREPEND ${PROJECT_SOURCE_DIR}/runtime/host/Output/)
 add_executable(cudasan-tool
   Heading.cpp
   LogLine.cpp
@@ -12,11 +10,8 @@ add_executable(cudasan-tool
   ReadText.cpp
   Untangler.cpp
   WriteSarif.cpp
-  WriteText.cpp
-  ${shared})
-find_package(fmt REQUIRED)
-target_include_directories(cudasan-tool PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(cudasan-tool PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json)
+  WriteText.cpp)
+target_link_libraries(cudasan-tool PRIVATE cudasan-report)
 target_compile_definitions(cudasan-tool PRIVATE CUDASAN_VERSION="${PROJECT_VERSION}")
 set_target_properties(cudasan-tool PROPERTIES
   OUTPUT_NAME cudasan

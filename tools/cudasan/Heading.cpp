@@ -3,7 +3,7 @@
 
 #include "Heading.h"
 
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 namespace cudasan {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "LogLine.h"
 
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 #include <cctype>
 #include <charconv>

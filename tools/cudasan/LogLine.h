@@ -4,7 +4,7 @@
 #ifndef CUDASAN_TOOLS_CUDASAN_LOGLINE_H
 #define CUDASAN_TOOLS_CUDASAN_LOGLINE_H
 
-#include "host/Output/Bug.h"
+#include "report/Bug.h"
 
 #include <cstdint>
 #include <optional>

@@ -4,8 +4,8 @@
 #ifndef CUDASAN_TOOLS_CUDASAN_LOGS_H
 #define CUDASAN_TOOLS_CUDASAN_LOGS_H
 
-#include "host/Output/Origin.h"
-#include "host/Output/Suppressions.h"
+#include "report/Origin.h"
+#include "report/Suppressions.h"
 
 #include <set>
 #include <tuple>

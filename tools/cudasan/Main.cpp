@@ -3,8 +3,8 @@
 
 #include "Merge.h"
 #include "host/Options.h"
-#include "host/Output/Color.h"
-#include "host/Output/Text.h"
+#include "report/Color.h"
+#include "report/Text.h"
 
 #include <algorithm>
 #include <cstring>

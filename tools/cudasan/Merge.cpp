@@ -3,7 +3,7 @@
 
 #include "Merge.h"
 
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 #include <algorithm>
 #include <fmt/format.h>

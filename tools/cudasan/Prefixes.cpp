@@ -3,7 +3,7 @@
 
 #include "Prefixes.h"
 
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 #include <cctype>
 

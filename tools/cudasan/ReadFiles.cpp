@@ -2,8 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "ReadText.h"
-#include "host/Output/Color.h"
-#include "host/Output/Text.h"
+#include "report/Color.h"
+#include "report/Text.h"
 
 #include <algorithm>
 #include <cstring>

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Logs.h"
-#include "host/Output/Records.h"
+#include "report/Records.h"
 
 #include <nlohmann/json.hpp>
 #include <sstream>

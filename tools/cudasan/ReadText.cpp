@@ -5,7 +5,7 @@
 
 #include "Heading.h"
 #include "Prefixes.h"
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 #include <fmt/format.h>
 

@@ -2,8 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Merge.h"
-#include "host/Output/Names.h"
-#include "host/Output/Text.h"
+#include "report/Names.h"
+#include "report/Text.h"
 
 #include <cctype>
 #include <filesystem>
@@ -57,7 +57,7 @@ std::string sentencesOf(std::string_view Report) {
 Sarif ruleFor(const std::string &Kind) {
   static const std::map<std::string, const char *> Meanings = {
 #define CUDASAN_KIND(Enumerator, Name, Meaning) {Name, Meaning},
-#include "host/Output/Kinds.inc"
+#include "report/Kinds.inc"
 #undef CUDASAN_KIND
   };
   Sarif Rule = {{"id", Kind}};

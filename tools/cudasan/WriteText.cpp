@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Merge.h"
-#include "host/Output/Text.h"
+#include "report/Text.h"
 
 #include <fmt/format.h>
 

@@ -2,12 +2,12 @@
 // real program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/CacheKey.h"
-#include "cudasan/Driver/Installation.h"
-#include "cudasan/Driver/Linker.h"
-#include "cudasan/Driver/Nvcc.h"
-#include "cudasan/Driver/Rewrite.h"
-#include "cudasan/Driver/UncheckedLink.h"
+#include "Driver/CacheKey.h"
+#include "Driver/Installation.h"
+#include "Driver/Linker.h"
+#include "Driver/Nvcc.h"
+#include "Driver/Rewrite.h"
+#include "Driver/UncheckedLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -3,8 +3,8 @@
 
 #include "Addresses.h"
 
+#include "CPU/RunningThread.h"
 #include "Registers.h"
-#include "cudasan/CPU/RunningThread.h"
 
 using namespace llvm;
 using cudasan::ptx::Operand;

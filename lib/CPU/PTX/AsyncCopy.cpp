@@ -2,8 +2,8 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Addresses.h"
+#include "CPU/RunningThread.h"
 #include "Registers.h"
-#include "cudasan/CPU/RunningThread.h"
 
 using namespace llvm;
 

@@ -5,7 +5,7 @@
 #define CUDASAN_LIB_CPU_PTX_FORMATS_H
 
 #include "Operation.h"
-#include "cudasan/CPU/Rounding.h"
+#include "cudasan/ABI/CPURounding.h"
 
 namespace cudasan::cpu {
 

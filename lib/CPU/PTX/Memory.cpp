@@ -2,9 +2,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Addresses.h"
+#include "CPU/RunningThread.h"
 #include "Formats.h"
 #include "Registers.h"
-#include "cudasan/CPU/RunningThread.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;

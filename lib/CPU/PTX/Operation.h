@@ -4,7 +4,7 @@
 #ifndef CUDASAN_LIB_CPU_PTX_OPERATION_H
 #define CUDASAN_LIB_CPU_PTX_OPERATION_H
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "Analysis/PTXParser.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace cudasan::cpu {

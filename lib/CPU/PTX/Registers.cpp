@@ -3,8 +3,8 @@
 
 #include "Registers.h"
 
-#include "cudasan/CPU/RunningThread.h"
-#include "cudasan/CPU/TranslatePTX.h"
+#include "CPU/RunningThread.h"
+#include "CPU/TranslatePTX.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"

@@ -1,8 +1,8 @@
 // The values of registers such as %tid.x and %clock.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "CPU/RunningThread.h"
 #include "Operation.h"
-#include "cudasan/CPU/RunningThread.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;

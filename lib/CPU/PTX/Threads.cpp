@@ -1,9 +1,9 @@
 // Instructions that steer a thread, or make it meet others.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "CPU/RunningThread.h"
 #include "Operation.h"
 #include "Registers.h"
-#include "cudasan/CPU/RunningThread.h"
 
 using namespace llvm;
 using namespace cudasan::abi::cpu;

@@ -1,13 +1,13 @@
 // A value's taint is the site that read the poison which it derives from, or 0.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Init/CheckUses.h"
+#include "CheckUses.h"
 
-#include "cudasan/Instrumentation/Findings.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Init/Poison.h"
-#include "cudasan/Instrumentation/Init/TaintFlow.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Instrumentation/Findings.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/Memory/OriginTracer.h"
+#include "Poison.h"
+#include "TaintFlow.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"

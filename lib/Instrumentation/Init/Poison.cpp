@@ -1,12 +1,12 @@
 // Fills new local, shared and heap memory with abi::Poison.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Init/Poison.h"
+#include "Poison.h"
 
-#include "cudasan/Instrumentation/DeviceRuntime.h"
-#include "cudasan/Instrumentation/Findings.h"
-#include "cudasan/Instrumentation/Memory/HeapCalls.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Instrumentation/DeviceRuntime.h"
+#include "Instrumentation/Findings.h"
+#include "Instrumentation/Memory/HeapCalls.h"
+#include "Instrumentation/Memory/OriginTracer.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"

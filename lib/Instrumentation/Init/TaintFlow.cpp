@@ -1,11 +1,11 @@
 // Which values of a function may derive from poison, and where they are used.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Init/TaintFlow.h"
+#include "TaintFlow.h"
 
-#include "cudasan/Instrumentation/Findings.h"
-#include "cudasan/Instrumentation/Init/Poison.h"
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "Instrumentation/Findings.h"
+#include "Instrumentation/Memory/Marker.h"
+#include "Poison.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"

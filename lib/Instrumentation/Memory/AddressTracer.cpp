@@ -1,10 +1,10 @@
 // Traces an integer address back to the pointer that it was made from.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/AddressTracer.h"
+#include "AddressTracer.h"
 
-#include "cudasan/Analysis/AddressConversion.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Analysis/AddressConversion.h"
+#include "OriginTracer.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

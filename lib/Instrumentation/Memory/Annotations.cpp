@@ -1,10 +1,10 @@
 // The calls that <cudasan/cudasan.h> makes for the pass.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Annotations.h"
+#include "Annotations.h"
 
-#include "cudasan/Analysis/Scopes.h"
-#include "cudasan/Instrumentation/Memory/Recovery.h"
+#include "Analysis/Scopes.h"
+#include "Recovery.h"
 #include "llvm/IR/InstIterator.h"
 
 using namespace llvm;

@@ -1,11 +1,11 @@
 // Tells the host which pointer arguments a kernel is all but sure to use.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/KernelInfo.h"
-#include "cudasan/Instrumentation/Memory/Marker.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "Instrumentation/KernelInfo.h"
+#include "Instrumentation/SourceFrames.h"
+#include "Marker.h"
+#include "OriginTracer.h"
+#include "Stages.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/PatternMatch.h"
 

@@ -1,10 +1,10 @@
 // Gives each remaining marker, and each call, the origins of its pointers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Memory/Conditions.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
+#include "Conditions.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "OriginTracer.h"
+#include "Stages.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

@@ -1,10 +1,10 @@
 // A copy of a kernel that is told the bounds of its pointer arguments.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/BoundedEntry.h"
+#include "BoundedEntry.h"
 
-#include "cudasan/Instrumentation/KernelInfo.h"
-#include "cudasan/Instrumentation/Memory/IndexCheck.h"
+#include "IndexCheck.h"
+#include "Instrumentation/KernelInfo.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"

@@ -1,11 +1,11 @@
 // Plans which neighbouring markers share one branch.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/CheckGroup.h"
+#include "CheckGroup.h"
 
-#include "cudasan/Analysis/InlinePTX.h"
-#include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Analysis/InlinePTX.h"
+#include "Analysis/StaticObject.h"
+#include "OriginTracer.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -1,11 +1,11 @@
 // The checks of subscripts and alignment.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Conditions.h"
+#include "Conditions.h"
 
-#include "cudasan/Analysis/LinearForm.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/SiteTable.h"
+#include "Analysis/LinearForm.h"
+#include "Instrumentation/SiteTable.h"
+#include "OriginTracer.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/IntrinsicInst.h"

@@ -1,13 +1,13 @@
 // Turns each group of markers into one branch, with a precise path behind it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Memory/CheckGroup.h"
-#include "cudasan/Instrumentation/Memory/LookUpPlacement.h"
-#include "cudasan/Instrumentation/Memory/ReportBlock.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
-#include "cudasan/Instrumentation/ProductFusion.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "CheckGroup.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/ProductFusion.h"
+#include "Instrumentation/SourceFrames.h"
+#include "LookUpPlacement.h"
+#include "ReportBlock.h"
+#include "Stages.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/MDBuilder.h"

@@ -1,11 +1,11 @@
 // Finds the variables whose addresses go where their bounds cannot follow.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/Scopes.h"
-#include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/Marker.h"
-#include "cudasan/Instrumentation/Memory/VariableLists.h"
-#include "cudasan/Instrumentation/Race/StorePins.h"
+#include "Analysis/Scopes.h"
+#include "Analysis/StaticObject.h"
+#include "Instrumentation/Race/StorePins.h"
+#include "Marker.h"
+#include "VariableLists.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

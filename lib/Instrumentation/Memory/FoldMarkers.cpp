@@ -1,9 +1,9 @@
 // Binds markers on static objects, and erases those that cannot fail.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Conditions.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
+#include "Conditions.h"
+#include "OriginTracer.h"
+#include "Stages.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/ScalarEvolution.h"

@@ -1,10 +1,10 @@
 // Sends malloc and free in device code through the device runtime.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/HeapCalls.h"
+#include "HeapCalls.h"
 
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/SourceFrames.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 

@@ -1,9 +1,9 @@
 // Moves out of a loop the loads that only a marker is keeping in it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
+#include "Analysis/StaticObject.h"
+#include "OriginTracer.h"
+#include "Stages.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ValueTracking.h"

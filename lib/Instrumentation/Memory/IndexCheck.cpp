@@ -1,10 +1,10 @@
 // Checks a 32-bit index in place of the address that is made from it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/IndexCheck.h"
+#include "IndexCheck.h"
 
-#include "cudasan/Analysis/LinearForm.h"
-#include "cudasan/BoundedABI.h"
+#include "Analysis/LinearForm.h"
+#include "cudasan/ABI/Bounded.h"
 #include "llvm/Analysis/InstSimplifyFolder.h"
 #include "llvm/IR/PatternMatch.h"
 

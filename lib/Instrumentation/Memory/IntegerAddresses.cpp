@@ -1,9 +1,9 @@
 // Finds the objects behind shared, local and constant addresses in integers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/AddressTracer.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
+#include "AddressTracer.h"
+#include "OriginTracer.h"
+#include "Stages.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/PatternMatch.h"

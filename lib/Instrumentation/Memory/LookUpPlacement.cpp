@@ -1,9 +1,9 @@
 // Moves shadow lookups to where their bounds are needed.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/LookUpPlacement.h"
+#include "LookUpPlacement.h"
 
-#include "cudasan/Instrumentation/DeviceRuntime.h"
+#include "Instrumentation/DeviceRuntime.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,12 +1,12 @@
 // Puts a marker before each access of the source.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/AddressConversion.h"
-#include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/Conditions.h"
-#include "cudasan/Instrumentation/Memory/Recovery.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "Analysis/AddressConversion.h"
+#include "Analysis/StaticObject.h"
+#include "Conditions.h"
+#include "Instrumentation/SourceFrames.h"
+#include "Recovery.h"
+#include "Stages.h"
 #include "llvm/IR/AttributeMask.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,7 +1,7 @@
 // A stand-in for a check, which carries an access through the optimiser.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "Marker.h"
 
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,9 +1,9 @@
 // Keeps markers from changing how the optimiser orders arithmetic.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/MarkerParking.h"
+#include "MarkerParking.h"
 
-#include "cudasan/Instrumentation/Memory/Marker.h"
+#include "Marker.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/Reassociate.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"

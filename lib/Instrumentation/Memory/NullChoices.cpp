@@ -1,7 +1,7 @@
 // Keeps InstCombine from taking null out of a choice of pointers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/NullChoices.h"
+#include "NullChoices.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/Constants.h"

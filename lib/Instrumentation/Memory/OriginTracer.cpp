@@ -1,11 +1,11 @@
 // Traces a pointer back to the object that it came from.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "OriginTracer.h"
 
-#include "cudasan/Analysis/AddressConversion.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/SourceFrames.h"
+#include "Analysis/AddressConversion.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/SourceFrames.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,9 +1,9 @@
 // Makes an access depend on its checks, so that a kernel can go on without it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Recovery.h"
+#include "Recovery.h"
 
-#include "cudasan/Analysis/InlinePTX.h"
+#include "Analysis/InlinePTX.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"

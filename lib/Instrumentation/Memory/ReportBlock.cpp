@@ -1,9 +1,9 @@
 // The one block of a function that reports a bad access and never returns.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/ReportBlock.h"
+#include "ReportBlock.h"
 
-#include "cudasan/Instrumentation/ModuleState.h"
+#include "Instrumentation/ModuleState.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 

@@ -1,10 +1,10 @@
 // Accesses at constant distances from each other, which one check can cover.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/Span.h"
+#include "Span.h"
 
-#include "cudasan/Instrumentation/Memory/BoundedEntry.h"
-#include "cudasan/Instrumentation/Memory/IndexCheck.h"
+#include "BoundedEntry.h"
+#include "IndexCheck.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 

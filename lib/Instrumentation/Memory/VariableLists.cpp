@@ -1,13 +1,13 @@
 // Lets the device runtime find variables whose addresses pass through memory.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Memory/VariableLists.h"
+#include "VariableLists.h"
 
-#include "cudasan/Analysis/Reachability.h"
-#include "cudasan/Analysis/Scopes.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Memory/Marker.h"
-#include "cudasan/Instrumentation/Memory/OriginTracer.h"
+#include "Analysis/Reachability.h"
+#include "Analysis/Scopes.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Marker.h"
+#include "OriginTracer.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/NVPTXAddrSpace.h"

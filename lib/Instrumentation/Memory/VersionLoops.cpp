@@ -1,10 +1,10 @@
 // Checks a loop's affine accesses once, at their first and last positions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/InlinePTX.h"
-#include "cudasan/Analysis/StaticObject.h"
-#include "cudasan/Instrumentation/Memory/Span.h"
-#include "cudasan/Instrumentation/Memory/Stages.h"
+#include "Analysis/InlinePTX.h"
+#include "Analysis/StaticObject.h"
+#include "Span.h"
+#include "Stages.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

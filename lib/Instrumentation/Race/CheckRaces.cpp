@@ -1,13 +1,13 @@
 // Passes each access that threads may share to the device runtime.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Race/CheckRaces.h"
+#include "CheckRaces.h"
 
-#include "cudasan/Analysis/AtomicUpdate.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Race/Peeks.h"
-#include "cudasan/Instrumentation/Race/Rivals.h"
-#include "cudasan/Instrumentation/Threads.h"
+#include "Analysis/AtomicUpdate.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/Threads.h"
+#include "Peeks.h"
+#include "Rivals.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"

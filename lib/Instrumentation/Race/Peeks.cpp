@@ -1,12 +1,12 @@
 // Finds the plain reads that only decide whether to try an atomic.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Race/Peeks.h"
+#include "Peeks.h"
 
-#include "cudasan/Analysis/AtomicUpdate.h"
-#include "cudasan/Analysis/Synchronization.h"
-#include "cudasan/Instrumentation/DeviceRuntime.h"
-#include "cudasan/Instrumentation/Findings.h"
+#include "Analysis/AtomicUpdate.h"
+#include "Analysis/Synchronization.h"
+#include "Instrumentation/DeviceRuntime.h"
+#include "Instrumentation/Findings.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

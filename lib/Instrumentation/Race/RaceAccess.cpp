@@ -1,9 +1,9 @@
 // The accesses that take part in races.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Race/RaceAccess.h"
+#include "RaceAccess.h"
 
-#include "cudasan/Analysis/AtomicUpdate.h"
+#include "Analysis/AtomicUpdate.h"
 #include "llvm/Analysis/CFG.h"
 
 using namespace llvm;

@@ -2,11 +2,11 @@
 // memory, may come between the same two barriers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Race/Rivals.h"
+#include "Rivals.h"
 
-#include "cudasan/Analysis/BarrierPhases.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Threads.h"
+#include "Analysis/BarrierPhases.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/Threads.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 

@@ -1,7 +1,7 @@
 // Keeps LICM from inventing a read that could race.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Race/StorePins.h"
+#include "StorePins.h"
 
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/IRBuilder.h"

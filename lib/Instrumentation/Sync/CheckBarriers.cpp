@@ -1,12 +1,12 @@
 // The checker of barriers and warp masks.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Instrumentation/Sync/CheckBarriers.h"
+#include "CheckBarriers.h"
 
-#include "cudasan/Analysis/BarrierDivergence.h"
-#include "cudasan/Instrumentation/Findings.h"
-#include "cudasan/Instrumentation/HiddenArguments.h"
-#include "cudasan/Instrumentation/Threads.h"
+#include "Analysis/BarrierDivergence.h"
+#include "Instrumentation/Findings.h"
+#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/Threads.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"

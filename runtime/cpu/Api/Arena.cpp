@@ -3,7 +3,7 @@
 
 #include "Arena.h"
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <algorithm>
 #include <sys/mman.h>

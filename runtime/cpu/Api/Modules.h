@@ -5,7 +5,7 @@
 #define CUDASAN_RUNTIME_CPU_API_MODULES_H
 
 #include "Memory.h"
-#include "cudasan/CPU/ABI.h"
+#include "cudasan/ABI/CPU.h"
 
 #include <deque>
 #include <optional>

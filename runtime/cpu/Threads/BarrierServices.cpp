@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Block.h"
-#include "cudasan/CPU/Services.h"
+#include "cudasan/ABI/CPUServices.h"
 
 #include <cstring>
 

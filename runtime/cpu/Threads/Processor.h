@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_CPU_THREADS_PROCESSOR_H
 #define CUDASAN_RUNTIME_CPU_THREADS_PROCESSOR_H
 
-#include "cudasan/CPU/ABI.h"
+#include "cudasan/ABI/CPU.h"
 
 #include <atomic>
 #include <functional>

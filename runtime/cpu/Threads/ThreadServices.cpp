@@ -4,7 +4,7 @@
 #include "Block.h"
 #include "DeviceHeap.h"
 #include "PrintBuffer.h"
-#include "cudasan/CPU/Services.h"
+#include "cudasan/ABI/CPUServices.h"
 
 #include <chrono>
 

@@ -3,7 +3,7 @@
 
 #include "CheckerTables.h"
 
-#include "cudasan/CheckerABI.h"
+#include "cudasan/ABI/Checkers.h"
 
 #include <utility>
 

@@ -6,7 +6,7 @@
 
 #include "../AllocationTable.h"
 #include "../LaunchLog.h"
-#include "../Report.h"
+#include "report/Report.h"
 
 namespace cudasan {
 

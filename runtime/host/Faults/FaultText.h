@@ -4,8 +4,8 @@
 #ifndef CUDASAN_RUNTIME_HOST_FAULTS_FAULTTEXT_H
 #define CUDASAN_RUNTIME_HOST_FAULTS_FAULTTEXT_H
 
-#include "../Report.h"
-#include "cudasan/CheckerABI.h"
+#include "cudasan/ABI/Checkers.h"
+#include "report/Report.h"
 
 #include <string_view>
 

@@ -5,7 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_POOLS_PLACE_H
 
 #include "../HostCall.h"
-#include "../Report.h"
+#include "report/Report.h"
 
 namespace cudasan {
 

@@ -6,7 +6,7 @@
 
 #include "../HostCall.h"
 #include "IntervalMap.h"
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 
 #include <deque>
 #include <functional>

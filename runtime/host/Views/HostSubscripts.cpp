@@ -2,9 +2,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "../Events.h"
-#include "../Report.h"
 #include "Subscript.h"
 #include "cudasan/view.h"
+#include "report/Report.h"
 
 using namespace cudasan;
 

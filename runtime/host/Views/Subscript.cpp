@@ -3,7 +3,7 @@
 
 #include "Subscript.h"
 
-#include "cudasan/ABI.h"
+#include "cudasan/ABI/Core.h"
 #include "cudasan/view.h"
 
 #include <fmt/format.h>

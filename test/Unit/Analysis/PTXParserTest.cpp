@@ -1,7 +1,7 @@
 // What the parser of inline PTX reads, and what it refuses.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/PTXParser.h"
+#include "Analysis/PTXParser.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,7 +1,7 @@
 // What changes the key that -E shows to ccache, and what leaves it alone.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/CacheKey.h"
+#include "Driver/CacheKey.h"
 
 #include "InventedFiles.h"
 

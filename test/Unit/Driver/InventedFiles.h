@@ -4,7 +4,7 @@
 #ifndef CUDASAN_TEST_UNIT_DRIVER_INVENTEDFILES_H
 #define CUDASAN_TEST_UNIT_DRIVER_INVENTEDFILES_H
 
-#include "cudasan/Driver/Installation.h"
+#include "Driver/Installation.h"
 
 #include "llvm/ADT/StringExtras.h"
 

@@ -1,8 +1,8 @@
 // What cudasan-nvcc and the stand-in for ld make of a command line.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Nvcc.h"
-#include "cudasan/Driver/Linker.h"
+#include "Driver/Nvcc.h"
+#include "Driver/Linker.h"
 
 #include "InventedFiles.h"
 

@@ -1,7 +1,7 @@
 // What the driver makes of a command line, on an invented file system.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Driver/Rewrite.h"
+#include "Driver/Rewrite.h"
 
 #include "InventedFiles.h"
 

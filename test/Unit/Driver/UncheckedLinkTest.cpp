@@ -1,9 +1,9 @@
 // Which links are refused because NVIDIA's nvcc built all their kernels.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/ABI.h"
-#include "cudasan/Driver/Linker.h"
-#include "cudasan/Driver/Rewrite.h"
+#include "Driver/Linker.h"
+#include "Driver/Rewrite.h"
+#include "cudasan/ABI/Core.h"
 
 #include "InventedFiles.h"
 

@@ -1,7 +1,7 @@
 // What an ignore list covers, however its file was saved.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Filter/IgnoreList.h"
+#include "Filter/IgnoreList.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"

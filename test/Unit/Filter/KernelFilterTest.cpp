@@ -1,7 +1,7 @@
 // Which kernels a filter selects, and which filters are refused.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Filter/KernelFilter.h"
+#include "Filter/KernelFilter.h"
 
 #include <gmock/gmock.h>
 

@@ -1,11 +1,11 @@
 // No inline PTX, however garbled, crashes the parser or any of its users.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "cudasan/Analysis/AddressConversion.h"
-#include "cudasan/Analysis/AtomicUpdate.h"
-#include "cudasan/Analysis/InlinePTX.h"
-#include "cudasan/Analysis/Synchronization.h"
-#include "cudasan/CPU/TranslatePTX.h"
+#include "Analysis/AddressConversion.h"
+#include "Analysis/AtomicUpdate.h"
+#include "Analysis/InlinePTX.h"
+#include "Analysis/Synchronization.h"
+#include "CPU/TranslatePTX.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"

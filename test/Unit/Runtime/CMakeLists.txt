@@ -20,4 +20,4 @@ cudasan_add_unit_test(runtime-tests
     SuppressionsTest.cpp
     TextReportTest.cpp
     WatchdogTest.cpp
-  LIBRARIES cudasan-host-core)
+  LIBRARIES cudasan-host-core cudasan-report)

@@ -1,7 +1,7 @@
 // Tests what a suppression matches, and how its file is read.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Output/Suppressions.h"
+#include "report/Suppressions.h"
 
 #include <gmock/gmock.h>
 

@@ -1,7 +1,7 @@
 // Tests the text of each kind of report.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Report.h"
+#include "report/Report.h"
 
 #include <fstream>
 #include <gmock/gmock.h>

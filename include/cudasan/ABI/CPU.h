@@ -1,0 +1,136 @@
+// What retargeted device code and the CPU device's runtime agree on.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_ABI_CPU_H
+#define CUDASAN_ABI_CPU_H
+
+#include "cudasan/ABI/Core.h"
+
+namespace cudasan::abi::cpu {
+
+/// Replaces the magic number in a fat binary's wrapper, whose data is then a
+/// Module. Raise the last digit on any change to this file.
+constexpr uint32_t ModuleMagic = 0xC0DAC901;
+
+constexpr uint32_t WarpSize = 32;
+
+/// A 32-bit shared address is an offset from Block::Shared. First come the
+/// bytes that CUDA reserves, then a kernel's variables and its dynamic memory,
+/// and then the variables that several files can reach.
+constexpr uint32_t ReservedSharedBytes = 1024;
+constexpr uint32_t LinkedSharedBegin = 1 << 20;
+constexpr uint32_t SharedWindowBytes = 4 << 20;
+
+/// One call on the way to the running function. Places are numbered in the
+/// order of the caller's code.
+struct CallPlace {
+  const CallPlace *Outer;
+  uint32_t Place;
+};
+
+constexpr int32_t FullPatience = 4096;
+
+/// The running block, which every device function is passed.
+struct Block {
+  // These do not change while the block runs.
+  Dim3 Index, Size, GridSize;
+  uint32_t Multiprocessor, MultiprocessorCount;
+  uint32_t DynamicSharedOffset, DynamicSharedBytes, TotalSharedBytes;
+  uint64_t GridId;
+  char *Shared;
+  /// What isspacep.local tests for: the stack that threads run on.
+  char *LocalBegin, *LocalEnd;
+  /// What grid.sync() works on; null unless the launch is cooperative.
+  void *GridWorkspace;
+
+  /// Set once a thread has waited: each entry call then runs only one thread.
+  uint32_t HasFibers;
+  /// Loops that may spin count this down, and yield at zero.
+  int32_t Patience;
+  /// The running thread's innermost call of code in which lanes may converge.
+  const CallPlace *Calls;
+  /// The address of the latest acquiring load.
+  const void *Watched;
+};
+
+/// Runs threads of a block one after another, from the one numbered \p First.
+using KernelEntry = void (*)(Block *, const char *Arguments, uint32_t First);
+
+/// Starts an entry's name. A kernel's stack ends there.
+constexpr char EntryPrefix[] = "__cudasan_cpu_entry_";
+
+/// Sets a device symbol apart from the host's of the same name.
+constexpr char SymbolSuffix[] = ".cpu";
+
+struct Parameter {
+  uint32_t Offset, Size;
+};
+
+/// The alignment of a kernel's packed arguments.
+constexpr size_t ArgumentAlignment = 128;
+
+struct Kernel {
+  const char *Name;
+  KernelEntry Entry;
+  const Parameter *Parameters;
+  uint32_t ParameterCount;
+  /// As CUDA counts them against the limits.
+  uint32_t StaticSharedBytes, LocalBytes;
+  /// Where the kernel's dynamic shared memory starts.
+  uint32_t DynamicSharedOffset;
+  /// From __launch_bounds__, or 0.
+  uint32_t MaxThreads;
+  /// From __cluster_dims__, or 0.
+  uint32_t ClusterBlocks;
+};
+
+/// A __device__ or __constant__ variable, or one of the sanitizer's.
+struct Variable {
+  enum : uint32_t { InConstantMemory = 1, StartsAsZero = 2, IsReadOnly = 4 };
+  const char *Name;
+  /// Null for one that no linked file defines.
+  void *Address;
+  uint64_t Size;
+  uint32_t Flags;
+};
+
+/// A shared variable that several files can reach. Its offset is 0 until the
+/// runtime has chosen one.
+struct LinkedShared {
+  uint32_t *Offset;
+  uint32_t Size, Alignment;
+};
+
+/// The device code of one source file.
+struct Module {
+  const Kernel *Kernels;
+  const Variable *Variables;
+  const LinkedShared *Shared;
+  uint32_t KernelCount, VariableCount, SharedCount;
+  /// 90 for sm_90.
+  uint32_t Architecture;
+};
+
+enum class ShuffleMode : uint32_t { Up, Down, Butterfly, Index };
+enum class WarpReduction : uint32_t {
+  Add,
+  MinSigned,
+  MinUnsigned,
+  MaxSigned,
+  MaxUnsigned,
+  And,
+  Or,
+  Xor,
+};
+
+/// Values of cudaError_t.
+enum class Failure : uint32_t {
+  IllegalAddress = 700,
+  Assertion = 710,
+  Misaligned = 716,
+  Trap = 719
+};
+
+} // namespace cudasan::abi::cpu
+
+#endif

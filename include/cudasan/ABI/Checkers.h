@@ -1,0 +1,119 @@
+// The part of the ABI for races, uninitialised values and barriers.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_ABI_CHECKERS_H
+#define CUDASAN_ABI_CHECKERS_H
+
+#include "cudasan/ABI/Core.h"
+
+namespace cudasan::abi {
+
+/// Defined by a device file that needs a CheckerState, and by one that needs
+/// its race shadow too.
+constexpr char CheckersName[] = "__cudasan_checkers",
+               RacesName[] = "__cudasan_races";
+/// Defined by a host object whose kernels look for Poison.
+constexpr char PoisonsName[] = "__cudasan_poisons";
+
+/// The text of a Field::Finding.
+enum class Finding : char {
+  Race = 'r',
+  Uninitialized = 'u',
+  Barrier = 'b',
+  Mask = 'm',
+  Deadlock = 'd'
+};
+
+/// Each word of new memory holds this. It is a NaN as a float and as half of a
+/// double, and one that no arithmetic yields.
+constexpr uint32_t Poison = 0x7FF3A5C9;
+/// In the site of a read: no data is likely to equal the poison that it met.
+constexpr uint32_t CertainFlag = 1U << 31;
+
+/// The pass reserves this much of a thread's stack for the device runtime.
+constexpr size_t ThreadStateSize = 256;
+
+/// What may order accesses of threads that share no barrier.
+enum Handoff : uint8_t {
+  Acquires,         ///< A read of what may be a flag.
+  Signals,          ///< A write of one.
+  ReleasesToBlock,  ///< A fence.
+  ReleasesToDevice, ///< One with a wider scope.
+  HandoffKinds,
+};
+constexpr uint32_t EveryHandoff = (1U << HandoffKinds) - 1;
+
+enum class Touch : uint8_t {
+  Read,
+  Atomic,
+  BlockAtomic,
+  Write,
+  /// Unordered threads have written the same value.
+  AgreedWrite,
+  /// An asynchronous copy that has not been waited for.
+  PendingWrite,
+};
+
+/// In place of the logarithm of the bytes that a cell stands for.
+constexpr uint8_t NoGlobalRaces = 255;
+
+/// A hash of what a write stores is below this, a prime, or else is this.
+constexpr uint32_t UnknownValue = 4093;
+
+/// Who made an access, and when.
+struct Accessor {
+  static constexpr unsigned BlockBits = 19, BarrierBits = 12, WarpClockBits = 8;
+
+  uint64_t Thread : 10;
+  uint64_t Block : BlockBits;
+  uint64_t Kind : 3;
+  uint64_t Barriers : BarrierBits;
+  uint64_t WarpClock : WarpClockBits;
+  /// Of a write, a hash. Of a read or an atomic, a bit for each byte that it
+  /// needs or changes, by its address modulo 8, and the flag below.
+  uint64_t Value : 12;
+};
+static_assert(sizeof(Accessor) == 8);
+constexpr uint32_t AllBytes = 0xFF;
+/// The read may follow a write of its cell.
+constexpr uint32_t MayFollowWriteFlag = 0x100;
+
+/// Read and written in one piece.
+struct alignas(16) Cell {
+  uint64_t Key, Contents;
+};
+
+/// The race shadow has a plane of cells for writes and two for other accesses.
+/// The first half of each is for global memory, and the second for shared.
+constexpr uint64_t RacePlanes = 3,
+                   RaceBytesPerIndex = 2 * RacePlanes * sizeof(Cell);
+
+/// What the lanes of a warp wait for, if they did not come to it together.
+struct WarpWaits {
+  Cell Lanes[32];
+  /// A bit for each lane.
+  uint32_t Waiting;
+};
+
+struct CheckerState {
+  /// Begin counts launches of graphs, whose kernels keep their grid ids.
+  Bounds Replays;
+  /// Set once launches can no longer be told apart.
+  uint64_t IsOff;
+  uint64_t RaceShadow;
+  /// In each half of a plane; a power of two.
+  uint32_t RaceCells;
+  uint32_t ReportsSameValues;
+  /// Conflicts that a hand-off may have ordered.
+  uint64_t Excused;
+  /// For each block, a barrier that one of its threads has come to.
+  Cell Meetings[1 << 14];
+  WarpWaits Waits[1 << 10];
+  /// For each block, when it last did each Handoff. Blocks that share an entry
+  /// can only make it later, which excuses more.
+  uint64_t Handoffs[1 << 16][HandoffKinds];
+};
+
+} // namespace cudasan::abi
+
+#endif

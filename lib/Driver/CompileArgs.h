@@ -1,0 +1,30 @@
+// What a sanitized command needs for compiling.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_DRIVER_COMPILEARGS_H
+#define CUDASAN_DRIVER_COMPILEARGS_H
+
+#include "CommandLine.h"
+#include "Installation.h"
+#include "SanitizerArgs.h"
+#include "Toolkit.h"
+
+namespace cudasan {
+
+void addSystemHeaders(Words &Args, const std::string &Directory);
+
+/// For sources in any language: the macro, the header and host line tables.
+Words commonCompileArgs(const CommandLine &Command,
+                        const SanitizerArgs &Sanitize,
+                        const Installation &Self);
+
+/// For CUDA sources, to go before the user's options.
+Words leadingCompileArgs(DeviceKind Device, const Installation &Self);
+
+/// For CUDA sources, to go after the user's options.
+Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
+                      const Installation &Self, const Toolkit &Cuda);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,70 @@
+// Where the driver's own files are, and where it looks for others.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_DRIVER_INSTALLATION_H
+#define CUDASAN_DRIVER_INSTALLATION_H
+
+#include "CommandLine.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+#include "llvm/Support/VirtualFileSystem.h"
+
+#include <string>
+#include <vector>
+
+namespace cudasan {
+
+struct Installation {
+  /// The parent of the directory that holds the driver.
+  std::string Prefix;
+  /// Where to look for a toolkit when the command names none, best first.
+  std::vector<std::string> ToolkitRoots;
+  /// The major version of CUDA whose API the CPU device has.
+  unsigned CpuDeviceCudaVersion;
+  /// Whether a link goes ahead though NVIDIA's nvcc built all its kernels.
+  bool AllowsUncheckedLinks = false;
+
+  std::string includeDir() const { return Prefix + "/include"; }
+  std::string plugin() const {
+    return Prefix + "/lib/cudasan/CudaSanitizer.so";
+  }
+  std::string mixedCommandHeader() const {
+    return Prefix + "/lib/cudasan/mixed-command.h";
+  }
+  std::string compatibilityHeader() const {
+    return Prefix + "/lib/cudasan/nvcc-compatibility.h";
+  }
+  std::string nvccPreludeHeader() const {
+    return Prefix + "/lib/cudasan/nvcc-prelude.h";
+  }
+  std::string cacheKeyHeader() const {
+    return Prefix + "/lib/cudasan/cache-key.h";
+  }
+  std::string runtime(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/runtime" + suffix(Device) + ".o";
+  }
+  std::string wrapList(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/wrap" + suffix(Device) + ".rsp";
+  }
+  /// Holds the CPU device's stand-ins for ptxas and fatbinary.
+  std::string standInDir() const { return Prefix + "/lib/cudasan/cpu/"; }
+  /// Looks like a CUDA toolkit, but its nvcc and ld are this driver.
+  std::string standInToolkit(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/for-" +
+           (Device == DeviceKind::CPU ? "cpu" : "gpu");
+  }
+
+private:
+  static const char *suffix(DeviceKind Device) {
+    return Device == DeviceKind::CPU ? "-cpu" : "";
+  }
+};
+
+/// The first of \p Candidates that is a Clang into which the plugin can load.
+llvm::Expected<std::string> findClang(llvm::ArrayRef<std::string> Candidates,
+                                      llvm::vfs::FileSystem &Files);
+
+} // namespace cudasan
+
+#endif

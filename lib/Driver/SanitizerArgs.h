@@ -1,0 +1,41 @@
+// Separates cudasan's flags from those that Clang knows.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_DRIVER_SANITIZERARGS_H
+#define CUDASAN_DRIVER_SANITIZERARGS_H
+
+#include "CommandLine.h"
+
+#include "llvm/Support/Error.h"
+
+namespace cudasan {
+
+struct SanitizerArgs {
+  /// Checks the values too, so that a mistake is reported once and not by
+  /// every compile job.
+  static llvm::Expected<SanitizerArgs> parse(const CommandLine &Command);
+
+  bool needsRuntime() const {
+    return !Checkers.empty() || Device == DeviceKind::CPU;
+  }
+
+  /// Whether any flag of ours appears, even one that a later flag undoes.
+  bool Mentioned = false;
+  /// "cuda-memory" and the like.
+  Words Checkers;
+  bool ChecksGlobalRaces = true;
+  bool ChecksSubscripts = true;
+  bool Recovers = false;
+  bool LinksDeviceCode = true;
+  DeviceKind Device = DeviceKind::GPU;
+  Words IncludedKernels;
+  Words ExcludedKernels;
+  Words IgnoreLists;
+
+  /// The rest of the command. More options can be appended to it.
+  Words ForClang;
+};
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,67 @@
+// Accesses at constant distances from each other, which one check can cover.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_MEMORY_SPAN_H
+#define CUDASAN_INSTRUMENTATION_MEMORY_SPAN_H
+
+#include "Analysis/LinearForm.h"
+#include "Marker.h"
+
+namespace cudasan {
+
+class BoundedEntry;
+
+/// That of an access which has one size or none.
+struct FixedSize {
+  int64_t Bytes;
+  /// Null if the access is always made.
+  llvm::Value *UnlessZero;
+};
+
+class Span {
+public:
+  explicit Span(Marker Leader);
+
+  /// Takes in \p Other if it can, and returns the distance between the leaders.
+  std::optional<int64_t> absorb(const Span &Other);
+
+  Marker leader() const { return Leader; }
+  /// Otherwise its checks may fail where every access is within bounds.
+  bool isExact() const;
+
+  /// Whether every access is within its object. \p Entry may be null.
+  llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
+                              BoundedEntry *Entry) const;
+
+  /// The same for \p Object, were the leader at \p Position.
+  llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
+                              llvm::Value *Position,
+                              const Origin &Object) const;
+
+private:
+  llvm::Value *emitUnlessSkipped(llvm::IRBuilderBase &Builder,
+                                 llvm::Value *Passes) const;
+
+  Marker Leader;
+  /// Only for distances.
+  LinearForm Shape;
+  std::optional<FixedSize> Size;
+  /// The bytes touched, relative to the leader's position.
+  int64_t Low = 0;
+  int64_t High = 0;
+};
+
+/// Whether \p Size bytes at \p Position are within \p Object.
+llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder, llvm::Value *Position,
+                            llvm::Value *Size, const Origin &Object);
+
+/// Whether any of those bytes is, or there are none.
+llvm::Value *emitOverlaps(llvm::IRBuilderBase &Builder, llvm::Value *Position,
+                          llvm::Value *Size, const Origin &Object);
+
+llvm::Value *emitOffsetBy(llvm::IRBuilderBase &Builder, llvm::Value *Position,
+                          int64_t Distance);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,30 @@
+// The accesses that take part in races.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_RACE_RACEACCESS_H
+#define CUDASAN_INSTRUMENTATION_RACE_RACEACCESS_H
+
+#include "Analysis/MemoryAccess.h"
+#include "Analysis/Synchronization.h"
+#include "Instrumentation/Findings.h"
+
+namespace cudasan {
+
+struct RaceAccess : MemoryAccess {
+  /// Those of \p F that the options ask for.
+  static llvm::SmallVector<RaceAccess, 0> allIn(llvm::Function &F,
+                                                ModuleState &State);
+
+  abi::Touch touch() const;
+  bool isTracked() const { return How != Synchronization::Strength::Untracked; }
+
+  Synchronization::Strength How;
+  /// Only where it could race.
+  Spaces May;
+  /// See findPeeks. Only checkRaces sets it.
+  bool IsPeek = false;
+};
+
+} // namespace cudasan
+
+#endif
