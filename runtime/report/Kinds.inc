@@ -18,3 +18,5 @@ CUDASAN_KIND(Leak, "leak", "Memory that is still allocated at exit.")
 CUDASAN_KIND(Barrier, "barrier", "A misused barrier or warp mask.")
 CUDASAN_KIND(Race, "race", "Accesses of two threads that nothing orders.")
 CUDASAN_KIND(Uninitialized, "uninitialized", "A use of a value that was never written.")
+CUDASAN_KIND(ApiError, "api-error",
+             "A launch that failed, with an error that the program never read.")

@@ -94,6 +94,7 @@ Json relatedToJson(const Report &R) {
 Json toJson(const Report &R) {
   Json Fields = {{"kind", nameOf(R.Kind)}};
   setIfKnown(Fields, "kernel", R.Kernel);
+  setIfKnown(Fields, "problem", R.Problem);
   if (R.Ended != Report::Ending::Nothing)
     Fields["stopped"] =
         R.Ended == Report::Ending::Kernel ? "kernel" : "process";

@@ -65,7 +65,8 @@ struct Report {
   Stack Where;
   std::string Kernel; ///< Demangled.
 
-  /// How often the site has failed, if the kernel went on.
+  /// How often the site has failed, if the kernel went on. For an api-error,
+  /// how often the launch has failed.
   uint64_t Count = 0;
   /// Whether the operation was carried out all the same.
   bool WentOn = false;
@@ -84,6 +85,7 @@ struct Report {
   std::vector<Note> Notes;
   std::optional<Call> Freed, Allocated;
   /// More than one where launches that were in flight cannot be told apart.
+  /// An api-error has one, with no frames: its stack is Where.
   std::vector<Launch> Launches;
   /// Lines that come just before the summary.
   std::vector<std::string> Closing;

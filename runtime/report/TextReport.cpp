@@ -59,7 +59,27 @@ std::string thread(const Report::Access &A) {
                      triple(A.Thread), triple(A.Block), A.Device);
 }
 
+/// `scale<float>`, from `void scale<float>(float*)`.
+std::string nameAsLaunched(std::string Kernel) {
+  int Depth = 0;
+  size_t End = Kernel.size();
+  while (End && (Depth += (Kernel[End - 1] == ')') - (Kernel[End - 1] == '(')))
+    --End;
+  if (End && End < Kernel.size())
+    Kernel.erase(End - 1);
+  return Kernel.rfind("void ", 0) == 0 ? Kernel.substr(5) : Kernel;
+}
+
+std::string launch(const Report &R, const Report::Launch &L) {
+  return fmt::format("kernel {}<<<{}, {}>>>", nameAsLaunched(R.Kernel),
+                     triple(L.Grid), triple(L.Block));
+}
+
 std::string headline(const Report &R) {
+  if (R.Kind == ErrorKind::ApiError)
+    return R.Launches.empty() ? R.Problem + "\n"
+                              : fmt::format("{}\n  for {}\n", R.Problem,
+                                            launch(R, R.Launches.front()));
   if (!R.Waiting.empty())
     return fmt::format("can never complete in block {}\n  {}\n",
                        triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
@@ -124,24 +144,25 @@ std::string object(const Report &R) {
                            *R.Address);
 }
 
-/// `scale<float>`, from `void scale<float>(float*)`.
-std::string nameAsLaunched(std::string Kernel) {
-  int Depth = 0;
-  size_t End = Kernel.size();
-  while (End && (Depth += (Kernel[End - 1] == ')') - (Kernel[End - 1] == '(')))
-    --End;
-  if (End && End < Kernel.size())
-    Kernel.erase(End - 1);
-  return Kernel.rfind("void ", 0) == 0 ? Kernel.substr(5) : Kernel;
+std::string repeats(const Report &R) {
+  if (R.Kind == ErrorKind::ApiError)
+    return R.Count > 1
+               ? fmt::format("this launch has failed {} times\n", R.Count)
+               : "";
+  if (!R.Count)
+    return "";
+  return fmt::format("this site has failed {}; the kernel went on{}\n",
+                     counted(R.Count, "time"), R.WentOn ? "" : " without it");
 }
 
 std::string launches(const Report &R) {
+  // A failed launch is the error itself: its shape and stack come first.
+  if (R.Kind == ErrorKind::ApiError)
+    return "";
   std::string Text;
   for (const Report::Launch &L : R.Launches)
     Text += Text.empty()
-                ? fmt::format("kernel {}<<<{}, {}>>> launched at:\n{}",
-                              nameAsLaunched(R.Kernel), triple(L.Grid),
-                              triple(L.Block), stack(L.Frames))
+                ? launch(R, L) + " launched at:\n" + stack(L.Frames)
                 : "or, by an earlier launch that looks the same, at:\n" +
                       stack(L.Frames);
   return Text;
@@ -182,10 +203,7 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   for (const Report::Note &N : R.Notes)
     Text += fmt::format("{}{}\n{}", N.Text, N.Frames.empty() ? "" : ":",
                         stack(N.Frames));
-  if (R.Count)
-    Text +=
-        fmt::format("this site has failed {}; the kernel went on{}\n",
-                    counted(R.Count, "time"), R.WentOn ? "" : " without it");
+  Text += repeats(R);
   if (R.Freed)
     Text += fmt::format("freed by {} at:\n{}", R.Freed->Api,
                         stack(R.Freed->Frames));

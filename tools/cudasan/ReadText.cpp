@@ -86,7 +86,8 @@ private:
     if (const size_t At = Line.find(ReportedBy); At != std::string_view::npos)
       readOrigin(Line.substr(At + ReportedBy.size()), F.From);
     const Heading Candidate(Line);
-    IsOfKernel |= Candidate.isOfLaunch() || contains(Line, "by thread (");
+    IsOfKernel |= Candidate.isOfLaunch() || contains(Line, "by thread (") ||
+                  (contains(Line, "for kernel ") && endsWith(Line, ")>>>"));
     print(Candidate.Text);
     if (Candidate.Is >= Next.Is) {
       Next = Candidate;

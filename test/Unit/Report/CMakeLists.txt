@@ -1,0 +1,4 @@
+# Tests how reports are rendered, with no runtime and no device.
+cudasan_add_unit_test(report-tests
+  SOURCES ApiErrorTest.cpp
+  LIBRARIES cudasan-report)
