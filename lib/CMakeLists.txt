@@ -1,5 +1,6 @@
 # Reading LLVM's headers takes longer than compiling a file of ours.
 set(CMAKE_UNITY_BUILD ${CUDASAN_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 
 add_subdirectory(Analysis)
 add_subdirectory(CPU)
@@ -7,3 +8,4 @@ add_subdirectory(Driver)
 add_subdirectory(Filter)
 add_subdirectory(Instrumentation)
 add_subdirectory(Plugin)
+add_subdirectory(PTX)

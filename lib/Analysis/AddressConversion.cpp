@@ -3,7 +3,7 @@
 
 #include "AddressConversion.h"
 
-#include "PTXEvaluator.h"
+#include "PTX/Evaluator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/PatternMatch.h"

@@ -3,7 +3,7 @@
 
 #include "AtomicUpdate.h"
 
-#include "PTXParser.h"
+#include "PTX/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"

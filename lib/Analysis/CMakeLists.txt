@@ -8,13 +8,10 @@ add_library(cudasan-analysis STATIC
   LinearForm.cpp
   MatrixExtent.cpp
   MemoryAccess.cpp
-  PTXEvaluator.cpp
-  PTXExpression.cpp
-  PTXParser.cpp
-  PTXScanner.cpp
+  PointerBase.cpp
   Reachability.cpp
   Scopes.cpp
   StaticObject.cpp
   Subscripts.cpp
   Synchronization.cpp)
-target_link_libraries(cudasan-analysis PUBLIC cudasan-llvm-headers)
+target_link_libraries(cudasan-analysis PUBLIC cudasan-ptx)

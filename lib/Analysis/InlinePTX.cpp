@@ -4,7 +4,7 @@
 #include "InlinePTX.h"
 
 #include "MatrixExtent.h"
-#include "PTXEvaluator.h"
+#include "PTX/Evaluator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 

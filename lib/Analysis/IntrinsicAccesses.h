@@ -1,8 +1,8 @@
 // What memory the intrinsics of NVVM touch.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
-#define CUDASAN_LIB_ANALYSIS_INTRINSICACCESSES_H
+#ifndef CUDASAN_ANALYSIS_INTRINSICACCESSES_H
+#define CUDASAN_ANALYSIS_INTRINSICACCESSES_H
 
 #include "MemoryAccess.h"
 

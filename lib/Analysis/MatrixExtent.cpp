@@ -3,7 +3,7 @@
 
 #include "MatrixExtent.h"
 
-#include "PTXParser.h"
+#include "PTX/Parser.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 
 using namespace llvm;

@@ -1,8 +1,8 @@
 // The bytes that a thread's address covers in a matrix load or store.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_ANALYSIS_MATRIXEXTENT_H
-#define CUDASAN_LIB_ANALYSIS_MATRIXEXTENT_H
+#ifndef CUDASAN_ANALYSIS_MATRIXEXTENT_H
+#define CUDASAN_ANALYSIS_MATRIXEXTENT_H
 
 #include "llvm/IR/IRBuilder.h"
 

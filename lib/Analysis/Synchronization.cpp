@@ -4,7 +4,7 @@
 
 #include "Synchronization.h"
 
-#include "PTXParser.h"
+#include "PTX/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"

@@ -1,7 +1,7 @@
 // Where IR leaves a result undefined or to the back end, picks the GPU's.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Instrumentation/ProductFusion.h"
+#include "Instrumentation/Core/ProductFusion.h"
 #include "Lowering.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

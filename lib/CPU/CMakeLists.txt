@@ -1,3 +1,4 @@
+add_subdirectory(Core)
 add_subdirectory(PTX)
 
 add_library(cudasan-cpu STATIC
@@ -9,10 +10,7 @@ add_library(cudasan-cpu STATIC
   KernelEntry.cpp
   LinkDeviceCode.cpp
   Retarget.cpp
-  RunningThread.cpp
   SharedMemory.cpp
   SpellAsPTX.cpp
   Yields.cpp)
-target_link_libraries(cudasan-cpu PUBLIC cudasan-cpu-ptx cudasan-instrumentation)
-# The translator emits what RunningThread.cpp defines.
-target_link_libraries(cudasan-cpu-ptx PUBLIC cudasan-cpu)
+target_link_libraries(cudasan-cpu PUBLIC cudasan-cpu-ptx cudasan-instrument-core)

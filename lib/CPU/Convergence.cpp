@@ -1,9 +1,9 @@
 // Keeps a warp's lanes together where code can tell.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "CPU/Core/RunningThread.h"
 #include "Cycles.h"
 #include "Lowering.h"
-#include "RunningThread.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

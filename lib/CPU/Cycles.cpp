@@ -3,7 +3,7 @@
 
 #include "Cycles.h"
 
-#include "RunningThread.h"
+#include "CPU/Core/RunningThread.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"

@@ -1,9 +1,9 @@
 // Replaces inline PTX, traps, and calls into CUDA's driver.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "CPU/Core/RunningThread.h"
+#include "CPU/PTX/TranslatePTX.h"
 #include "Lowering.h"
-#include "RunningThread.h"
-#include "TranslatePTX.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/InlineAsm.h"

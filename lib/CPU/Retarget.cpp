@@ -3,8 +3,8 @@
 
 #include "Retarget.h"
 
+#include "CPU/Core/RunningThread.h"
 #include "Lowering.h"
-#include "RunningThread.h"
 #include "cudasan/ABI/Bounded.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/AttributeMask.h"

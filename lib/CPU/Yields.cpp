@@ -1,9 +1,9 @@
 // Makes loops that may wait for another thread yield to it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "CPU/Core/RunningThread.h"
 #include "Cycles.h"
 #include "Lowering.h"
-#include "RunningThread.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Dominators.h"
 

@@ -1,8 +1,8 @@
 // Reads one ignore list, and refuses what would silently have no effect.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_FILTER_IGNORELISTFILE_H
-#define CUDASAN_LIB_FILTER_IGNORELISTFILE_H
+#ifndef CUDASAN_FILTER_IGNORELISTFILE_H
+#define CUDASAN_FILTER_IGNORELISTFILE_H
 
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"

@@ -3,8 +3,8 @@
 
 #include "DirectCalls.h"
 
-#include "ModuleState.h"
-#include "ProductFusion.h"
+#include "Instrumentation/Core/ModuleState.h"
+#include "Instrumentation/Core/ProductFusion.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Utils/CallPromotionUtils.h"

@@ -3,8 +3,8 @@
 
 #include "InlineChecks.h"
 
-#include "HiddenArguments.h"
-#include "ProductFusion.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/ProductFusion.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/InlineCost.h"

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_INLINECHECKS_H
 #define CUDASAN_INSTRUMENTATION_INLINECHECKS_H
 
-#include "ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {

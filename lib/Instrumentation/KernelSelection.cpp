@@ -4,7 +4,7 @@
 #include "KernelSelection.h"
 
 #include "Analysis/Reachability.h"
-#include "Forwarding.h"
+#include "Instrumentation/Core/Forwarding.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Transforms/Utils/Cloning.h"

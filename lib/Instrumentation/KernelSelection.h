@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_KERNELSELECTION_H
 #define CUDASAN_INSTRUMENTATION_KERNELSELECTION_H
 
-#include "ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace cudasan {
 

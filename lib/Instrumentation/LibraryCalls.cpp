@@ -4,7 +4,7 @@
 
 #include "LibraryCalls.h"
 
-#include "SourceFrames.h"
+#include "Instrumentation/Core/SourceFrames.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"

@@ -5,7 +5,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_LIBRARYCALLS_H
 #define CUDASAN_INSTRUMENTATION_LIBRARYCALLS_H
 
-#include "ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace cudasan {
 

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_PIPELINE_H
 #define CUDASAN_INSTRUMENTATION_PIPELINE_H
 
-#include "ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace llvm {
 class PassBuilder;

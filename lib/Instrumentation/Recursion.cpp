@@ -4,8 +4,8 @@
 #include "Recursion.h"
 
 #include "Analysis/Reachability.h"
-#include "HiddenArguments.h"
-#include "KernelInfo.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/KernelInfo.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 

@@ -4,7 +4,7 @@
 #include "RegisterCap.h"
 
 #include "Analysis/Reachability.h"
-#include "DeviceRuntime.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
 #include "cudasan/ABI/Bounded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"

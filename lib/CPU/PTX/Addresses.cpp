@@ -3,7 +3,7 @@
 
 #include "Addresses.h"
 
-#include "CPU/RunningThread.h"
+#include "CPU/Core/RunningThread.h"
 #include "Registers.h"
 
 using namespace llvm;

@@ -1,8 +1,8 @@
 // The modifiers and operands that say where an access goes.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_CPU_PTX_ADDRESSES_H
-#define CUDASAN_LIB_CPU_PTX_ADDRESSES_H
+#ifndef CUDASAN_CPU_PTX_ADDRESSES_H
+#define CUDASAN_CPU_PTX_ADDRESSES_H
 
 #include "Operation.h"
 

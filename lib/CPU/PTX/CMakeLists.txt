@@ -13,6 +13,6 @@ add_library(cudasan-cpu-ptx STATIC
   SpecialRegisters.cpp
   Threads.cpp
   TranslatePTX.cpp)
-target_link_libraries(cudasan-cpu-ptx PUBLIC cudasan-analysis)
+target_link_libraries(cudasan-cpu-ptx PUBLIC cudasan-cpu-thread cudasan-ptx)
 # Its files give their instructions' handlers the same names.
 set_target_properties(cudasan-cpu-ptx PROPERTIES UNITY_BUILD OFF)

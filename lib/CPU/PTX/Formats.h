@@ -1,8 +1,8 @@
 // Reads and rounds to PTX's floating-point formats.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_CPU_PTX_FORMATS_H
-#define CUDASAN_LIB_CPU_PTX_FORMATS_H
+#ifndef CUDASAN_CPU_PTX_FORMATS_H
+#define CUDASAN_CPU_PTX_FORMATS_H
 
 #include "Operation.h"
 #include "cudasan/ABI/CPURounding.h"

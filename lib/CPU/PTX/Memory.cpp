@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Addresses.h"
-#include "CPU/RunningThread.h"
+#include "CPU/Core/RunningThread.h"
 #include "Formats.h"
 #include "Registers.h"
 #include "llvm/ADT/StringSwitch.h"

@@ -1,10 +1,10 @@
 // One PTX instruction, as the function that translates it sees it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_CPU_PTX_OPERATION_H
-#define CUDASAN_LIB_CPU_PTX_OPERATION_H
+#ifndef CUDASAN_CPU_PTX_OPERATION_H
+#define CUDASAN_CPU_PTX_OPERATION_H
 
-#include "Analysis/PTXParser.h"
+#include "PTX/Parser.h"
 #include "llvm/IR/IRBuilder.h"
 
 namespace cudasan::cpu {

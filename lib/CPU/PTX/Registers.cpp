@@ -3,8 +3,8 @@
 
 #include "Registers.h"
 
-#include "CPU/RunningThread.h"
-#include "CPU/TranslatePTX.h"
+#include "CPU/Core/RunningThread.h"
+#include "TranslatePTX.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"

@@ -1,10 +1,10 @@
 // What the operands of a statement's instructions refer to.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_LIB_CPU_PTX_REGISTERS_H
-#define CUDASAN_LIB_CPU_PTX_REGISTERS_H
+#ifndef CUDASAN_CPU_PTX_REGISTERS_H
+#define CUDASAN_CPU_PTX_REGISTERS_H
 
-#include "Analysis/PTXParser.h"
+#include "PTX/Parser.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/IR/IRBuilder.h"
 

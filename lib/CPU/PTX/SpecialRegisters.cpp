@@ -1,7 +1,7 @@
 // The values of registers such as %tid.x and %clock.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "CPU/RunningThread.h"
+#include "CPU/Core/RunningThread.h"
 #include "Operation.h"
 #include "llvm/ADT/StringSwitch.h"
 

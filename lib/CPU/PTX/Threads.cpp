@@ -1,7 +1,7 @@
 // Instructions that steer a thread, or make it meet others.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "CPU/RunningThread.h"
+#include "CPU/Core/RunningThread.h"
 #include "Operation.h"
 #include "Registers.h"
 

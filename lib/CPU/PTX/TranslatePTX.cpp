@@ -1,7 +1,7 @@
 // Walks a statement, and hands each instruction to its handler.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "CPU/TranslatePTX.h"
+#include "TranslatePTX.h"
 
 #include "Operation.h"
 #include "Registers.h"

@@ -3,9 +3,9 @@
 
 #include "CheckUses.h"
 
-#include "Instrumentation/Findings.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/Memory/OriginTracer.h"
+#include "Analysis/PointerBase.h"
+#include "Instrumentation/Core/Findings.h"
+#include "Instrumentation/Core/HiddenArguments.h"
 #include "Poison.h"
 #include "TaintFlow.h"
 #include "llvm/ADT/PostOrderIterator.h"

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_INIT_CHECKUSES_H
 #define CUDASAN_INSTRUMENTATION_INIT_CHECKUSES_H
 
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace cudasan {
 

@@ -3,10 +3,10 @@
 
 #include "Poison.h"
 
-#include "Instrumentation/DeviceRuntime.h"
-#include "Instrumentation/Findings.h"
-#include "Instrumentation/Memory/HeapCalls.h"
-#include "Instrumentation/Memory/OriginTracer.h"
+#include "Analysis/PointerBase.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
+#include "Instrumentation/Core/Findings.h"
+#include "Instrumentation/Core/HeapCalls.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"

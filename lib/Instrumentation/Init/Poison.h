@@ -5,7 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_INIT_POISON_H
 
 #include "Analysis/Reachability.h"
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace llvm {
 class LoadInst;

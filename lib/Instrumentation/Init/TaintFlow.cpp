@@ -3,8 +3,8 @@
 
 #include "TaintFlow.h"
 
-#include "Instrumentation/Findings.h"
-#include "Instrumentation/Memory/Marker.h"
+#include "Instrumentation/Core/Findings.h"
+#include "Instrumentation/Core/Marker.h"
 #include "Poison.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

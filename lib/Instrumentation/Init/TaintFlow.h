@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_INIT_TAINTFLOW_H
 #define CUDASAN_INSTRUMENTATION_INIT_TAINTFLOW_H
 
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/IR/Instructions.h"

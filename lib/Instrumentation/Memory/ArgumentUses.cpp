@@ -1,9 +1,9 @@
 // Tells the host which pointer arguments a kernel is all but sure to use.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Instrumentation/KernelInfo.h"
-#include "Instrumentation/SourceFrames.h"
-#include "Marker.h"
+#include "Instrumentation/Core/KernelInfo.h"
+#include "Instrumentation/Core/Marker.h"
+#include "Instrumentation/Core/SourceFrames.h"
 #include "OriginTracer.h"
 #include "Stages.h"
 #include "llvm/Analysis/PostDominators.h"

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Conditions.h"
-#include "Instrumentation/HiddenArguments.h"
+#include "Instrumentation/Core/HiddenArguments.h"
 #include "OriginTracer.h"
 #include "Stages.h"
 #include "llvm/Analysis/ScalarEvolution.h"

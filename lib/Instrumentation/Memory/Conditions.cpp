@@ -4,7 +4,7 @@
 #include "Conditions.h"
 
 #include "Analysis/LinearForm.h"
-#include "Instrumentation/SiteTable.h"
+#include "Instrumentation/Core/SiteTable.h"
 #include "OriginTracer.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"

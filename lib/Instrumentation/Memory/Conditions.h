@@ -6,7 +6,7 @@
 
 #include "Analysis/StaticObject.h"
 #include "Analysis/Subscripts.h"
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
 
 namespace llvm {
 class ScalarEvolution;

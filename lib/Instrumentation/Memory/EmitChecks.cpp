@@ -2,9 +2,9 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "CheckGroup.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/ProductFusion.h"
-#include "Instrumentation/SourceFrames.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/ProductFusion.h"
+#include "Instrumentation/Core/SourceFrames.h"
 #include "LookUpPlacement.h"
 #include "ReportBlock.h"
 #include "Stages.h"

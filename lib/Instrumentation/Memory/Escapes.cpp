@@ -3,8 +3,8 @@
 
 #include "Analysis/Scopes.h"
 #include "Analysis/StaticObject.h"
-#include "Instrumentation/Race/StorePins.h"
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
+#include "Instrumentation/Core/StorePins.h"
 #include "VariableLists.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"

@@ -3,7 +3,7 @@
 
 #include "LookUpPlacement.h"
 
-#include "Instrumentation/DeviceRuntime.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"

@@ -4,7 +4,7 @@
 #include "Analysis/AddressConversion.h"
 #include "Analysis/StaticObject.h"
 #include "Conditions.h"
-#include "Instrumentation/SourceFrames.h"
+#include "Instrumentation/Core/SourceFrames.h"
 #include "Recovery.h"
 #include "Stages.h"
 #include "llvm/IR/AttributeMask.h"

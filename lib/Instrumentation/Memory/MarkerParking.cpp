@@ -3,7 +3,7 @@
 
 #include "MarkerParking.h"
 
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/Scalar/Reassociate.h"
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"

@@ -3,18 +3,13 @@
 
 #include "OriginTracer.h"
 
-#include "Analysis/AddressConversion.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/SourceFrames.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/SourceFrames.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/PatternMatch.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
@@ -38,42 +33,11 @@ Origin emitDeadIf(IRBuilderBase &Builder, Value *IsDead, const Origin &Live) {
                                      : emitChoice(Builder, IsDead, Dead, Live);
 }
 
-/// The pointer under `(T *)(((uintptr_t)P + 15) & ~15)` and its like. With a
-/// variable term, the integer could be the way to another object.
-Value *stripRounding(Value *Pointer) {
-  Value *Integer = nullptr;
-  if (!match(Pointer, m_IntToPtr(m_Value(Integer))))
-    return nullptr;
-  Value *Inner = nullptr;
-  while (match(Integer, m_AddLike(m_Value(Inner), m_ConstantInt())) ||
-         match(Integer, m_And(m_Value(Inner), m_Negative())))
-    Integer = Inner;
-  const auto Conversion = AddressConversion::of(Integer);
-  const unsigned Space = Pointer->getType()->getPointerAddressSpace();
-  return Conversion && (Conversion->Space == Space ||
-                        std::max(Conversion->Space, Space) ==
-                            NVPTXAS::ADDRESS_SPACE_GLOBAL)
-             ? Conversion->Pointer
-             : nullptr;
-}
-
 CallInst *callReturningOrigin(Value *Base) {
   auto *Member = dyn_cast<ExtractValueInst>(Base);
   auto *Call =
       Member ? dyn_cast<CallInst>(Member->getAggregateOperand()) : nullptr;
   return Call && returnsOrigin(Call->getCalledFunction()) ? Call : nullptr;
-}
-
-Value *stripDerivation(Value *Pointer) {
-  for (;;) {
-    Pointer = stripOffsets(Pointer);
-    Value *Inner = stripRounding(Pointer);
-    if (!Inner && !match(Pointer, m_Freeze(m_Value(Inner))) &&
-        !match(Pointer,
-               m_Intrinsic<Intrinsic::ptrmask>(m_Value(Inner), m_Value())))
-      return Pointer;
-    Pointer = Inner;
-  }
 }
 
 /// The locals that \p Base, a choice or a call's result, may point into.
@@ -119,65 +83,6 @@ void bindToStatic(Marker &M, const StaticObject &Object, Scopes &Lives,
       Builder.getInt64(abi::staticRoot(describe(Object, Sites)))};
   M.bind(Object.emitOffset(Builder, M.pointer()),
          emitDeadIf(Builder, Lives.emitIsDead(Object.base(), M.call()), Live));
-}
-
-Value *emitAddress(IRBuilderBase &Builder, Value *Pointer) {
-  return Builder.CreatePtrToInt(
-      Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy()),
-      Builder.getInt64Ty());
-}
-
-Value *baseOf(Value *Pointer) {
-  // A choice between offsets of one base has that base. The limit keeps the
-  // time linear; past it, the choice gets bounds of its own, which is as exact.
-  constexpr size_t MostValues = 64;
-  Value *First = stripDerivation(Pointer);
-  Value *Only = nullptr;
-  SmallSetVector<Value *, 8> Sources;
-  Sources.insert(First);
-  for (size_t I = 0; I < Sources.size(); ++I) {
-    Value *Source = Sources[I];
-    if (!isa<PHINode, SelectInst>(Source)) {
-      if (std::exchange(Only, Source))
-        return First;
-      continue;
-    }
-    for (Value *Choice : cast<User>(Source)->operands())
-      if (Choice->getType()->isPointerTy())
-        Sources.insert(stripDerivation(Choice));
-    if (Sources.size() > MostValues)
-      return First;
-  }
-  return Only ? Only : First;
-}
-
-bool mayPointToLocal(const Value *Pointer) {
-  SmallVector<const Value *> Objects;
-  getUnderlyingObjects(Pointer, Objects);
-  return any_of(Objects, IsaPred<AllocaInst>);
-}
-
-std::optional<KernelArgument> kernelArgumentBehind(Value *Pointer) {
-  Value *Base = baseOf(Pointer);
-  match(Base, m_IntToPtr(m_Value(Base)));
-  return kernelArgumentIn(Base);
-}
-
-std::optional<KernelArgument> kernelArgumentIn(Value *Base) {
-  if (!Base->getType()->isPointerTy() && !Base->getType()->isIntegerTy(64))
-    return std::nullopt;
-  APInt Offset(64, 0);
-  auto *Load = dyn_cast<LoadInst>(Base);
-  if (Load && Load->getPointerAddressSpace() == 0)
-    Base = Load->getPointerOperand()->stripAndAccumulateConstantOffsets(
-        Load->getDataLayout(), Offset, /*AllowNonInbounds=*/true);
-  auto *Arg = dyn_cast<Argument>(Base);
-  // The kernel may have put a pointer of its own in a struct that it can write.
-  if (!Arg || !Arg->getParent()->hasKernelCallingConv() ||
-      Arg->hasByValAttr() != (Load != nullptr) ||
-      (Load && !Arg->onlyReadsMemory()))
-    return std::nullopt;
-  return KernelArgument(Arg->getArgNo(), Offset.getZExtValue());
 }
 
 bool hasPassedOrigin(Value *Base) {

@@ -4,10 +4,11 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_ORIGINTRACER_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_ORIGINTRACER_H
 
+#include "Analysis/PointerBase.h"
 #include "Analysis/Scopes.h"
 #include "Analysis/StaticObject.h"
-#include "Instrumentation/ModuleState.h"
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/ValueHandle.h"
 
 namespace cudasan {
@@ -21,22 +22,6 @@ llvm::Value *emitTravellingRoot(llvm::IRBuilderBase &Builder,
 /// Binds \p M by its offset in \p Object, which needs no address.
 void bindToStatic(Marker &M, const StaticObject &Object, Scopes &Lives,
                   SiteTable &Sites);
-
-/// \p Pointer as a generic address.
-llvm::Value *emitAddress(llvm::IRBuilderBase &Builder, llvm::Value *Pointer);
-
-/// What \p Pointer is derived from: a static object, a choice between pointers,
-/// or a root. It follows offsets, casts, and rounding done on integers.
-llvm::Value *baseOf(llvm::Value *Pointer);
-
-bool mayPointToLocal(const llvm::Value *Pointer);
-
-/// An argument's number, and an offset in its bytes.
-using KernelArgument = std::pair<unsigned, unsigned>;
-/// Where the host put \p Base, a pointer or an address, if it did.
-std::optional<KernelArgument> kernelArgumentIn(llvm::Value *Base);
-/// Where the host put the pointer that \p Pointer is derived from, if it did.
-std::optional<KernelArgument> kernelArgumentBehind(llvm::Value *Pointer);
 
 /// Whether \p Base came through a call that carried its Origin too.
 bool hasPassedOrigin(llvm::Value *Base);

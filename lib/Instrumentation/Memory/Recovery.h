@@ -5,7 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_MEMORY_RECOVERY_H
 
 #include "Analysis/MemoryAccess.h"
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
 
 namespace cudasan {
 

@@ -3,7 +3,7 @@
 
 #include "ReportBlock.h"
 
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InlineAsm.h"
 

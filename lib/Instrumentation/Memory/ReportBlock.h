@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_REPORTBLOCK_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_REPORTBLOCK_H
 
-#include "Instrumentation/DeviceRuntime.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
 
 #include <array>
 

@@ -3,8 +3,8 @@
 
 #include "Span.h"
 
-#include "BoundedEntry.h"
-#include "IndexCheck.h"
+#include "Instrumentation/Core/BoundedEntry.h"
+#include "Instrumentation/Core/IndexCheck.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 

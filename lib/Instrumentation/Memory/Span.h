@@ -5,7 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_MEMORY_SPAN_H
 
 #include "Analysis/LinearForm.h"
-#include "Marker.h"
+#include "Instrumentation/Core/Marker.h"
 
 namespace cudasan {
 

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_STAGES_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_STAGES_H
 
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/PassManager.h"
 
 namespace cudasan {

@@ -5,8 +5,8 @@
 
 #include "Analysis/Reachability.h"
 #include "Analysis/Scopes.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Marker.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/Marker.h"
 #include "OriginTracer.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"

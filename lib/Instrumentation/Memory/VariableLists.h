@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_VARIABLELISTS_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_VARIABLELISTS_H
 
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/Module.h"
 
 namespace cudasan {

@@ -4,8 +4,8 @@
 #include "CheckRaces.h"
 
 #include "Analysis/AtomicUpdate.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/Threads.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/Threads.h"
 #include "Peeks.h"
 #include "Rivals.h"
 #include "llvm/IR/InstIterator.h"

@@ -5,7 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_RACE_CHECKRACES_H
 
 #include "Analysis/Reachability.h"
-#include "Instrumentation/Memory/BoundedEntry.h"
+#include "Instrumentation/Core/BoundedEntry.h"
 
 namespace cudasan {
 

@@ -5,8 +5,8 @@
 
 #include "Analysis/AtomicUpdate.h"
 #include "Analysis/Synchronization.h"
-#include "Instrumentation/DeviceRuntime.h"
-#include "Instrumentation/Findings.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
+#include "Instrumentation/Core/Findings.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"

@@ -6,7 +6,7 @@
 
 #include "Analysis/MemoryAccess.h"
 #include "Analysis/Synchronization.h"
-#include "Instrumentation/Findings.h"
+#include "Instrumentation/Core/Findings.h"
 
 namespace cudasan {
 

@@ -5,8 +5,8 @@
 #include "Rivals.h"
 
 #include "Analysis/BarrierPhases.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/Threads.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/Threads.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/InstIterator.h"
 

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_RACE_RIVALS_H
 #define CUDASAN_INSTRUMENTATION_RACE_RIVALS_H
 
-#include "Instrumentation/Memory/BoundedEntry.h"
+#include "Instrumentation/Core/BoundedEntry.h"
 #include "RaceAccess.h"
 
 namespace cudasan {

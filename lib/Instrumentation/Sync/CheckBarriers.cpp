@@ -4,9 +4,9 @@
 #include "CheckBarriers.h"
 
 #include "Analysis/BarrierDivergence.h"
-#include "Instrumentation/Findings.h"
-#include "Instrumentation/HiddenArguments.h"
-#include "Instrumentation/Threads.h"
+#include "Instrumentation/Core/Findings.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/Threads.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"

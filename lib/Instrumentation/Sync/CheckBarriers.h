@@ -5,7 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_SYNC_CHECKBARRIERS_H
 
 #include "Analysis/Reachability.h"
-#include "Instrumentation/ModuleState.h"
+#include "Instrumentation/Core/ModuleState.h"
 
 namespace cudasan {
 

@@ -1,3 +1,3 @@
 cudasan_add_unit_test(ptx-tests
-  SOURCES MutatedPTXTest.cpp TranslatePTXTest.cpp
-  LIBRARIES cudasan-cpu-ptx LLVM)
+  SOURCES MutatedPTXTest.cpp ParserTest.cpp TranslatePTXTest.cpp
+  LIBRARIES cudasan-analysis cudasan-cpu-ptx LLVM)

@@ -5,7 +5,7 @@
 #include "Analysis/AtomicUpdate.h"
 #include "Analysis/InlinePTX.h"
 #include "Analysis/Synchronization.h"
-#include "CPU/TranslatePTX.h"
+#include "CPU/PTX/TranslatePTX.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"

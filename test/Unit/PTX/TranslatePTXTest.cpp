@@ -1,7 +1,7 @@
 // What the translator refuses, and the IR that the scheduler relies on.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "CPU/TranslatePTX.h"
+#include "CPU/PTX/TranslatePTX.h"
 
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Module.h"

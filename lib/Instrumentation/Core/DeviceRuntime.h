@@ -1,0 +1,99 @@
+// Brings the device runtime into a module and emits calls to it.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_CORE_DEVICERUNTIME_H
+#define CUDASAN_INSTRUMENTATION_CORE_DEVICERUNTIME_H
+
+#include "SiteTable.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace cudasan {
+
+struct Options;
+
+/// An object's bounds and the root that they belong to, each a 64-bit integer.
+/// See abi::Bounds and abi::staticRoot.
+struct Origin {
+  llvm::Value *Begin;
+  llvm::Value *End;
+  llvm::Value *Root;
+
+  bool operator==(const Origin &Other) const {
+    return Begin == Other.Begin && End == Other.End && Root == Other.Root;
+  }
+  bool isStatic() const;
+  /// Whether an access outside it is bad, whatever lies there.
+  bool isFinal() const;
+};
+
+/// How control reached a function, as two 64-bit integers.
+struct Trace {
+  llvm::Value *CallPath;
+  llvm::Value *Launch;
+};
+
+/// What a report needs besides: see abi::FaultRecord.
+struct Details {
+  llvm::Value *Subject = nullptr;
+  llvm::Value *Name = nullptr;
+};
+
+/// A bad access, as the report is told of it.
+struct Fault {
+  llvm::Value *Site;
+  llvm::Value *Position;
+  llvm::Value *Size;
+  Origin Object;
+  Details ForReport;
+};
+
+namespace runtime {
+
+/// Unoptimised code keeps the virtual tables of abstract classes. Clang does
+/// not define what they point to, and ptxas then refuses the file.
+void defineAbstractMethods(llvm::Module &M);
+
+void link(llvm::Module &M, const Options &Opts);
+/// Adds the tables and drops what the module does not use. \p Globals is the
+/// abi::VariableList of the module.
+void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,
+            const Options &Opts);
+/// Keeps ptxas from sharing one register allocation between a kernel and its
+/// slow paths, which would spill on the fast ones. It has to come last.
+void fixCallingConvention(llvm::Module &M);
+bool isOwn(const llvm::Function &F);
+
+/// Calls `__cudasan_NAME`, with each integer at the width that it takes.
+void emitCheckerCall(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
+                     llvm::ArrayRef<llvm::Value *> Arguments);
+
+/// The root of a static object, in a form that other files can read.
+llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
+                            SiteTable::Chain Text);
+
+/// The bounds that the shadow has for the address \p Root.
+Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
+bool isLookUp(const llvm::Instruction &I);
+
+/// The object that decides the access in \p Failed, which lies outside its
+/// root's bounds, and those that start up to \p Before and \p After bytes away.
+Origin emitResolve(llvm::IRBuilderBase &Builder, const Trace &Path,
+                   llvm::Value *Variables, const Fault &Failed, uint32_t Before,
+                   uint32_t After);
+/// The call does not return.
+void emitReport(llvm::IRBuilderBase &Builder, const Trace &Path,
+                const Fault &Bad);
+void emitRecover(llvm::IRBuilderBase &Builder, const Trace &Path,
+                 const Fault &Bad);
+
+llvm::Value *emitAllocate(llvm::IRBuilderBase &Builder, llvm::Value *Site,
+                          llvm::Value *Size);
+void emitFree(llvm::IRBuilderBase &Builder, llvm::Value *Site,
+              const Trace &Path, llvm::Value *Pointer, bool Recovers);
+/// Whether \p F is behind one of those two.
+bool managesHeap(const llvm::Function *F);
+
+} // namespace runtime
+} // namespace cudasan
+
+#endif

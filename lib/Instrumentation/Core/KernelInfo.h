@@ -1,0 +1,28 @@
+// What the host runtime learns of a kernel, and how it recognises a launch.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_CORE_KERNELINFO_H
+#define CUDASAN_INSTRUMENTATION_CORE_KERNELINFO_H
+
+#include "ModuleState.h"
+#include "llvm/IR/IRBuilder.h"
+
+namespace cudasan {
+
+/// Defines an abi::KernelInfo for each checked kernel.
+void emitKernelInfo(llvm::Module &M, const ModuleState &State);
+
+/// Defines a variable whose presence alone tells the host runtime something.
+void defineForHost(llvm::Module &M, const llvm::Twine &Name);
+
+/// Defines a 32-bit length and \p Bytes, under \p Prefix and the name of \p F.
+void emitTextForHost(llvm::Function &F, llvm::StringRef Prefix,
+                     llvm::StringRef Bytes);
+
+/// The hash of the kernel's name over the hash of its arguments.
+llvm::Value *emitLaunchKey(llvm::IRBuilderBase &Builder,
+                           llvm::Function &Kernel);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,117 @@
+// Keeps each thread's state up to date with what it has waited for.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Threads.h"
+
+#include "Analysis/PointerBase.h"
+#include "Findings.h"
+#include "HeapCalls.h"
+#include "HiddenArguments.h"
+#include "llvm/IR/InstIterator.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+bool mayOrderThreads(const CallBase &Call) {
+  const Function *Callee = Call.getCalledFunction();
+  if (!Callee)
+    return !Call.isInlineAsm();
+  // The heap hands one thread's block to another.
+  if (isHeapCall(Call) || runtime::managesHeap(Callee) ||
+      is_contained(HeapFunctions, Callee->getName()))
+    return true;
+  if (Callee->isIntrinsic() || runtime::isOwn(*Callee))
+    return false;
+  if (Callee->isDeclaration())
+    return !is_contained({"vprintf", "__assertfail"}, Callee->getName()) &&
+           !Callee->getName().starts_with("__cudasan_");
+  return !takesTrace(*Callee) &&
+         (Callee->isInterposable() || Callee->isVarArg());
+}
+
+void follow(Instruction &I, const Synchronization &Sync, Value *Thread,
+            const Options &Opts) {
+  using Kind = Synchronization::Kind;
+  // Every lane of a warp barrier has to take part in what follows it.
+  if (isa<Constant>(Thread) && Sync.Is != Kind::WarpBarrier)
+    return;
+  IRBuilder<> Builder(&I);
+  if (Opts.ChecksRaces && Sync.Handoffs)
+    runtime::emitCheckerCall(Builder, "hand_off",
+                             {Thread, Builder.getInt32(Sync.Handoffs)});
+  if (Sync.Is == Kind::None ||
+      (!Opts.ChecksRaces && Sync.Is != Kind::BlockBarrier))
+    return;
+
+  Builder.SetInsertPoint(std::next(I.getIterator()));
+  if (Sync.Is == Kind::BlockBarrier)
+    runtime::emitCheckerCall(Builder, "pass_barrier", Thread);
+  else if (Sync.Is == Kind::ClusterArrive)
+    runtime::emitCheckerCall(Builder, "arrive_at_cluster", Thread);
+  else if (Sync.Is == Kind::ClusterWait)
+    runtime::emitCheckerCall(Builder, "pass_cluster_wait", Thread);
+  else if (Sync.Is == Kind::WarpBarrier)
+    runtime::emitCheckerCall(Builder, "pass_warp_barrier",
+                             {Thread, Sync.Operand});
+  else if (Sync.Is == Kind::WarpExchange)
+    runtime::emitCheckerCall(Builder, "exchange", Thread);
+  else if (Sync.Is == Kind::CommitCopies)
+    runtime::emitCheckerCall(Builder, "commit_copies", Thread);
+  else
+    runtime::emitCheckerCall(
+        Builder, "await_copies",
+        {Thread, Sync.Operand ? Sync.Operand : Builder.getInt32(~0U)});
+}
+
+} // namespace
+
+bool concernsFindings(Function &F, const Options &Opts) {
+  return Opts.hasFindings() && any_of(instructions(F), [&](Instruction &I) {
+           if (!synchronizationAt(I).isNothing())
+             return true;
+           auto *Call = dyn_cast<CallBase>(&I);
+           return (Opts.ChecksRaces || Opts.ChecksInit) &&
+                  I.mayReadOrWriteMemory() &&
+                  ((Call && Call->isInlineAsm()) ||
+                   any_of(I.operands(), [](const Value *V) {
+                     return V->getType()->isPointerTy() && !isa<Function>(V) &&
+                            Spaces::of(V).isShareable();
+                   }));
+         });
+}
+
+Instruction &startThread(Function &Kernel, ModuleState &State) {
+  Value *&Thread = State.ThreadStates[&Kernel];
+  if (!Thread) {
+    IRBuilder<> Builder(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    Thread = emitAddress(
+        Builder,
+        Builder.CreateAlloca(ArrayType::get(
+            Builder.getInt64Ty(), abi::ThreadStateSize / sizeof(uint64_t))));
+    runtime::emitCheckerCall(Builder, "start_thread",
+                             {Thread, emitTrace(Builder).Launch});
+  }
+  auto IsStart = [&](Instruction &I) {
+    return isa<CallInst>(I) && is_contained(I.operands(), Thread);
+  };
+  return *find_if(Kernel.getEntryBlock(), IsStart)->getNextNode();
+}
+
+Synchronization synchronizationAt(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  return Call && mayOrderThreads(*Call) ? Synchronization::unknown()
+                                        : Synchronization::of(I);
+}
+
+void followSynchronization(Function &F, ModuleState &State) {
+  Value *Thread = threadOf(F, State);
+  if (isa<Constant>(Thread) && !State.Opts.ChecksRaces)
+    return;
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
+    if (!I->hasMetadata(LLVMContext::MD_nosanitize))
+      follow(*I, synchronizationAt(*I), Thread, State.Opts);
+}
+
+} // namespace cudasan

@@ -1,0 +1,24 @@
+add_library(cudasan-instrument-memory STATIC
+  AddressTracer.cpp
+  Annotations.cpp
+  ArgumentUses.cpp
+  BiasedPointers.cpp
+  BindMarkers.cpp
+  CheckGroup.cpp
+  Conditions.cpp
+  EmitChecks.cpp
+  Escapes.cpp
+  FoldMarkers.cpp
+  HoistInvariantLoads.cpp
+  IntegerAddresses.cpp
+  LookUpPlacement.cpp
+  MarkAccesses.cpp
+  MarkerParking.cpp
+  NullChoices.cpp
+  OriginTracer.cpp
+  Recovery.cpp
+  ReportBlock.cpp
+  Span.cpp
+  VariableLists.cpp
+  VersionLoops.cpp)
+target_link_libraries(cudasan-instrument-memory PUBLIC cudasan-instrument-core)
