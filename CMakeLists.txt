@@ -17,6 +17,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
 include_directories(include lib)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Versions.cmake)
 # clang-tidy looks for it above the combined sources.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 
@@ -24,9 +25,9 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 # its files relative to itself.
 set(CUDASAN_RESOURCE_DIR ${PROJECT_BINARY_DIR}/lib/cudasan)
 file(MAKE_DIRECTORY ${CUDASAN_RESOURCE_DIR})
-file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} include/cudasan/[a-z]*.h)
-foreach(header IN LISTS public_headers)
-  configure_file(${header} ${header} COPYONLY)
+# The headers that users include. Those in ABI/ are not installed.
+foreach(Header cudasan.h pool.h view.h)
+  configure_file(include/cudasan/${Header} include/cudasan/${Header} COPYONLY)
 endforeach()
 
 add_subdirectory(lib)

@@ -40,4 +40,12 @@ endfunction()
 cudasan_add_runtime("" PARTS cudasan-host-gpu)
 cudasan_add_runtime(-cpu PARTS cudasan-cpu-api cudasan-cpu-core cudasan-cpu-threads
   ARCHIVES ${boost_context_library})
-add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files})
+
+# The driver links this pair into executables for the GPU. Both are empty so far.
+set(interposer ${CUDASAN_RESOURCE_DIR}/interpose)
+add_custom_command(
+  OUTPUT ${interposer}.o ${interposer}.rsp
+  COMMAND ${CMAKE_C_COMPILER} -c -x c /dev/null -o ${interposer}.o
+  COMMAND ${CMAKE_COMMAND} -E touch ${interposer}.rsp
+  VERBATIM)
+add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files} ${interposer}.o ${interposer}.rsp)

@@ -1,7 +1,7 @@
 add_subdirectory(cudasan)
 
 add_executable(cudasan-driver driver/Main.cpp)
-target_link_libraries(cudasan-driver PRIVATE cudasan-driver-lib)
+target_link_libraries(cudasan-driver PRIVATE cudasan-driver-lib cudasan-object-version)
 target_link_options(cudasan-driver PRIVATE LINKER:--gc-sections)
 string(REGEX MATCH "^[0-9]+" CudaMajor ${CUDASAN_CUDA_VERSION})
 target_compile_definitions(cudasan-driver PRIVATE

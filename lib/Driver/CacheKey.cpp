@@ -56,6 +56,7 @@ Expected<Words> withCacheKey(Words ForClang, ClangRunner RunClang,
     if (Option.consume_front("-fdepfile-entry="))
       if (const auto IgnoreList = Files.getBufferForFile(Option))
         Add((*IgnoreList)->getBuffer());
+  Add(Self.ObjectVersion);
   // ccache notices a new driver in this way, but not a new plugin.
   if (const auto Plugin = Files.status(Self.plugin())) {
     Add(utostr(Plugin->getSize()));

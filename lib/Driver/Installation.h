@@ -22,6 +22,8 @@ struct Installation {
   std::vector<std::string> ToolkitRoots;
   /// The major version of CUDA whose API the CPU device has.
   unsigned CpuDeviceCudaVersion;
+  /// The version of the objects that the plugin makes and the runtime serves.
+  std::string ObjectVersion;
   /// Whether a link goes ahead though NVIDIA's nvcc built all its kernels.
   bool AllowsUncheckedLinks = false;
 
@@ -46,6 +48,13 @@ struct Installation {
   }
   std::string wrapList(DeviceKind Device) const {
     return Prefix + "/lib/cudasan/wrap" + suffix(Device) + ".rsp";
+  }
+  /// Defines dlsym and the driver API's functions, through which the runtime
+  /// sees the CUDA calls of a whole process.
+  std::string interposer() const { return Prefix + "/lib/cudasan/interpose.o"; }
+  /// The linker's options that export those.
+  std::string interposerOptions() const {
+    return Prefix + "/lib/cudasan/interpose.rsp";
   }
   /// Holds the CPU device's stand-ins for ptxas and fatbinary.
   std::string standInDir() const { return Prefix + "/lib/cudasan/cpu/"; }

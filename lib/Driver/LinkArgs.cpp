@@ -39,6 +39,12 @@ bool namesCudart(const opt::ArgList &Args) {
   return false;
 }
 
+bool makesSharedLibrary(const Words &LinkerArgs) {
+  return any_of(LinkerArgs, [](StringRef Word) {
+    return is_contained({"-shared", "--shared", "-Bshareable"}, Word);
+  });
+}
+
 } // namespace
 
 StringRef libraryOf(StringRef Word) {
@@ -67,8 +73,9 @@ Words toolkitSearchPath(const Toolkit &Cuda) {
 
 Words wordsForLinker(const CommandLine &Command) {
   Words Args;
-  for (const opt::Arg *A : Command.args().filtered(
-           OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker, OPT_L, OPT_l, OPT_static))
+  for (const opt::Arg *A :
+       Command.args().filtered(OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker, OPT_L,
+                               OPT_l, OPT_shared, OPT_static))
     if (A->getOption().matches(OPT_Wl_COMMA) ||
         A->getOption().matches(OPT_Xlinker))
       append_range(Args, A->getValues());
@@ -92,9 +99,21 @@ Words withoutGPULibraries(const CommandLine &Command) {
   return Args;
 }
 
-Words leadingLinkArgs(DeviceKind Device, const Installation &Self) {
-  return {forLinker(Self.runtime(Device)),
-          forLinker("@" + Self.wrapList(Device))};
+Words runtimeLinkArgs(const Words &LinkerArgs, DeviceKind Device,
+                      const Installation &Self) {
+  Words Args = {Self.runtime(Device), "@" + Self.wrapList(Device)};
+  // Only an executable's symbols are sure to come before those of libc and
+  // libcuda. The CPU device has no driver library to stand in front of.
+  if (Device == DeviceKind::GPU && !makesSharedLibrary(LinkerArgs))
+    append_values(Args, Self.interposer(), "@" + Self.interposerOptions());
+  return Args;
+}
+
+Words leadingLinkArgs(const CommandLine &Command, DeviceKind Device,
+                      const Installation &Self) {
+  Words Args = runtimeLinkArgs(wordsForLinker(Command), Device, Self);
+  transform(Args, Args.begin(), forLinker);
+  return Args;
 }
 
 Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,

@@ -26,9 +26,15 @@ Words wordsForLinker(const CommandLine &Command);
 /// The command without the libraries that the CPU device's runtime replaces.
 Words withoutGPULibraries(const CommandLine &Command);
 
-/// The runtime. It goes before the user's inputs, so that a cudart among them
-/// serves it too, even as an archive or under --as-needed.
-Words leadingLinkArgs(DeviceKind Device, const Installation &Self);
+/// What a linker needs besides \p LinkerArgs to add the runtime: objects, and
+/// response files with their `@`. They go before the user's inputs, so that a
+/// cudart among those serves them too, even as an archive or under --as-needed.
+Words runtimeLinkArgs(const Words &LinkerArgs, DeviceKind Device,
+                      const Installation &Self);
+
+/// The same, as options of Clang.
+Words leadingLinkArgs(const CommandLine &Command, DeviceKind Device,
+                      const Installation &Self);
 
 /// The libraries that the runtime needs.
 Words trailingLinkArgs(const CommandLine &Command, DeviceKind Device,

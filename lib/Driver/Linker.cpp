@@ -5,8 +5,8 @@
 
 #include "Architectures.h"
 #include "LinkArgs.h"
+#include "LinkSurvey.h"
 #include "Rewrite.h"
-#include "UncheckedLink.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -58,10 +58,16 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   Expected<Toolkit> Cuda = toolkitFor(CommandLine(ToolkitOptions), Self, Files);
   if (!Cuda)
     return Cuda.takeError();
-  if (HasChecks && !Self.AllowsUncheckedLinks)
-    if (Error E = refuseUncheckedLink(Args, *Cuda, Self.standInToolkit(Device),
-                                      Files))
+  if (HasChecks || Device == DeviceKind::CPU) {
+    const LinkSurvey Inputs(Args, *Cuda, Self, Files);
+    if (Error E = Inputs.refuseOtherBuilds())
       return E;
+    if (HasChecks)
+      if (Error E = Inputs.refuseUnchecked(Device))
+        return E;
+    const Words Runtime = runtimeLinkArgs(Args, Device, Self);
+    Args.insert(Args.begin(), Runtime.begin(), Runtime.end());
+  }
   Words Libraries = toolkitSearchPath(*Cuda);
   if (Device == DeviceKind::CPU)
     erase_if(Args,
@@ -74,9 +80,6 @@ Expected<Words> rewriteLink(const Words &Arguments, DeviceKind Device,
   const auto LastLibc = find(reverse(Args), "-lc");
   Args.insert(LastLibc == Args.rend() ? Args.end() : LastLibc.base() - 1,
               Libraries.begin(), Libraries.end());
-  if (HasChecks || Device == DeviceKind::CPU)
-    Args.insert(Args.begin(),
-                {Self.runtime(Device), "@" + Self.wrapList(Device)});
 
   if (hasLinkedDeviceCode(Args))
     return prepend(Tools.Linker, Args);

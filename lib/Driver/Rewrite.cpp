@@ -6,7 +6,7 @@
 #include "Architectures.h"
 #include "CompileArgs.h"
 #include "LinkArgs.h"
-#include "UncheckedLink.h"
+#include "LinkSurvey.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
@@ -26,13 +26,27 @@ Error checkInstalled(const CommandLine &Command, DeviceKind Device,
     append_values(Needed, Self.standInDir() + "ptxas",
                   Self.standInDir() + "fatbinary");
   if (Command.linksProgram())
-    append_values(Needed, Self.runtime(Device), Self.wrapList(Device));
+    for (const StringRef Word :
+         runtimeLinkArgs(wordsForLinker(Command), Device, Self))
+      Needed.push_back(Word.ltrim('@').str());
   for (const std::string &Path : Needed)
     if (!Files.exists(Path))
       return createStringError("'" + Path +
                                "' is missing; build cudasan again, and keep "
                                "its bin and lib directories together");
   return Error::success();
+}
+
+Error checkInputs(const CommandLine &Command, const SanitizerArgs &Sanitize,
+                  const Toolkit &Cuda, const Installation &Self,
+                  vfs::FileSystem &Files) {
+  const LinkSurvey Inputs(wordsForLinker(Command), Cuda, Self, Files);
+  if (Error E = Inputs.refuseOtherBuilds())
+    return E;
+  // The sources of this command will have checked kernels, or none was wanted.
+  if (Command.compilesCuda() || Sanitize.Checkers.empty())
+    return Error::success();
+  return Inputs.refuseUnchecked(Sanitize.Device);
 }
 
 /// Which of our options a mode uses is no concern of the user's, who may have
@@ -86,13 +100,11 @@ Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
       append_range(After, cudaCompileArgs(Command, Sanitize, Self, *Cuda));
     }
     if (Command.linksProgram()) {
-      if (!Command.compilesCuda() && !Sanitize.Checkers.empty() &&
-          !Self.AllowsUncheckedLinks)
-        if (Error E = refuseUncheckedLink(wordsForLinker(Command), *Cuda,
-                                          Self.standInToolkit(Device), Files))
+      if (Sanitize.needsRuntime()) {
+        if (Error E = checkInputs(Command, Sanitize, *Cuda, Self, Files))
           return E;
-      if (Sanitize.needsRuntime())
-        append_range(Before, leadingLinkArgs(Device, Self));
+        append_range(Before, leadingLinkArgs(Command, Device, Self));
+      }
       if (Device == DeviceKind::CPU)
         Given = withoutGPULibraries(CommandLine(Given));
       append_range(After, trailingLinkArgs(Command, Device, *Cuda));

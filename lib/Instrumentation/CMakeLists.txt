@@ -22,4 +22,4 @@ add_library(cudasan-instrumentation STATIC
   StaticVariables.cpp)
 target_link_libraries(cudasan-instrumentation PUBLIC
   cudasan-instrument-init cudasan-instrument-memory
-  cudasan-instrument-race cudasan-instrument-sync)
+  cudasan-instrument-race cudasan-instrument-sync cudasan-object-version)

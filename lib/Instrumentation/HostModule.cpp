@@ -3,6 +3,7 @@
 
 #include "HostModule.h"
 
+#include "Version/ObjectVersion.h"
 #include "cudasan/ABI/Checkers.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
@@ -101,7 +102,8 @@ void instrumentHostModule(Module &M, const Options &Opts) {
   }
   if (Opts.RequireHostRuntime && !Kernels.empty())
     addKeptGlobal(M,
-                  M.getOrInsertGlobal(abi::HostRuntimeName,
+                  M.getOrInsertGlobal(std::string(abi::HostRuntimePrefix) +
+                                          objectVersion(),
                                       Type::getInt8Ty(M.getContext())),
                   "cudasan.runtime");
 }

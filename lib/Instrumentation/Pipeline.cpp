@@ -32,6 +32,7 @@
 #include "Reconvergence.h"
 #include "Recursion.h"
 #include "RegisterCap.h"
+#include "Version/ObjectVersion.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -81,7 +82,7 @@ struct MarkPass : Stage<MarkPass> {
     State->Level = Level;
     if (M.getModuleFlag("cudasan"))
       return PreservedAnalyses::all();
-    M.addModuleFlag(Module::Max, "cudasan", abi::Version);
+    M.addModuleFlag(Module::Max, "cudasan", 1);
     if (!M.getTargetTriple().isNVPTX()) {
       instrumentHostModule(M, State->Opts);
       State->IsHost = true;
@@ -310,6 +311,8 @@ struct EmitPass : Stage<EmitPass> {
     for (Function &F : make_filter_range(M, isChecked))
       if (!F.hasOptNone())
         EarlyCSEPass().run(F, Analyses);
+    if (any_of(M, isChecked))
+      defineForHost(M, Twine(abi::VersionPrefix) + objectVersion());
     emitKernelInfo(M, *State);
     if (!State->Opts.RunsOnCpu) {
       separateLinkedBodies(M);

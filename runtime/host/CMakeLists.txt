@@ -49,7 +49,7 @@ add_library(cudasan-host-wrappers OBJECT
   WrapMemory.cpp
   WrapStatus.cpp
   WrapVariables.cpp)
-target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers)
+target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers cudasan-versions)
 
 add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp CudaDevice.cpp WrapDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)

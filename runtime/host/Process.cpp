@@ -3,14 +3,20 @@
 
 #include "ProcessWide.h"
 #include "Watchdog.h"
+#include "cudasan/ABI/Version.h"
 
 #include <unistd.h>
 
 using namespace cudasan;
 
+/// This copy's view of the process's runtime.
+static std::atomic<Events *> ProcessRuntime;
+
 extern "C" {
-/// This copy's view of the process's runtime; see abi::HostRuntimeName.
-std::atomic<Events *> __cudasan_runtime_v1;
+/// See abi::HostRuntimePrefix.
+extern const char
+    RuntimeName[] asm("__cudasan_runtime_" CUDASAN_OBJECT_VERSION) =
+        "__cudasan_runtime_" CUDASAN_OBJECT_VERSION;
 
 __attribute__((weak, visibility("default"))) const char *
 __cudasan_default_options();
@@ -87,13 +93,13 @@ __attribute__((destructor)) void onUnload() {
 
 /// See abi::SteppedBackName.
 extern "C" void __cudasan_stepped_back(uint64_t Address) {
-  if (Events *Started = __cudasan_runtime_v1)
+  if (Events *Started = ProcessRuntime)
     Started->pointerSteppedBack(Address);
 }
 
 // The first call comes from a constructor, and the loader runs one at a time.
 Events &cudasan::events() {
-  if (!__cudasan_runtime_v1)
-    __cudasan_runtime_v1 = &processWide(runtimeSlot(), start);
-  return *__cudasan_runtime_v1;
+  if (!ProcessRuntime)
+    ProcessRuntime = &processWide(runtimeSlot(), start);
+  return *ProcessRuntime;
 }

@@ -29,7 +29,6 @@ asm(".pushsection .note.cudasan, \"aR\", @note\n"
     ".asciz \"cudasan\"\n"
     ".long __cudasan_slots - .\n"
     ".popsection");
-static_assert(cudasan::abi::Version == 1, "the note's type is the version");
 
 namespace cudasan {
 namespace {
@@ -42,8 +41,7 @@ const SlotTable *slotsInNotes(const char *Notes, size_t Size,
   for (const char *End = Notes + Size; Notes + sizeof(ElfW(Nhdr)) <= End;) {
     const auto *Header = reinterpret_cast<const ElfW(Nhdr) *>(Notes);
     const char *Data = Notes + Padded(sizeof *Header + Header->n_namesz);
-    if (Header->n_type == abi::Version &&
-        Header->n_namesz == sizeof "cudasan" &&
+    if (Header->n_type == 1 && Header->n_namesz == sizeof "cudasan" &&
         std::strcmp(Notes + sizeof *Header, "cudasan") == 0)
       return reinterpret_cast<const SlotTable *>(
           Data + *reinterpret_cast<const int32_t *>(Data));

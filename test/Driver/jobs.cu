@@ -23,7 +23,7 @@
 
 // The linker gets the runtime, and none of the plugin's options.
 // RUN: tail -n 1 %t.jobs | FileCheck %s --check-prefix=LINK --implicit-check-not=-cudasan-ptxas
-// LINK: clang-linker-wrapper{{.*}}/runtime.o" "@{{.*}}/wrap.rsp" {{.*}} "-lcudart_static"
+// LINK: clang-linker-wrapper{{.*}}/runtime.o" "@{{.*}}/wrap.rsp" "{{.*}}/interpose.o" "@{{.*}}/interpose.rsp" {{.*}} "-lcudart_static"
 
 // The user's own debug information is left alone.
 // RUN: %clangxx_gpu -### -c -g %s 2>&1 | FileCheck %s --check-prefix=FULL --implicit-check-not=kind=line-

@@ -9,7 +9,7 @@
 // CHECK-DAG: [[TYPO:@[^ ]+]] = {{.*}} c"-fsanitize-cuda-kernel-exclude=kne=typo\00"
 // CHECK-DAG: { ptr [[FILL]], i64 1 }, section "cudasan_filters"
 // CHECK-DAG: { ptr [[TYPO]], i64 0 }, section "cudasan_filters"
-// NONE: @__cudasan_runtime_v{{[0-9]+}} = external
+// NONE: @__cudasan_runtime_{{[0-9a-f]+}} = external
 
 // What a kernel's host stub calls.
 struct dim3 {

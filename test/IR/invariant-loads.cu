@@ -2,7 +2,7 @@
 //
 // RUN: %device_sanitized -O2 -emit-llvm -fgpu-rdc %s -o - | FileCheck %s
 
-// CHECK-LABEL: define {{.*}} @"invariant$cudasan1.body"(
+// CHECK-LABEL: define {{.*}} @"invariant$cudasan.body"(
 // CHECK: br i1 {{.*}} label %cudasan.precise
 // CHECK: load float, ptr %Scale
 // CHECK: fmul
@@ -18,7 +18,7 @@ extern "C" __device__ void invariant(float *__restrict__ Out,
   }
 }
 
-// CHECK-LABEL: define {{.*}} @"overwritten$cudasan1.body"(
+// CHECK-LABEL: define {{.*}} @"overwritten$cudasan.body"(
 // CHECK-NOT: load float, ptr %Scale
 // CHECK: phi i32
 // CHECK: load float, ptr %Scale
@@ -31,7 +31,7 @@ extern "C" __device__ void overwritten(float *Out, const float *Scale,
 }
 
 // The check stays for a pointer that may be to a local, so its load must wait.
-// CHECK-LABEL: define {{.*}} @"maybeLocal$cudasan1.body"(
+// CHECK-LABEL: define {{.*}} @"maybeLocal$cudasan.body"(
 // CHECK-NOT: load float
 // CHECK: icmp sge i64
 // CHECK: load float

@@ -71,5 +71,5 @@ define ptx_kernel void @plain_58(ptr %p) "nvvm.maxnreg"="60" {
 ; RDC-COUNT-4: maxnreg 60
 
 ; The form that takes bounds, which other files call.
-; RDC-LABEL: .func exported$cudasan1(
+; RDC-LABEL: .func exported$cudasan(
 ; RDC: local_maxnreg 32

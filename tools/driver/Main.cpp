@@ -4,10 +4,11 @@
 
 #include "Driver/CacheKey.h"
 #include "Driver/Installation.h"
+#include "Driver/LinkSurvey.h"
 #include "Driver/Linker.h"
 #include "Driver/Nvcc.h"
 #include "Driver/Rewrite.h"
-#include "Driver/UncheckedLink.h"
+#include "Version/ObjectVersion.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -156,7 +157,8 @@ public:
     static int Anchor;
     Executable = sys::fs::getMainExecutable(Invoked, &Anchor);
     Self = {prefixOf(Executable), toolkitCandidates(Executable),
-            CUDASAN_CONFIGURED_CUDA_MAJOR, isSet(AllowUncheckedVariable)};
+            CUDASAN_CONFIGURED_CUDA_MAJOR, objectVersion(),
+            isSet(AllowUncheckedVariable)};
   }
 
   Error run(const Words &Given) const {

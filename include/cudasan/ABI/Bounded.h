@@ -36,11 +36,13 @@ struct EntryHeader {
   /// For Apart, a bit for each root.
   uint32_t WrittenRoots;
 };
+static_assert(sizeof(EntryHeader) == 20);
 
 /// Where a pointer lies among the arguments, and the alignment that it needs.
 struct RootPlace {
   uint32_t Argument, Offset, Alignment;
 };
+static_assert(sizeof(RootPlace) == 12);
 
 enum class Operand : uint32_t { Address, SignedIndex, UnsignedIndex };
 
@@ -56,11 +58,13 @@ struct RangeRequest {
            Low == Other.Low && High == Other.High;
   }
 };
+static_assert(sizeof(RangeRequest) == 20);
 
 /// An operand passes if `operand - First < Count`, unsigned and at its width.
 struct Range {
   int64_t First, Count;
 };
+static_assert(sizeof(Range) == 16);
 
 /// For a root at \p Root, which is 0 where the operand is an address.
 constexpr Range rangeOf(const RangeRequest &Asked, int64_t Root, Bounds In) {
@@ -82,6 +86,7 @@ constexpr Range rangeOf(const RangeRequest &Asked, int64_t Root, Bounds In) {
 struct Slot {
   int64_t First, Second;
 };
+static_assert(sizeof(Slot) == 16);
 constexpr size_t MostRoots = 32, MostRanges = 64;
 
 constexpr std::string_view EntrySuffix = "$bounded";

@@ -9,7 +9,7 @@
 namespace cudasan::abi::cpu {
 
 /// Replaces the magic number in a fat binary's wrapper, whose data is then a
-/// Module. Raise the last digit on any change to this file.
+/// Module.
 constexpr uint32_t ModuleMagic = 0xC0DAC901;
 
 constexpr uint32_t WarpSize = 32;
@@ -27,6 +27,7 @@ struct CallPlace {
   const CallPlace *Outer;
   uint32_t Place;
 };
+static_assert(sizeof(CallPlace) == 16);
 
 constexpr int32_t FullPatience = 4096;
 
@@ -52,6 +53,7 @@ struct Block {
   /// The address of the latest acquiring load.
   const void *Watched;
 };
+static_assert(sizeof(Block) == 120);
 
 /// Runs threads of a block one after another, from the one numbered \p First.
 using KernelEntry = void (*)(Block *, const char *Arguments, uint32_t First);
@@ -65,6 +67,7 @@ constexpr char SymbolSuffix[] = ".cpu";
 struct Parameter {
   uint32_t Offset, Size;
 };
+static_assert(sizeof(Parameter) == 8);
 
 /// The alignment of a kernel's packed arguments.
 constexpr size_t ArgumentAlignment = 128;
@@ -83,6 +86,7 @@ struct Kernel {
   /// From __cluster_dims__, or 0.
   uint32_t ClusterBlocks;
 };
+static_assert(sizeof(Kernel) == 48);
 
 /// A __device__ or __constant__ variable, or one of the sanitizer's.
 struct Variable {
@@ -93,6 +97,7 @@ struct Variable {
   uint64_t Size;
   uint32_t Flags;
 };
+static_assert(sizeof(Variable) == 32);
 
 /// A shared variable that several files can reach. Its offset is 0 until the
 /// runtime has chosen one.
@@ -100,6 +105,7 @@ struct LinkedShared {
   uint32_t *Offset;
   uint32_t Size, Alignment;
 };
+static_assert(sizeof(LinkedShared) == 16);
 
 /// The device code of one source file.
 struct Module {
@@ -110,6 +116,7 @@ struct Module {
   /// 90 for sm_90.
   uint32_t Architecture;
 };
+static_assert(sizeof(Module) == 40);
 
 enum class ShuffleMode : uint32_t { Up, Down, Butterfly, Index };
 enum class WarpReduction : uint32_t {

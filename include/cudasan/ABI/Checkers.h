@@ -82,6 +82,7 @@ constexpr uint32_t MayFollowWriteFlag = 0x100;
 struct alignas(16) Cell {
   uint64_t Key, Contents;
 };
+static_assert(sizeof(Cell) == 16);
 
 /// The race shadow has a plane of cells for writes and two for other accesses.
 /// The first half of each is for global memory, and the second for shared.
@@ -94,6 +95,7 @@ struct WarpWaits {
   /// A bit for each lane.
   uint32_t Waiting;
 };
+static_assert(sizeof(WarpWaits) == 528);
 
 struct CheckerState {
   /// Begin counts launches of graphs, whose kernels keep their grid ids.
@@ -113,6 +115,7 @@ struct CheckerState {
   /// can only make it later, which excuses more.
   uint64_t Handoffs[1 << 16][HandoffKinds];
 };
+static_assert(sizeof(CheckerState) == 2900016);
 
 } // namespace cudasan::abi
 

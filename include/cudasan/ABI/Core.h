@@ -10,9 +10,17 @@
 
 namespace cudasan::abi {
 
-/// Raise it, and the names that end in it, on any change to this file.
-constexpr uint32_t Version = 1;
+// The build hashes these headers into CUDASAN_OBJECT_VERSION, so any change to
+// them makes a new version; see cmake/WriteVersions.cmake. The driver and the
+// runtime recognise other builds by the next four names. Never change those.
 
+/// Followed by the version, names a variable that each device module with
+/// checks defines.
+constexpr char VersionPrefix[] = "__cudasan_version_";
+/// Followed by the version, names a variable of the host runtime. Host objects
+/// refer to it, so that they link only with a runtime of their own version. It
+/// holds its own name, by which the driver knows a stripped shared library.
+constexpr char HostRuntimePrefix[] = "__cudasan_runtime_";
 /// A Context in each device module: in constant memory, or under the second
 /// name in global memory where the constant bank may be full.
 constexpr char ConstantContextName[] = "__cudasan_context_v1";
@@ -40,8 +48,6 @@ constexpr char RecoveryName[] = "__cudasan_recovery";
 /// Followed by a kernel's name: a 32-bit length, and fields that tell which
 /// pointers among its arguments it is all but sure to use, and where.
 constexpr char KernelUsesPrefix[] = "__cudasan_uses_";
-/// Host objects refer to this, so that they do not link without the runtime.
-constexpr char HostRuntimeName[] = "__cudasan_runtime_v1";
 /// The host section that holds FilterRecords.
 constexpr char FilterSection[] = "cudasan_filters";
 
@@ -52,13 +58,14 @@ struct alignas(16) Bounds {
   int64_t Begin;
   int64_t End;
 };
+static_assert(sizeof(Bounds) == 16);
 
 /// The shadow is a radix tree: regions, then pages, then as many more tables as
 /// it takes to tell objects apart. An entry is an object's Bounds, or a link if
 /// its Begin is negative. Bounds are only candidates: readers compare the
 /// address.
 constexpr unsigned GranuleShift = 9, PageShift = 21, RegionShift = 34;
-constexpr uint64_t GranuleSize = 1U << GranuleShift, PageSize = 1U << PageShift;
+constexpr uint64_t PageSize = 1U << PageShift;
 constexpr uint64_t GranulesPerPage = 1U << (PageShift - GranuleShift);
 constexpr uint64_t PagesPerRegion = 1U << (RegionShift - PageShift);
 constexpr uint64_t RegionCount = 1U << (48 - RegionShift);
@@ -83,12 +90,6 @@ constexpr int64_t UnpaddedFlag = int64_t{1} << 62;
 
 constexpr uint64_t regionIndex(uint64_t Address) {
   return (Address >> RegionShift) % RegionCount;
-}
-constexpr uint64_t pageIndex(uint64_t Address) {
-  return (Address >> PageShift) % PagesPerRegion;
-}
-constexpr uint64_t granuleIndex(uint64_t Address) {
-  return (Address >> GranuleShift) % GranulesPerPage;
 }
 
 /// Where the padding ends that follows an allocation's last byte.
@@ -140,6 +141,7 @@ struct Variable {
   uint64_t SizeAndFlags;
   int64_t Root;
 };
+static_assert(sizeof(Variable) == 24);
 constexpr uint64_t OutOfScopeFlag = 1ULL << 63;
 /// A pointer that was made from it may lie before it, in another variable.
 constexpr uint64_t BiasedFlag = 1ULL << 62;
@@ -153,6 +155,7 @@ struct VariableList {
   uint64_t Outer;
   uint64_t Count;
 };
+static_assert(sizeof(VariableList) == 16);
 constexpr uint64_t NoMoreLists = 1;
 
 /// Starts a module's table of names and source locations, and is followed by
@@ -162,6 +165,7 @@ struct SiteTableHeader {
   uint32_t CallSitesOffset; ///< One chain for each digit of a call path.
   uint32_t CallDigitBits;
 };
+static_assert(sizeof(SiteTableHeader) == 8);
 
 /// One field of a chain. Both members count bytes from this node, and chains
 /// share their tails.
@@ -169,6 +173,7 @@ struct TextNode {
   int32_t String;
   int32_t Next; ///< 0 in the last.
 };
+static_assert(sizeof(TextNode) == 8);
 
 /// The first character of a field, which ends in a null.
 enum class Field : char {
@@ -195,6 +200,7 @@ struct Dim3 {
 
   constexpr uint64_t volume() const { return uint64_t{X} * Y * Z; }
 };
+static_assert(sizeof(Dim3) == 12);
 
 /// Tells launches apart: the kernel's name and its arguments, each hashed.
 constexpr uint32_t HashFactor = 0x01000193;
@@ -245,12 +251,14 @@ struct FaultRecords {
   FaultRecord Fatal;
   FaultRecord Notes[MostNotes];
 };
+static_assert(sizeof(FaultRecords) == 589824);
 
 /// Follows a block of the device heap, which code without checks may free.
 struct HeapBlock {
   int64_t Begin, End;
   uint64_t AllocatedAt, FreedAt; ///< Addresses of TextNodes.
 };
+static_assert(sizeof(HeapBlock) == 32);
 /// No two blocks share a cell, since a HeapBlock is as large.
 constexpr unsigned HeapCellShift = 5;
 
@@ -263,6 +271,7 @@ struct HeapState {
   int64_t RoomForBlocks, RoomForQuarantine;
   uint64_t Quarantine[1024];
 };
+static_assert(sizeof(HeapState) == 8224);
 
 constexpr uint32_t MostRecoveredSites = 256;
 
@@ -273,6 +282,7 @@ struct RecoveryState {
   uint64_t Sites[MostRecoveredSites];
   uint32_t SiteCount;
 };
+static_assert(sizeof(RecoveryState) == 4120);
 
 /// A biased pointer, such as `buffer - first`, may equal the start of another
 /// allocation. The host marks such starts in a hash table, and an access
@@ -298,6 +308,7 @@ struct DeviceState {
   uint64_t Checkers; ///< The address of a CheckerState, or 0.
   uint8_t MayBeBiased[1U << BiasSlotBits]; ///< By biasSlot().
 };
+static_assert(sizeof(DeviceState) == 53360);
 
 /// In a module that the host runtime has not seen, Shadow points at one zeroed
 /// entry and all else is zero, so that lookups find nothing and need no test.
@@ -331,7 +342,6 @@ constexpr size_t UncheckedReasons = sizeof UncheckedNames / sizeof(char *);
 
 /// A checked kernel. Counts are of the accesses in its source and its callees'.
 struct KernelInfo {
-  uint32_t Version;
   enum : uint32_t { Recurses = 1, UsesHeap = 2, ChecksGlobalRaces = 4 };
   uint32_t Flags;
   uint32_t Checked;
@@ -341,13 +351,14 @@ struct KernelInfo {
   /// little-endian words.
   uint8_t HashedBytes[24];
 };
-static_assert(sizeof(KernelInfo) == 68);
+static_assert(sizeof(KernelInfo) == 64);
 
 /// One kernel filter, as one source file saw it.
 struct FilterRecord {
   const char *Flag;
   uint64_t Matched;
 };
+static_assert(sizeof(FilterRecord) == 16);
 
 } // namespace cudasan::abi
 

@@ -15,6 +15,7 @@ struct ManagedVariable {
   void *Address;
   void **Module;
 };
+static_assert(sizeof(ManagedVariable) == 16);
 
 /// void *(ManagedVariable *), which host code calls for each use.
 constexpr char ManagedAddressName[] = "__cudasan_managed_address";

@@ -95,8 +95,7 @@ Function *extendSignature(Function &F, bool IsLinked, bool TakesThread) {
       FunctionType::get(extendResult(F.getReturnType()), Types,
                         /*isVarArg=*/false),
       GlobalValue::ExternalLinkage,
-      F.getName() + (IsLinked ? "$cudasan" + utostr(abi::Version) +
-                                    (TakesThread ? "t" : "")
+      F.getName() + (IsLinked ? (TakesThread ? "$cudasan_thread" : "$cudasan")
                               : ".checked"),
       F.getParent());
   Extended->copyAttributesFrom(&F);

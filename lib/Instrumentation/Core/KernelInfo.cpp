@@ -96,7 +96,6 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
     if (!isCheckedKernel(Kernel) || isBoundedEntry(Kernel))
       continue;
     abi::KernelInfo Info = {};
-    Info.Version = abi::Version;
     if (Calls.mayRecurse(&Kernel))
       Info.Flags |= abi::KernelInfo::Recurses;
     if (any_of(Calls.from(&Kernel), runtime::managesHeap))

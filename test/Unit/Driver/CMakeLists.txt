@@ -1,3 +1,3 @@
 cudasan_add_unit_test(driver-tests
-  SOURCES CacheKeyTest.cpp NvccTest.cpp RewriteTest.cpp UncheckedLinkTest.cpp
+  SOURCES CacheKeyTest.cpp LinkSurveyTest.cpp NvccTest.cpp RewriteTest.cpp
   LIBRARIES cudasan-driver-lib)

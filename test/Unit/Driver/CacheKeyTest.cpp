@@ -39,6 +39,12 @@ TEST_F(CacheKey, FollowsTheOptionsButNotThePathsOfACheckout) {
   EXPECT_EQ(keyOf("-E /b/a.cu -I/b -ffile-prefix-map=/b=. -o /tmp/1.i"), Plain);
 }
 
+TEST_F(CacheKey, FollowsTheVersion) {
+  const std::string First = keyOf("-E a.cu");
+  Self.ObjectVersion = "fedcba9876543210";
+  EXPECT_NE(keyOf("-E a.cu"), First);
+}
+
 TEST_F(CacheKey, FollowsTheTextOfIgnoreLists) {
   const std::string Command = "-E a.cu -Xclang -fdepfile-entry=list";
   add("/list", "fun:a");

@@ -16,7 +16,8 @@ protected:
     EXPECT_FALSE(Files.setCurrentWorkingDirectory("/"));
     for (const std::string File :
          {"CudaSanitizer.so", "runtime.o", "wrap.rsp", "runtime-cpu.o",
-          "wrap-cpu.rsp", "cpu/ptxas", "cpu/fatbinary"})
+          "wrap-cpu.rsp", "interpose.o", "interpose.rsp", "cpu/ptxas",
+          "cpu/fatbinary"})
       add("/prefix/lib/cudasan/" + File, "");
     addToolkit("/cuda11", "11080");
     addToolkit("/cuda12", "12040");
@@ -40,7 +41,8 @@ protected:
     return Arguments;
   }
 
-  cudasan::Installation Self{"/prefix", {"/cuda11", "/cuda13"}, 13};
+  cudasan::Installation Self{
+      "/prefix", {"/cuda11", "/cuda13"}, 13, "0123456789abcdef"};
   llvm::vfs::InMemoryFileSystem Files;
 };
 

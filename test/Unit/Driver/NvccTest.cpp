@@ -235,6 +235,19 @@ TEST_F(Nvcc, ReadsOptionsFiles) {
   EXPECT_THAT(translate("a.cu -optf /loop"), HasSubstr("names itself"));
 }
 
+TEST_F(Nvcc, OnlyExecutablesForTheGPUGetTheInterposer) {
+  EXPECT_THAT(translate("a.cu"), HasSubstr("/interpose.o"));
+  EXPECT_THAT(translate("-shared a.cu"),
+              AllOf(HasSubstr("/runtime.o"), Not(HasSubstr("interpose"))));
+  EXPECT_THAT(link("-o app a.o"),
+              testing::ContainsRegex(
+                  "/runtime.o .*/interpose.o @[^ ]*/interpose.rsp -o app"));
+  for (const char *Command :
+       {"-shared -o a.so a.o", "-r -o b.o a.o", "-o app a.o --no-sanitize"})
+    EXPECT_THAT(link(Command), Not(HasSubstr("interpose"))) << Command;
+  EXPECT_THAT(link("-o app a.o", DeviceKind::CPU), Not(HasSubstr("interpose")));
+}
+
 TEST_F(Nvcc, TheLinkerAddsTheRuntimeToProgramsOnly) {
   EXPECT_THAT(link("-o app a.o -lc crtn.o"),
               AllOf(StartsWith("wrapper "), HasSubstr("runtime.o"),

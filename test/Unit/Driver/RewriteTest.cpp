@@ -137,6 +137,20 @@ TEST_F(Rewrite, OnlyProgramsGetTheRuntime) {
     EXPECT_THAT(sanitize(Command), Not(HasSubstr("runtime.o"))) << Command;
 }
 
+TEST_F(Rewrite, OnlyExecutablesForTheGPUGetTheInterposer) {
+  for (const char *Command : {"a.cu", "a.o", "-pie a.o", "a.o -shared-libgcc"})
+    EXPECT_THAT(
+        sanitize(Command),
+        testing::ContainsRegex(
+            "/runtime.o .*/interpose.o --for-linker=@[^ ]*/interpose.rsp "))
+        << Command;
+  for (const char *Command :
+       {"-shared a.cu", "--shared a.o", "-Wl,-z,now,-shared a.o",
+        "-Xlinker -Bshareable a.o", "-r a.o", "-c a.cu"})
+    EXPECT_THAT(sanitize(Command), Not(HasSubstr("interpose"))) << Command;
+  EXPECT_THAT(forCPU("a.o"), Not(HasSubstr("interpose")));
+}
+
 TEST_F(Rewrite, UsersCudartStands) {
   for (const char *Library :
        {"-lcudart", "-l cudart", "/x/libcudart.so.13", "/x/libcudart_static.a",

@@ -77,7 +77,7 @@ struct FakeGpu {
   const abi::Bounds EmptyShadow = {};
   abi::Context Module = {
       reinterpret_cast<uint64_t>(&EmptyShadow), 0, 0, 0, 0, 0, 0};
-  abi::KernelInfo Kernel = {abi::Version, 0, 3, 2, {}, {}};
+  abi::KernelInfo Kernel = {0, 3, 2, {}, {}};
 
   std::list<std::vector<abi::Bounds>> Memory;
   std::vector<std::pair<uint64_t, std::string>> PendingWrites;

@@ -88,7 +88,7 @@ TEST_F(Launches, TheOldestGoWhenThereAreTooMany) {
 }
 
 TEST(ArgumentHash, CoversOnlyTheLeadingBytes) {
-  const abi::KernelInfo Kernel = {abi::Version, 0, 0, 0, {}, {5, 0, 1}};
+  const abi::KernelInfo Kernel = {0, 0, 0, {}, {5, 0, 1}};
   uint8_t Bytes[] = {1, 0, 0, 2, 3, 99};
   void *const Arguments[] = {Bytes, nullptr, Bytes};
   EXPECT_EQ(hashArguments(Kernel, Arguments),

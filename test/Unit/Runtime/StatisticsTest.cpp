@@ -12,8 +12,8 @@ namespace {
 
 TEST(Statistics, ListKernelsAndSumContexts) {
   Statistics Stats;
-  Stats.Kernels["_Z1aPi"] = {abi::Version, 0, 5, 2, {1, 0, 3}, {}};
-  Stats.Kernels["b"] = {abi::Version, 0, 1, 0, {}, {}};
+  Stats.Kernels["_Z1aPi"] = {0, 5, 2, {1, 0, 3}, {}};
+  Stats.Kernels["b"] = {0, 1, 0, {}, {}};
   Stats.Kernels["c"] = std::nullopt;
   Stats.UnknownChecks = {{1, 10}, {2, 5}};
   Stats.UnpaddedAllocations = 2;
