@@ -3,6 +3,7 @@ add_library(cudasan-analysis STATIC
   AtomicUpdate.cpp
   BarrierDivergence.cpp
   BarrierPhases.cpp
+  CudaFunctions.cpp
   InlinePTX.cpp
   IntrinsicAccesses.cpp
   LinearForm.cpp

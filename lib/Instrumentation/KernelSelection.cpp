@@ -3,6 +3,7 @@
 
 #include "KernelSelection.h"
 
+#include "Analysis/CudaFunctions.h"
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/Forwarding.h"
 #include "llvm/IR/InstIterator.h"

@@ -3,6 +3,7 @@
 
 #include "Recursion.h"
 
+#include "Analysis/CudaFunctions.h"
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/KernelInfo.h"

@@ -3,6 +3,7 @@
 
 #include "HiddenArguments.h"
 
+#include "Analysis/CudaFunctions.h"
 #include "Analysis/Reachability.h"
 #include "Forwarding.h"
 #include "KernelInfo.h"

@@ -58,13 +58,6 @@ bool isBoundedEntry(const Function &F) {
 
 void markExcluded(Function &F) { F.addFnAttr(ExcludedAttribute); }
 
-bool isProvidedByCuda(const Function &F) {
-  const StringRef Name = F.getName();
-  return F.isIntrinsic() || Name.starts_with("__") ||
-         Name.starts_with("cuda") ||
-         is_contained({"vprintf", "malloc", "free"}, Name);
-}
-
 StringRef sourceSymbolOf(StringRef Name) {
   return Name.substr(0, Name.find_first_of(".$"));
 }

@@ -103,8 +103,6 @@ bool isCheckedKernel(const llvm::Function &F);
 bool isBoundedEntry(const llvm::Function &F);
 void markExcluded(llvm::Function &F);
 
-/// Whether the compiler, the driver or the sanitizer supplies \p F.
-bool isProvidedByCuda(const llvm::Function &F);
 /// The symbol of the function that \p F was made from.
 llvm::StringRef sourceSymbolOf(llvm::StringRef Name);
 
