@@ -44,14 +44,16 @@ target_link_libraries(cudasan-host-core PUBLIC cudasan-report ${backtrace_librar
 # What ties that to a program, on either device.
 add_library(cudasan-host-wrappers OBJECT
   Allocators.cpp
+  CudaDevice.cpp
   Process.cpp
+  WrapDriver.cpp
   WrapLaunch.cpp
   WrapMemory.cpp
   WrapStatus.cpp
   WrapVariables.cpp)
 target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers cudasan-versions)
 
-add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp CudaDevice.cpp WrapDriver.cpp WrapGpu.cpp)
+add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp NvidiaDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
 add_subdirectory(Faults)

@@ -5,9 +5,15 @@
 #define CUDASAN_RUNTIME_HOST_DRIVER_H
 
 #include <cuda.h>
-#include <dlfcn.h>
 
 namespace cudasan {
+
+// The device that the runtime is linked for defines these two.
+
+/// Takes the exact name, such as "cuMemAlloc_v2". Null if there is none.
+void *findDriverFunction(const char *Symbol);
+/// The program has called a function that was not found. May end the process.
+void driverLacks(const char *Symbol);
 
 /// Where the driver or the function is missing, a stand-in that fails.
 template <class... Arguments>
@@ -16,8 +22,9 @@ auto findInDriver(const char *Symbol, CUresult (*)(Arguments...)) {
   const Function Missing = [](Arguments...) {
     return CUDA_ERROR_NOT_INITIALIZED;
   };
-  void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
-  void *Found = Library ? dlsym(Library, Symbol) : nullptr;
+  void *Found = findDriverFunction(Symbol);
+  if (!Found)
+    driverLacks(Symbol);
   return Found ? reinterpret_cast<Function>(Found) : Missing;
 }
 

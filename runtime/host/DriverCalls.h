@@ -40,11 +40,9 @@ struct DriverCalls {
 inline const DriverCalls &driver() {
   static const DriverCalls Loaded = [] {
     DriverCalls Calls;
-    void *Library = dlopen("libcuda.so.1", RTLD_LAZY);
     auto Load = [&](auto &Function, const char *Symbol) {
-      if (Library)
-        Function = reinterpret_cast<std::decay_t<decltype(Function)>>(
-            dlsym(Library, Symbol));
+      Function = reinterpret_cast<std::decay_t<decltype(Function)>>(
+          findDriverFunction(Symbol));
     };
 #define CUDASAN_LOAD(Name) Load(Calls.Name, CUDASAN_QUOTE(Name));
     CUDASAN_DRIVER_CALLS(CUDASAN_LOAD)

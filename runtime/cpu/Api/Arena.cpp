@@ -26,16 +26,18 @@ void unmap(uint64_t Begin, uint64_t Size) {
 }
 
 /// Returns 0 on failure.
-uint64_t mapPages(uint64_t Size) {
-  void *Mapped =
-      mmap(nullptr, Size + PageSize, PROT_READ | PROT_WRITE, Anonymous, -1, 0);
+uint64_t mapPages(uint64_t Size, uint64_t Multiple = PageSize,
+                  int Access = PROT_READ | PROT_WRITE) {
+  if (Size > UINT64_MAX - Multiple)
+    return 0;
+  void *Mapped = mmap(nullptr, Size + Multiple, Access, Anonymous, -1, 0);
   if (Mapped == MAP_FAILED)
     return 0;
   const auto Begin = reinterpret_cast<uint64_t>(Mapped);
   // The highest choice touches the mapping before, so the two count as one.
-  const uint64_t Aligned = (Begin + PageSize) & -PageSize;
+  const uint64_t Aligned = (Begin + Multiple) & -Multiple;
   unmap(Begin, Aligned - Begin);
-  unmap(Aligned + Size, Begin + PageSize - Aligned);
+  unmap(Aligned + Size, Begin + Multiple - Aligned);
   return Aligned;
 }
 
@@ -76,15 +78,35 @@ void Arena::discard(void *Begin, uint64_t Size) {
     madvise(Begin, Size, MADV_DONTNEED);
 }
 
-bool Arena::reserve(uint64_t Begin, uint64_t Size) {
-  void *Wanted = reinterpret_cast<void *>(Begin);
-  // The address is only a hint.
-  void *Mapped = mmap(Wanted, Size, PROT_NONE, Anonymous, -1, 0);
-  if (Mapped != Wanted && Mapped != MAP_FAILED)
-    munmap(Mapped, Size);
-  return Mapped == Wanted;
+uint64_t Arena::reserve(uint64_t Hint, uint64_t Size, uint64_t Multiple) {
+  if (void *Wanted = reinterpret_cast<void *>(Hint)) {
+    void *Mapped = mmap(Wanted, Size, PROT_NONE, Anonymous, -1, 0);
+    if (Mapped == Wanted)
+      return Hint;
+    if (Mapped != MAP_FAILED)
+      munmap(Mapped, Size);
+  }
+  return mapPages(Size, Multiple, PROT_NONE);
 }
 
 void Arena::unreserve(uint64_t Begin, uint64_t Size) { unmap(Begin, Size); }
+
+Arena::Storage Arena::takeAliasable(uint64_t Size) {
+  void *Mapped = mmap(nullptr, Size, PROT_NONE,
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (Mapped == MAP_FAILED)
+    return nullptr;
+  return {Mapped, [Size](void *Pages) { munmap(Pages, Size); }};
+}
+
+bool Arena::alias(void *Pages, void *At, uint64_t Size) {
+  // An old size of 0 makes a second mapping. Unlike a memfd, this takes no file
+  // descriptor, of which an allocator with thousands of handles would run out.
+  return mremap(Pages, 0, Size, MREMAP_MAYMOVE | MREMAP_FIXED, At) == At;
+}
+
+void Arena::unalias(void *At, uint64_t Size) {
+  mmap(At, Size, PROT_NONE, Anonymous | MAP_FIXED, -1, 0);
+}
 
 } // namespace cudasan::cpu

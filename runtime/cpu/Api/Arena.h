@@ -25,9 +25,17 @@ public:
   /// Lets the system have the pages of memory whose contents do not matter.
   static void discard(void *Begin, uint64_t Size);
 
-  /// Keeps a range that has been given back from being used again.
-  static bool reserve(uint64_t Begin, uint64_t Size);
+  /// Takes addresses with no memory behind them: at \p Hint if those are free,
+  /// and otherwise at a multiple of \p Multiple. Returns 0 on failure.
+  static uint64_t reserve(uint64_t Hint, uint64_t Size, uint64_t Multiple);
   static void unreserve(uint64_t Begin, uint64_t Size);
+
+  /// Memory that can appear at several addresses. Null if there is no room.
+  static Storage takeAliasable(uint64_t Size);
+  /// Makes such memory appear at reserved addresses, with no access allowed.
+  static bool alias(void *Pages, void *At, uint64_t Size);
+  /// Undoes that, and leaves the addresses reserved.
+  static void unalias(void *At, uint64_t Size);
 
 private:
   RangeAllocator SmallBlocks;

@@ -1,7 +1,7 @@
 # The toolkit says which functions there are, and what its errors are called.
-add_custom_command(OUTPUT Functions.inc
+add_custom_command(OUTPUT Functions.inc DriverErrors.inc
   COMMAND ${CMAKE_COMMAND} -DINCLUDE=${CUDASAN_CUDA_ROOT}/include -DOUTPUT=Functions.inc
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/ListFunctions.cmake
+          -DERRORS=DriverErrors.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/ListFunctions.cmake
   DEPENDS ListFunctions.cmake ${CUDASAN_CUDA_ROOT}/include/cuda.h VERBATIM)
 
 find_library(cudart_library cudart_static NO_CACHE REQUIRED
@@ -19,10 +19,12 @@ target_include_directories(cudasan-cpu-core PUBLIC ${PROJECT_SOURCE_DIR}/runtime
 add_library(cudasan-cpu-api OBJECT
   Call.cpp
   CaptureApi.cpp
+  ContextApi.cpp
   CopyApi.cpp
   CpuContext.cpp
-  CpuDevice.cpp
   DeviceApi.cpp
+  DriverErrors.inc
+  DriverLookup.cpp
   ErrorTexts.inc
   Functions.inc
   Graph.cpp
@@ -30,12 +32,15 @@ add_library(cudasan-cpu-api OBJECT
   GraphNodeApi.cpp
   LaunchApi.cpp
   MemoryApi.cpp
+  ModuleApi.cpp
   Modules.cpp
+  PointerApi.cpp
   PoolApi.cpp
   PropertiesApi.cpp
   Refusals.cpp
   RegistrationApi.cpp
   StreamApi.cpp
+  VirtualMemoryApi.cpp
   Work.cpp)
 target_include_directories(cudasan-cpu-api SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cudasan-cpu-api PRIVATE cudasan-cpu-core cudasan-cuda-headers)

@@ -21,20 +21,78 @@ void refuseCall(const char *Name, void *ReturnAddress,
   std::abort();
 }
 
-Call::Call(DefaultStream Default)
-    : Context(context()), Thread(Context.thisThread()), Default(Default),
-      Held(Context.Mutex, std::defer_lock) {}
+/// The two APIs number their errors alike, but the driver's has fewer.
+static cudaError_t asDriverError(cudaError_t Error) {
+  switch (Error) {
+  case cudaErrorInvalidConfiguration:
+  case cudaErrorInvalidMemcpyDirection:
+  case cudaErrorInvalidPitchValue:
+    return cudaErrorInvalidValue;
+  case cudaErrorInvalidDeviceFunction:
+    return cudaErrorInvalidResourceHandle;
+  default:
+    return Error;
+  }
+}
+
+Call::Call(Interface Of, DefaultStream Default)
+    : Context(context()), Thread(Context.thisThread()), Of(Of),
+      Default(Default), Held(Context.Mutex, std::defer_lock) {}
 
 void Call::begin(Needs What) {
   require(!Context.IsOrphaned, cudaErrorInitializationError);
-  Context.IsInitialised = true;
   Held.lock();
-  if (What == Needs::Driver)
+  if (What == Needs::Nothing) {
+    // The sanitizer asks for the current context before the program starts
+    // CUDA, and the program must still be able to fork.
+    if (!isOfDriver())
+      Context.IsInitialised = true;
     return;
+  }
   require(!Thread.IsInCallback, cudaErrorNotPermitted);
   require(!Context.StickyError, Context.StickyError);
-  if (!Context.LiveId)
-    Context.LiveId = ++Context.LatestId;
+  // The driver API does not start a context by itself, once cuInit has run.
+  if (!isOfDriver() || !Context.IsInitialised) {
+    if (Thread.Contexts.empty())
+      Thread.Contexts.push_back(&Context.Primary);
+    if (Thread.Contexts.back() == &Context.Primary)
+      usePrimary();
+  }
+  current();
+}
+
+CUctx_st &Call::current() const {
+  require(!Thread.Contexts.empty(), InvalidContext);
+  require(Thread.Contexts.back()->isAlive(), cudaErrorContextIsDestroyed);
+  return *Thread.Contexts.back();
+}
+
+CUctx_st &Call::known(CUctx_st *Handle) const {
+  require(Handle == &Context.Primary ||
+              std::any_of(Context.Created.rbegin(), Context.Created.rend(),
+                          [&](const CUctx_st &C) { return &C == Handle; }),
+          InvalidContext);
+  return *Handle;
+}
+
+CUctx_st &Call::named(CUctx_st *Handle) const {
+  if (!Handle)
+    return current();
+  require(known(Handle).isAlive(), cudaErrorContextIsDestroyed);
+  return *Handle;
+}
+
+CUctx_st &Call::usePrimary() {
+  Context.IsPrimaryUsedByRuntime = true;
+  return Context.start(Context.Primary);
+}
+
+Function &Call::function(const void *Handle) {
+  // The sanitizer asks about each kernel before its launch, and it is the
+  // launch that should be refused.
+  if (const Function *Found = Context.Code.findFunction(Handle))
+    require(Found->Code || !isOfDriver(), cudaErrorNoKernelImageForDevice);
+  return Context.Code.runnable(Handle);
 }
 
 cudaError_t Call::succeed() {
@@ -53,9 +111,9 @@ cudaError_t Call::failWith(const Failure &Why, const char *Name,
   // A loop that polls would take a core from the kernel that it waits for.
   if (Why.Error == cudaErrorNotReady)
     std::this_thread::yield();
-  else
+  else if (!isOfDriver())
     Thread.LastError = Why.Error;
-  return Why.Error;
+  return isOfDriver() ? asDriverError(Why.Error) : Why.Error;
 }
 
 CUstream_st &Call::stream(cudaStream_t Handle) {
@@ -73,6 +131,7 @@ CUstream_st &Call::stream(cudaStream_t Handle) {
 
 CUstream_st &Call::usableStream(cudaStream_t Handle) {
   CUstream_st &Stream = stream(Handle);
+  IsBystander = isOfDriver() && !Stream.isBlocking() && !Stream.HasHadKernels;
   if (&Stream == &Context.LegacyStream)
     for (const auto &Ongoing : Context.Captures)
       if (Ongoing->HasBlockingStream)
@@ -139,7 +198,11 @@ void Call::submit(cudaStream_t Handle, Work W, Runner By) {
     Stream.frontier() = {&Ongoing->Graph->add(std::move(W), Stream.frontier())};
     return;
   }
-  const OperationRef Op = prepareWork(Context, W, dependencies(Stream));
+  Operations After = dependencies(Stream);
+  if (usesVariables(Context.Known, W))
+    After.push_back(Context.giveVariablesTo(contextOf(Stream)));
+  Stream.HasHadKernels |= std::holds_alternative<KernelWork>(W);
+  const OperationRef Op = prepareWork(Context, W, std::move(After));
   append(Stream, Op);
   if (By == Runner::Caller || (By == Runner::CallerIfReady && Op->Unmet == 1))
     Context.Queue.runHere(Op, Held);
@@ -155,6 +218,8 @@ void Call::submitTask(CUstream_st &Stream, Scheduler::Task Task) {
 
 void Call::drain(const OperationRef &Op) {
   Context.Queue.await(OperationRef(Op), Held);
+  if (IsBystander)
+    return;
   Held.unlock();
   Context.Cores.flushOutput();
   Held.lock();
@@ -162,11 +227,14 @@ void Call::drain(const OperationRef &Op) {
 
 void Call::await(const OperationRef &Op) {
   drain(Op);
-  Context.StickyError = static_cast<cudaError_t>(Context.Cores.stickyError());
-  require(!Context.StickyError, Context.StickyError);
+  const auto Error = static_cast<cudaError_t>(Context.Cores.stickyError());
+  if (!IsBystander)
+    Context.StickyError = Error;
+  require(!Error, Error);
 }
 
 void Call::query(const Operations &Ops) {
+  IsBystander = isOfDriver();
   require(std::all_of(Ops.begin(), Ops.end(), isFinished), cudaErrorNotReady);
   await(nullptr);
 }

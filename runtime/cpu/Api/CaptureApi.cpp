@@ -1,7 +1,7 @@
 // The calls that capture streams into a graph.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Entry.h"
+#include "DriverEntry.h"
 
 using namespace cudasan::cpu;
 
@@ -24,7 +24,7 @@ CUstream_st &beginCapture(Call &Api, cudaStream_t Handle, cudaGraph_t Given,
   require(!Stream.capture(), cudaErrorIllegalState);
   Stream.join(C.Captures.emplace_back(std::make_shared<Capture>(
       Capture{++C.LatestId, Given ? Given : C.Graphs.add({}), &Stream, Mode,
-              std::this_thread::get_id()})));
+              std::this_thread::get_id(), &Api.contextOf(Stream)})));
   Stream.capture()->IsGraphGiven = Given;
   return Stream;
 }
@@ -86,6 +86,22 @@ void updateFrontier(Call &Api, cudaStream_t Handle, cudaGraphNode_t *First,
   unite(Stream.frontier(), Given);
 }
 
+// The forms from before CUDA 12.3.
+
+void getCaptureInfoWithoutEdges(Call &Api, cudaStream_t Stream,
+                                cudaStreamCaptureStatus *Status,
+                                unsigned long long *Id, cudaGraph_t *Graph,
+                                const cudaGraphNode_t **Frontier,
+                                size_t *Count) {
+  getCaptureInfo(Api, Stream, Status, Id, Graph, Frontier, nullptr, Count);
+}
+
+void updateFrontierWithoutEdges(Call &Api, cudaStream_t Stream,
+                                cudaGraphNode_t *First, size_t Count,
+                                unsigned Flags) {
+  updateFrontier(Api, Stream, First, nullptr, Count, Flags);
+}
+
 } // namespace
 
 void cudasan::cpu::abandonCapture(CpuContext &Context, const Capture &Ended) {
@@ -129,8 +145,8 @@ CUDASAN_STREAM_API(cudaStreamEndCapture, cudaStream_t Handle,
   forget(Api.Context, *Ended);
 }
 
-CUDASAN_DRIVER_API(cudaThreadExchangeStreamCaptureMode,
-                   cudaStreamCaptureMode *Mode) {
+CUDASAN_CONTEXTLESS_API(cudaThreadExchangeStreamCaptureMode,
+                        cudaStreamCaptureMode *Mode) {
   require(static_cast<unsigned>(at(Mode)) <= cudaStreamCaptureModeRelaxed);
   std::swap(*Mode, Api.Thread.CaptureMode);
 }
@@ -148,15 +164,30 @@ CUDASAN_EXPORT_BOTH(cudaStreamGetCaptureInfo, _ptsz, getCaptureInfo);
 #else
 CUDASAN_EXPORT_BOTH(cudaStreamGetCaptureInfo_v3, _ptsz, getCaptureInfo);
 
-CUDASAN_STREAM_API(cudaStreamGetCaptureInfo_v2, cudaStream_t Stream,
-                   cudaStreamCaptureStatus *Status, unsigned long long *Id,
-                   cudaGraph_t *Graph, const cudaGraphNode_t **Frontier,
-                   size_t *Count) {
-  getCaptureInfo(Api, Stream, Status, Id, Graph, Frontier, nullptr, Count);
-}
+CUDASAN_EXPORT_BOTH(cudaStreamGetCaptureInfo_v2, _ptsz,
+                    getCaptureInfoWithoutEdges);
+CUDASAN_EXPORT_BOTH(cudaStreamUpdateCaptureDependencies, _ptsz,
+                    updateFrontierWithoutEdges);
+#endif
 
-CUDASAN_STREAM_API(cudaStreamUpdateCaptureDependencies, cudaStream_t Stream,
-                   cudaGraphNode_t *First, size_t Count, unsigned Flags) {
-  updateFrontier(Api, Stream, First, nullptr, Count, Flags);
-}
+// The driver API.
+
+CUDASAN_CU_BOTH(cuStreamBeginCapture, _v2, _ptsz, 10010,
+                CUDASAN_BODY_OF(cudaStreamBeginCapture));
+CUDASAN_CU_BOTH(cuStreamEndCapture, , _ptsz, 10000,
+                CUDASAN_BODY_OF(cudaStreamEndCapture));
+CUDASAN_CU_BOTH(cuStreamIsCapturing, , _ptsz, 10000,
+                CUDASAN_BODY_OF(cudaStreamIsCapturing));
+CUDASAN_CU_BOTH(cuStreamGetCaptureInfo, _v2, _ptsz, 11030,
+                getCaptureInfoWithoutEdges);
+CUDASAN_CU_BOTH(cuStreamUpdateCaptureDependencies, , _ptsz, 11030,
+                updateFrontierWithoutEdges);
+CUDASAN_CU_CONTEXTLESS(cuThreadExchangeStreamCaptureMode, , 10010,
+                       CUDASAN_BODY_OF(cudaThreadExchangeStreamCaptureMode));
+#if CUDA_VERSION >= 12030
+CUDASAN_CU_BOTH(cuStreamBeginCaptureToGraph, , _ptsz, 12030,
+                CUDASAN_BODY_OF(cudaStreamBeginCaptureToGraph));
+CUDASAN_CU_BOTH(cuStreamGetCaptureInfo, _v3, _ptsz, 12030, getCaptureInfo);
+CUDASAN_CU_BOTH(cuStreamUpdateCaptureDependencies, _v2, _ptsz, 12030,
+                updateFrontier);
 #endif

@@ -4,6 +4,7 @@
 #include "CpuContext.h"
 
 #include "host/ProcessWide.h"
+#include "host/Wrap.h"
 
 #include <unistd.h>
 
@@ -31,6 +32,28 @@ ThreadState &CpuContext::thisThread() const {
   return *State;
 }
 
+CUctx_st &CpuContext::start(CUctx_st &New) {
+  if (!New.isAlive()) {
+    IsInitialised = true;
+    New.Id = ++LatestId;
+    New.Variables = std::make_shared<VariableValues>();
+  }
+  return New;
+}
+
+OperationRef CpuContext::giveVariablesTo(const CUctx_st &User) {
+  const std::shared_ptr<VariableValues> Previous =
+      std::exchange(VariablesInUse, User.Variables);
+  if (Previous && Previous != User.Variables)
+    LatestTurn = Queue.add(
+        [this, Previous, Next = User.Variables] {
+          const Scheduler::Lock Held(Mutex);
+          Code.exchangeValues(*Previous, *Next);
+        },
+        {Queue.afterEverything()});
+  return LatestTurn;
+}
+
 CpuContext &context() {
   static CpuContext &Shared =
       processWide<CpuContext>(Slot::CpuContext, [] { return new CpuContext; });
@@ -45,3 +68,7 @@ __attribute__((constructor(101))) static void onLoad() {
 }
 
 } // namespace cudasan::cpu
+
+cudasan::Slot cudasan::runtimeSlot() { return Slot::CpuRuntime; }
+
+void cudasan::explainFailure(cudaError_t) {}

@@ -27,14 +27,18 @@ struct ThreadState {
   /// Those between <<<>>> that await their launch, whose arguments may launch.
   std::vector<cudaLaunchConfig_t> Configurations;
   std::optional<CUstream_st> OwnStream;
+  /// The stack of contexts. The last is the current one.
+  std::vector<CUctx_st *> Contexts;
 };
 
 /// Owns the objects that the program has handles to.
 template <class T, cudaError_t IfUnknown> class HandleTable {
 public:
   template <class Source = T> T *add(Source &&Object) {
-    auto New = std::make_shared<T>(std::forward<Source>(Object));
-    return Objects.emplace(New.get(), New).first->first;
+    return adopt(std::make_shared<T>(std::forward<Source>(Object)));
+  }
+  T *adopt(const std::shared_ptr<T> &Object) {
+    return Objects.emplace(Object.get(), Object).first->first;
   }
   const std::shared_ptr<T> &share(T *Handle) const {
     const auto Found = Objects.find(Handle);
@@ -43,7 +47,10 @@ public:
   }
   T &operator[](T *Handle) const { return *share(Handle); }
   void destroy(T *Handle) { require(Objects.erase(Handle), IfUnknown); }
-  void clear() { Objects.clear(); }
+  void destroyAllOf(const CUctx_st &Owner) {
+    for (auto Next = Objects.begin(); Next != Objects.end();)
+      Next = Next->second->Owner == &Owner ? Objects.erase(Next) : ++Next;
+  }
 
 private:
   std::unordered_map<T *, std::shared_ptr<T>> Objects;
@@ -61,8 +68,30 @@ struct DeviceSettings {
       {cudaLimitPersistingL2CacheSize, 0}};
 };
 
+} // namespace cudasan::cpu
+
+/// A CUDA context. It has its own allocations, streams, events, limits and
+/// values of __device__ variables. All else belongs to the device.
+struct CUctx_st {
+  /// Never used twice. 0 before the context starts, and once it has ended.
+  unsigned long long Id = 0;
+  cudasan::cpu::DeviceSettings Settings;
+  /// Where its variables are kept while another context has its turn.
+  std::shared_ptr<cudasan::cpu::VariableValues> Variables;
+
+  bool isAlive() const { return Id; }
+};
+
+namespace cudasan::cpu {
+
 struct CpuContext {
   CpuContext();
+
+  /// Does nothing to a context that is alive.
+  CUctx_st &start(CUctx_st &New);
+  /// A variable has one address in all contexts, so contexts take turns.
+  /// Returns what work that may use the variables of \p User has to wait for.
+  OperationRef giveVariablesTo(const CUctx_st &User);
 
   /// Unlike a thread_local, the same in every copy of this code.
   ThreadState &thisThread() const;
@@ -70,8 +99,6 @@ struct CpuContext {
   std::atomic<bool> IsInitialised = false;
   /// Set in a child that was forked after that, and so has no workers.
   std::atomic<bool> IsOrphaned = false;
-  /// From the first call that needs the device until a reset; otherwise 0.
-  std::atomic<uint64_t> LiveId = 0;
   Processor Cores;
 
   /// Guards all that follows.
@@ -79,11 +106,19 @@ struct CpuContext {
   Scheduler Queue;
   Memory Known;
   Modules Code;
-  DeviceSettings Settings;
   /// The processor's error, once a call has waited for it. Until then calls
   /// succeed, however soon the kernel failed.
   cudaError_t StickyError = cudaSuccess;
   unsigned long long LatestId = 0;
+
+  CUctx_st Primary;
+  unsigned PrimaryRetains = 0;
+  bool IsPrimaryUsedByRuntime = false;
+  /// Destroyed ones stay, as a thread may still have them as its current one.
+  std::deque<CUctx_st> Created;
+  /// Those of the context whose turn it is, and the start of that turn.
+  std::shared_ptr<VariableValues> VariablesInUse;
+  OperationRef LatestTurn;
 
   CUstream_st LegacyStream = {++LatestId};
   /// By id, the blocking streams that were given work after the legacy stream.
@@ -96,6 +131,7 @@ struct CpuContext {
   HandleTable<CUgraphExec_st, cudaErrorInvalidValue> Executables;
   HandleTable<CUmemPoolHandle_st, cudaErrorInvalidValue> Pools;
   cudaMemPool_t DefaultPool = Pools.add({}), CurrentPool = DefaultPool;
+  HandleTable<PhysicalMemory, cudaErrorInvalidValue> PhysicalHandles;
 
 private:
   pthread_key_t ThreadKey;

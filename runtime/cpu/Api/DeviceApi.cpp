@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DeviceLimits.h"
-#include "Entry.h"
+#include "DriverEntry.h"
 
 #include <utility>
 
@@ -18,6 +18,10 @@ struct ErrorText {
 /// The last stands for every other code.
 constexpr ErrorText ErrorTexts[] = {
 #include "ErrorTexts.inc"
+};
+
+constexpr std::pair<CUresult, const char *> DriverErrorNames[] = {
+#include "DriverErrors.inc"
 };
 
 const ErrorText &textOf(int Code) {
@@ -49,28 +53,36 @@ cudaError_t cudaDriverGetVersion(int *Version) {
 CUDASAN_API(cudaProfilerStart) {}
 CUDASAN_API(cudaProfilerStop) {}
 
-CUDASAN_DRIVER_API(cudaGetDeviceCount, int *Count) { at(Count) = 1; }
-CUDASAN_DRIVER_API(cudaGetDevice, int *Ordinal) { at(Ordinal) = 0; }
-CUDASAN_DRIVER_API(cudaSetDevice, int Ordinal) { requireDevice(Ordinal); }
+CUDASAN_CONTEXTLESS_API(cudaGetDeviceCount, int *Count) { at(Count) = 1; }
+CUDASAN_CONTEXTLESS_API(cudaGetDevice, int *Ordinal) { at(Ordinal) = 0; }
 
-CUDASAN_DRIVER_API(cudaChooseDevice, int *Ordinal,
-                   const cudaDeviceProp *Wanted) {
+CUDASAN_CONTEXTLESS_API(cudaSetDevice, int Ordinal) {
+  requireDevice(Ordinal);
+  std::vector<CUctx_st *> &Stack = Api.Thread.Contexts;
+  (Stack.empty() ? Stack.emplace_back() : Stack.back()) = &Api.usePrimary();
+}
+
+CUDASAN_CONTEXTLESS_API(cudaChooseDevice, int *Ordinal,
+                        const cudaDeviceProp *Wanted) {
   require(Wanted);
   at(Ordinal) = 0;
 }
 
-CUDASAN_DRIVER_API(cudaSetValidDevices, int *Ordinals, int Count) {
+CUDASAN_CONTEXTLESS_API(cudaSetValidDevices, int *Ordinals, int Count) {
   require(Count >= 0 && (Ordinals || !Count));
   std::for_each_n(Ordinals, Count, requireDevice);
 }
 
-CUDASAN_DRIVER_API(cudaSetDeviceFlags, unsigned Flags) {
+CUDASAN_CONTEXTLESS_API(cudaSetDeviceFlags, unsigned Flags) {
   require(!(Flags & ~cudaDeviceMask));
-  Api.Context.Settings.Flags = Flags;
+  Api.Context.Primary.Settings.Flags = Flags;
 }
 
-CUDASAN_DRIVER_API(cudaGetDeviceFlags, unsigned *Flags) {
-  at(Flags) = Api.Context.Settings.Flags | cudaDeviceMapHost;
+CUDASAN_CONTEXTLESS_API(cudaGetDeviceFlags, unsigned *Flags) {
+  const std::vector<CUctx_st *> &Stack = Api.Thread.Contexts;
+  at(Flags) =
+      (Stack.empty() ? Api.Context.Primary : *Stack.back()).Settings.Flags |
+      cudaDeviceMapHost;
 }
 
 CUDASAN_API(cudaInitDevice, int Ordinal, unsigned DeviceFlags, unsigned Flags) {
@@ -85,27 +97,13 @@ CUDASAN_API(cudaDeviceSynchronize) {
   Api.awaitDevice();
 }
 
-/// The host runtime has waited for kernels. Any that still runs is stopped.
-CUDASAN_DRIVER_API(cudaDeviceReset) {
-  require(!Api.Thread.IsInCallback, cudaErrorNotPermitted);
-  CpuContext &C = Api.Context;
-  // Other threads' calls must not add work meanwhile.
-  C.StickyError = cudaErrorContextIsDestroyed;
-  C.Cores.fail(C.StickyError);
-  Api.drain(C.Queue.afterEverything());
-  C.LiveId = 0;
-  C.Captures.clear();
-  C.Streams.clear();
-  C.Events.clear();
-  C.Known.reset();
-  C.Code.reset();
-  C.Settings = {};
-  C.Cores.reset();
-  C.StickyError = cudaSuccess;
+CUDASAN_CONTEXTLESS_API(cudaDeviceReset) {
+  endContext(Api, Api.Context.Primary);
+  Api.Context.IsPrimaryUsedByRuntime = false;
 }
 
 CUDASAN_API(cudaDeviceGetLimit, size_t *Value, cudaLimit Which) {
-  const auto &Limits = Api.Context.Settings.Limits;
+  const auto &Limits = Api.current().Settings.Limits;
   require(Which == cudaLimitMallocHeapSize || Limits.count(Which),
           cudaErrorUnsupportedLimit);
   at(Value) =
@@ -114,10 +112,10 @@ CUDASAN_API(cudaDeviceGetLimit, size_t *Value, cudaLimit Which) {
 
 CUDASAN_API(cudaDeviceSetLimit, cudaLimit Which, size_t Value) {
   if (Which != cudaLimitMallocHeapSize) {
-    require(Api.Context.Settings.Limits.count(Which) ||
+    require(Api.current().Settings.Limits.count(Which) ||
                 Which == cudaLimitDevRuntimeSyncDepth,
             cudaErrorUnsupportedLimit);
-    Api.Context.Settings.Limits[Which] = Value;
+    Api.current().Settings.Limits[Which] = Value;
     return;
   }
   require(Value <= Api.Context.Known.total(), cudaErrorMemoryAllocation);
@@ -127,10 +125,10 @@ CUDASAN_API(cudaDeviceSetLimit, cudaLimit Which, size_t Value) {
 }
 
 CUDASAN_API(cudaDeviceGetCacheConfig, cudaFuncCache *Config) {
-  at(Config) = Api.Context.Settings.CacheConfig;
+  at(Config) = Api.current().Settings.CacheConfig;
 }
 CUDASAN_API(cudaDeviceSetCacheConfig, cudaFuncCache Config) {
-  Api.Context.Settings.CacheConfig = Config;
+  Api.current().Settings.CacheConfig = Config;
 }
 CUDASAN_API(cudaDeviceGetSharedMemConfig, cudaSharedMemConfig *Config) {
   at(Config) = cudaSharedMemBankSizeFourByte;
@@ -145,7 +143,8 @@ CUDASAN_API(cudaDeviceGetStreamPriorityRange, int *Least, int *Greatest) {
 
 // A device is not its own peer.
 
-CUDASAN_DRIVER_API(cudaDeviceCanAccessPeer, int *Can, int Ordinal, int Peer) {
+CUDASAN_CONTEXTLESS_API(cudaDeviceCanAccessPeer, int *Can, int Ordinal,
+                        int Peer) {
   requireDevice(Ordinal | Peer);
   at(Can) = 0;
 }
@@ -153,8 +152,8 @@ CUDASAN_API(cudaDeviceEnablePeerAccess, int, unsigned) {
   fail(cudaErrorInvalidDevice);
 }
 CUDASAN_API(cudaDeviceDisablePeerAccess, int) { fail(cudaErrorInvalidDevice); }
-CUDASAN_DRIVER_API(cudaDeviceGetP2PAttribute, int *, cudaDeviceP2PAttr, int,
-                   int) {
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetP2PAttribute, int *, cudaDeviceP2PAttr,
+                        int, int) {
   fail(cudaErrorInvalidDevice);
 }
 
@@ -162,5 +161,88 @@ CUDASAN_DRIVER_API(cudaDeviceGetP2PAttribute, int *, cudaDeviceP2PAttr, int,
 CUDASAN_EXPORT(cudaThreadSynchronize, CUDASAN_BODY_OF(cudaDeviceSynchronize));
 CUDASAN_EXPORT(cudaThreadGetLimit, CUDASAN_BODY_OF(cudaDeviceGetLimit));
 CUDASAN_EXPORT(cudaThreadSetLimit, CUDASAN_BODY_OF(cudaDeviceSetLimit));
-CUDASAN_ENTRY(cudaThreadExit, Driver, Legacy, CUDASAN_BODY_OF(cudaDeviceReset));
+CUDASAN_ENTRY(cudaThreadExit, Nothing, Legacy,
+              CUDASAN_BODY_OF(cudaDeviceReset));
 #endif
+
+// The driver API.
+
+// As in cudaProfilerTypedefs.h, which not every toolkit installs.
+using PFN_cuProfilerStart_v4000 = CUresult (*)();
+using PFN_cuProfilerStop_v4000 = CUresult (*)();
+
+namespace {
+
+void initialise(Call &Api, unsigned Flags) {
+  require(!Flags);
+  Api.Context.IsInitialised = true;
+}
+
+void getVersion(Call &, int *Version) { at(Version) = CUDA_VERSION; }
+
+void getErrorName(Call &, CUresult Error, const char **Name) {
+  at(Name) = nullptr;
+  for (const auto &[Code, Spelling] : DriverErrorNames)
+    if (Code == Error)
+      *Name = Spelling;
+  require(*Name);
+}
+
+void getErrorString(Call &Api, CUresult Error, const char **Description) {
+  getErrorName(Api, Error, Description);
+  // An error that the runtime API lacks is described by its name.
+  if (const ErrorText &Text = textOf(Error); Text.Code == Error)
+    *Description = Text.Description;
+}
+
+void getDevice(Call &, CUdevice *Device, int Ordinal) {
+  requireDevice(Ordinal);
+  at(Device) = 0;
+}
+
+template <class... Flags> void failForPeer(Call &, CUcontext, Flags...) {
+  fail(cudaErrorPeerAccessUnsupported);
+}
+
+#if CUDA_VERSION >= 13000
+void synchronizeContext(Call &Api, CUcontext Given) {
+  Api.named(Given);
+  CUDASAN_BODY_OF(cudaDeviceSynchronize)(Api);
+}
+#endif
+
+} // namespace
+
+CUDASAN_CU_CONTEXTLESS(cuInit, , 2000, initialise);
+CUDASAN_CU_CONTEXTLESS(cuDriverGetVersion, , 2020, getVersion);
+CUDASAN_CU_CONTEXTLESS(cuGetErrorName, , 6000, getErrorName);
+CUDASAN_CU_CONTEXTLESS(cuGetErrorString, , 6000, getErrorString);
+CUDASAN_CU_CONTEXTLESS(cuDeviceGet, , 2000, getDevice);
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetCount, , 2000,
+                       CUDASAN_BODY_OF(cudaGetDeviceCount));
+CUDASAN_CU_CONTEXTLESS(cuDeviceCanAccessPeer, , 4000,
+                       CUDASAN_BODY_OF(cudaDeviceCanAccessPeer));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetP2PAttribute, , 8000,
+                       CUDASAN_BODY_OF(cudaDeviceGetP2PAttribute));
+CUDASAN_CU(cuCtxEnablePeerAccess, , 4000, &failForPeer<unsigned>);
+CUDASAN_CU(cuCtxDisablePeerAccess, , 4000, &failForPeer<>);
+CUDASAN_CU(cuCtxSynchronize, , 2000, CUDASAN_BODY_OF(cudaDeviceSynchronize));
+#if CUDA_VERSION >= 13000
+CUDASAN_CU_CONTEXTLESS(cuCtxSynchronize, _v2, 13000, synchronizeContext);
+#endif
+CUDASAN_CU(cuCtxGetLimit, , 3010, CUDASAN_BODY_OF(cudaDeviceGetLimit));
+CUDASAN_CU(cuCtxSetLimit, , 3010, CUDASAN_BODY_OF(cudaDeviceSetLimit));
+CUDASAN_CU(cuCtxGetCacheConfig, , 3020,
+           CUDASAN_BODY_OF(cudaDeviceGetCacheConfig));
+CUDASAN_CU(cuCtxSetCacheConfig, , 3020,
+           CUDASAN_BODY_OF(cudaDeviceSetCacheConfig));
+CUDASAN_CU(cuCtxGetSharedMemConfig, , 4020,
+           CUDASAN_BODY_OF(cudaDeviceGetSharedMemConfig));
+CUDASAN_CU(cuCtxSetSharedMemConfig, , 4020,
+           CUDASAN_BODY_OF(cudaDeviceSetSharedMemConfig));
+CUDASAN_CU(cuCtxGetStreamPriorityRange, , 5050,
+           CUDASAN_BODY_OF(cudaDeviceGetStreamPriorityRange));
+CUDASAN_CU(cuCtxResetPersistingL2Cache, , 11000,
+           CUDASAN_BODY_OF(cudaCtxResetPersistingL2Cache));
+CUDASAN_CU(cuProfilerStart, , 4000, CUDASAN_BODY_OF(cudaProfilerStart));
+CUDASAN_CU(cuProfilerStop, , 4000, CUDASAN_BODY_OF(cudaProfilerStop));

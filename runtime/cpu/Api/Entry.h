@@ -15,7 +15,7 @@ template <class... Arguments, void (*Body)(Call &, Arguments...),
           const char *Name, Needs What, DefaultStream Default>
 struct Entry<Body, Name, What, Default> {
   static cudaError_t enter(Arguments... Given) {
-    Call Api(Default);
+    Call Api(Interface::Runtime, Default);
     try {
       Api.begin(What);
       Body(Api, Given...);
@@ -58,9 +58,9 @@ struct Entry<Body, Name, What, Default> {
   CUDASAN_BODY(Name, ##__VA_ARGS__);                                           \
   CUDASAN_EXPORT(Name, CUDASAN_BODY_OF(Name));                                 \
   CUDASAN_BODY(Name, ##__VA_ARGS__)
-#define CUDASAN_DRIVER_API(Name, ...)                                          \
+#define CUDASAN_CONTEXTLESS_API(Name, ...)                                     \
   CUDASAN_BODY(Name, ##__VA_ARGS__);                                           \
-  CUDASAN_ENTRY(Name, Driver, Legacy, CUDASAN_BODY_OF(Name));                  \
+  CUDASAN_ENTRY(Name, Nothing, Legacy, CUDASAN_BODY_OF(Name));                 \
   CUDASAN_BODY(Name, ##__VA_ARGS__)
 #define CUDASAN_STREAM_API(Name, ...)                                          \
   CUDASAN_BODY(Name, __VA_ARGS__);                                             \

@@ -16,6 +16,10 @@ struct Failure {
   std::string MissingFeature;
 };
 
+// The driver API's names for two errors, where the runtime API's mislead.
+constexpr cudaError_t InvalidContext = cudaErrorDeviceUninitialized;
+constexpr cudaError_t NotFound = cudaErrorSymbolNotFound;
+
 [[noreturn]] void fail(cudaError_t Error);
 [[noreturn]] void refuse(std::string Feature);
 

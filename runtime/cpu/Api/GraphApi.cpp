@@ -1,7 +1,7 @@
 // The calls for whole graphs: their shape, instances and launches.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Entry.h"
+#include "DriverEntry.h"
 
 #include <cstring>
 
@@ -137,10 +137,7 @@ CUDASAN_API(cudaGraphGetRootNodes, cudaGraph_t Graph, cudaGraphNode_t *Out,
   list(Roots, Out, nullptr, Count);
 }
 
-#if CUDART_VERSION >= 13000
-#define CUDASAN_EXPORT_WITH_EDGES CUDASAN_EXPORT
-#else
-/// CUDA 12 also has each of these without its last argument but one.
+/// Each of these has an older form, without its last argument but one.
 template <auto Body> struct WithoutEdges;
 template <class A, class B, class Edges, class Last,
           void (*Body)(Call &, A, B, Edges *, Last)>
@@ -156,6 +153,10 @@ struct WithoutEdges<Body> {
     Body(Api, First, Second, Third, nullptr, Count);
   }
 };
+
+#if CUDART_VERSION >= 13000
+#define CUDASAN_EXPORT_WITH_EDGES CUDASAN_EXPORT
+#else
 #define CUDASAN_EXPORT_WITH_EDGES(Name, Body)                                  \
   CUDASAN_EXPORT(Name##_v2, Body);                                             \
   CUDASAN_EXPORT(Name, WithoutEdges<Body>::body)
@@ -237,6 +238,8 @@ CUDASAN_STREAM_API(cudaGraphLaunch, cudaGraphExec_t Handle,
         require(!Allocation->Buffer->WhileAllocated);
   Operations After = Api.dependencies(Stream);
   After.push_back(Executable.LatestLaunch);
+  After.push_back(Api.Context.giveVariablesTo(Api.contextOf(Stream)));
+  Stream.HasHadKernels = true;
   Executable.LatestLaunch =
       prepareWork(Api.Context, Executable.Body, std::move(After));
   Api.Context.Queue.start(Executable.LatestLaunch);
@@ -245,3 +248,70 @@ CUDASAN_STREAM_API(cudaGraphLaunch, cudaGraphExec_t Handle,
   Api.append(Stream, Executable.LatestLaunch,
              1 + Executable.graph().size() / NodesPerEntry);
 }
+
+// The driver API.
+
+// cudaTypedefs.h shows this one only to the driver's own build.
+using PFN_cuGraphInstantiate_v11000 = CUresult (*)(CUgraphExec *, CUgraph,
+                                                   CUgraphNode *, char *,
+                                                   size_t);
+
+static void instantiateWithLog(Call &Api, CUgraphExec *Out, CUgraph Graph,
+                               CUgraphNode *ErrorNode, char *Log,
+                               size_t LogSize) {
+  setIfWanted(ErrorNode, nullptr);
+  setIfWanted(LogSize ? Log : nullptr, '\0');
+  instantiate(Api, Out, Graph, 0);
+}
+
+CUDASAN_CU_CONTEXTLESS(cuGraphCreate, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphCreate));
+CUDASAN_CU_CONTEXTLESS(cuGraphClone, , 10000, CUDASAN_BODY_OF(cudaGraphClone));
+CUDASAN_CU_CONTEXTLESS(cuGraphDestroy, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphDestroy));
+CUDASAN_CU_CONTEXTLESS(cuGraphDestroyNode, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphDestroyNode));
+CUDASAN_CU_CONTEXTLESS(cuGraphNodeFindInClone, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphNodeFindInClone));
+CUDASAN_CU_CONTEXTLESS(cuGraphGetNodes, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphGetNodes));
+CUDASAN_CU_CONTEXTLESS(cuGraphGetRootNodes, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphGetRootNodes));
+CUDASAN_CU_CONTEXTLESS(cuGraphDebugDotPrint, , 11030,
+                       CUDASAN_BODY_OF(cudaGraphDebugDotPrint));
+CUDASAN_CU(cuGraphInstantiate, _v2, 11000, instantiateWithLog);
+CUDASAN_CU(cuGraphInstantiateWithFlags, , 11040, instantiate);
+CUDASAN_CU_BOTH(cuGraphInstantiateWithParams, , _ptsz, 12000,
+                CUDASAN_BODY_OF(cudaGraphInstantiateWithParams));
+CUDASAN_CU_CONTEXTLESS(cuGraphExecDestroy, , 10000,
+                       CUDASAN_BODY_OF(cudaGraphExecDestroy));
+CUDASAN_CU_CONTEXTLESS(cuGraphExecGetFlags, , 12000,
+                       CUDASAN_BODY_OF(cudaGraphExecGetFlags));
+CUDASAN_CU(cuGraphExecUpdate, _v2, 12000, CUDASAN_BODY_OF(cudaGraphExecUpdate));
+CUDASAN_CU_BOTH(cuGraphUpload, , _ptsz, 11010,
+                CUDASAN_BODY_OF(cudaGraphUpload));
+CUDASAN_CU_BOTH(cuGraphLaunch, , _ptsz, 10000,
+                CUDASAN_BODY_OF(cudaGraphLaunch));
+CUDASAN_CU_CONTEXTLESS(cuGraphGetEdges, , 10000, WithoutEdges<getEdges>::body);
+CUDASAN_CU_CONTEXTLESS(
+    cuGraphNodeGetDependencies, , 10000,
+    WithoutEdges<getNeighbours<&CUgraphNode_st::After>>::body);
+CUDASAN_CU_CONTEXTLESS(
+    cuGraphNodeGetDependentNodes, , 10000,
+    WithoutEdges<getNeighbours<&CUgraphNode_st::Before>>::body);
+CUDASAN_CU_CONTEXTLESS(cuGraphAddDependencies, , 10000,
+                       WithoutEdges<changeEdges<&CUgraph_st::connect>>::body);
+CUDASAN_CU_CONTEXTLESS(
+    cuGraphRemoveDependencies, , 10000,
+    WithoutEdges<changeEdges<&CUgraph_st::disconnect>>::body);
+#if CUDA_VERSION >= 12030
+CUDASAN_CU_CONTEXTLESS(cuGraphGetEdges, _v2, 12030, getEdges);
+CUDASAN_CU_CONTEXTLESS(cuGraphNodeGetDependencies, _v2, 12030,
+                       getNeighbours<&CUgraphNode_st::After>);
+CUDASAN_CU_CONTEXTLESS(cuGraphNodeGetDependentNodes, _v2, 12030,
+                       getNeighbours<&CUgraphNode_st::Before>);
+CUDASAN_CU_CONTEXTLESS(cuGraphAddDependencies, _v2, 12030,
+                       changeEdges<&CUgraph_st::connect>);
+CUDASAN_CU_CONTEXTLESS(cuGraphRemoveDependencies, _v2, 12030,
+                       changeEdges<&CUgraph_st::disconnect>);
+#endif

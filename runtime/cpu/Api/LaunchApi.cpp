@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DeviceLimits.h"
-#include "Entry.h"
+#include "DriverEntry.h"
 
 #include <cstring>
 
@@ -50,20 +50,42 @@ uint32_t blocksPerMultiprocessor(const Function &F, uint32_t Threads,
        SharedBytesPerMultiprocessor / (fixedShared(F) + SharedBytes)});
 }
 
+/// The buffer of arguments that a launch's `extra` list names, and its size.
+std::pair<const char *, size_t> bufferOf(void **Extra) {
+  const char *Buffer = nullptr;
+  size_t Size = 0;
+  for (; Extra[0] != CU_LAUNCH_PARAM_END; Extra += 2) {
+    if (Extra[0] == CU_LAUNCH_PARAM_BUFFER_POINTER) {
+      Buffer = static_cast<const char *>(Extra[1]);
+    } else {
+      require(Extra[0] == CU_LAUNCH_PARAM_BUFFER_SIZE);
+      Size = at(static_cast<const size_t *>(Extra[1]));
+    }
+  }
+  return {Buffer, Size};
+}
+
+/// Takes the arguments from whichever of \p Arguments and \p Extra is given.
 std::shared_ptr<PackedArguments> pack(const shape::Kernel &Kernel,
-                                      void **Arguments) {
+                                      void **Arguments, void **Extra) {
   auto Packed = std::make_shared<PackedArguments>();
   size_t Size = 0;
   for (uint32_t I = 0; I < Kernel.ParameterCount; ++I)
     Size = std::max<size_t>(Size, Kernel.Parameters[I].Offset +
                                       Kernel.Parameters[I].Size);
+  const char *Buffer = nullptr;
+  if (Extra && Size) {
+    size_t Given = 0;
+    std::tie(Buffer, Given) = bufferOf(Extra);
+    require(!Arguments && Buffer && Given >= Size);
+  }
   Packed->Lines.resize(Size / sizeof(PackedArguments::Line) + 1);
   for (uint32_t I = 0; I < Kernel.ParameterCount; ++I) {
-    require(Arguments && Arguments[I]);
+    require(Buffer || (Arguments && Arguments[I]));
     const auto [Offset, Bytes] = Kernel.Parameters[I];
     Packed->Pointers.push_back(
         std::memcpy(reinterpret_cast<char *>(Packed->Lines.data()) + Offset,
-                    Arguments[I], Bytes));
+                    Buffer ? Buffer + Offset : Arguments[I], Bytes));
   }
   return Packed;
 }
@@ -87,7 +109,7 @@ void refuseClusters(uint64_t Blocks) {
 
 KernelWork cudasan::cpu::launchOf(Call &Api, const void *Stub, dim3 Grid,
                                   dim3 Block, void **Arguments,
-                                  size_t SharedBytes) {
+                                  size_t SharedBytes, void **Extra) {
   const Function &F = Api.Context.Code.runnable(Stub);
   refuseClusters(F.Code->ClusterBlocks);
   require(fits(Grid, LargestGrid) && fits(Block, LargestBlock) &&
@@ -100,7 +122,7 @@ KernelWork cudasan::cpu::launchOf(Call &Api, const void *Stub, dim3 Grid,
           Grid,
           Block,
           static_cast<unsigned>(SharedBytes),
-          pack(*F.Code, Arguments),
+          pack(*F.Code, Arguments, Extra),
           false};
 }
 
@@ -108,6 +130,8 @@ KernelWork cudasan::cpu::launchOf(Call &Api, const void *Stub, dim3 Grid,
 void cudasan::cpu::setLaunchAttribute(KernelWork &Launch,
                                       cudaLaunchAttributeID Id,
                                       const cudaLaunchAttributeValue &Value) {
+  if (Id != cudaLaunchAttributeCooperative)
+    Launch.Hints[Id] = Value;
   if (Id == cudaLaunchAttributeCooperative && Value.cooperative)
     makeCooperative(Launch);
   else if (Id == cudaLaunchAttributeCooperative)
@@ -162,11 +186,11 @@ CUDASAN_STREAM_API(cudaLaunchCooperativeKernel, const void *Stub, dim3 Grid,
   Api.submit(Stream, std::move(Launch));
 }
 
-CUDASAN_STREAM_API(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config,
-                   const void *Stub, void **Arguments) {
-  const cudaLaunchConfig_t &C = at(Config);
-  KernelWork Launch =
-      launchOf(Api, Stub, C.gridDim, C.blockDim, Arguments, C.dynamicSmemBytes);
+static void launchWithAttributes(Call &Api, const cudaLaunchConfig_t &C,
+                                 const void *Stub, void **Arguments,
+                                 void **Extra) {
+  KernelWork Launch = launchOf(Api, Stub, C.gridDim, C.blockDim, Arguments,
+                               C.dynamicSmemBytes, Extra);
   std::vector<cudaEvent_t> Events;
   for (unsigned I = 0; I < C.numAttrs; ++I) {
     const cudaLaunchAttribute &Given = (&at(C.attrs))[I];
@@ -184,8 +208,13 @@ CUDASAN_STREAM_API(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config,
     recordEvent(Api, Event, C.stream);
 }
 
+CUDASAN_STREAM_API(cudaLaunchKernelExC, const cudaLaunchConfig_t *Config,
+                   const void *Stub, void **Arguments) {
+  launchWithAttributes(Api, at(Config), Stub, Arguments, nullptr);
+}
+
 CUDASAN_API(cudaFuncGetAttributes, cudaFuncAttributes *Out, const void *Stub) {
-  const Function &F = Api.Context.Code.runnable(Stub);
+  const Function &F = Api.function(Stub);
   cudaFuncAttributes &A = at(Out) = {};
   A.sharedSizeBytes = F.Code->StaticSharedBytes;
   A.localSizeBytes = F.Code->LocalBytes;
@@ -203,7 +232,7 @@ CUDASAN_API(cudaFuncGetAttributes, cudaFuncAttributes *Out, const void *Stub) {
 
 CUDASAN_API(cudaFuncSetAttribute, const void *Stub, cudaFuncAttribute Which,
             int Value) {
-  Function &F = Api.Context.Code.runnable(Stub);
+  Function &F = Api.function(Stub);
   require(Which >= cudaFuncAttributeMaxDynamicSharedMemorySize &&
           Which < cudaFuncAttributeMax);
   if (Which == cudaFuncAttributeMaxDynamicSharedMemorySize) {
@@ -221,18 +250,20 @@ CUDASAN_API(cudaFuncSetAttribute, const void *Stub, cudaFuncAttribute Which,
 }
 
 template <class Hint> static void takeHint(Call &Api, const void *Stub, Hint) {
-  Api.Context.Code.runnable(Stub);
+  Api.function(Stub);
 }
 CUDASAN_EXPORT(cudaFuncSetCacheConfig, takeHint<cudaFuncCache>);
 CUDASAN_EXPORT(cudaFuncSetSharedMemConfig, takeHint<cudaSharedMemConfig>);
 
 CUDASAN_API(cudaFuncGetName, const char **Name, const void *Stub) {
-  at(Name) = Api.Context.Code.runnable(Stub).Name;
+  const Function *Found = Api.Context.Code.findFunction(Stub);
+  require(Found, cudaErrorInvalidDeviceFunction);
+  at(Name) = Found->Name;
 }
 
 CUDASAN_API(cudaFuncGetParamInfo, const void *Stub, size_t Index,
             size_t *Offset, size_t *Size) {
-  const shape::Kernel &Kernel = *Api.Context.Code.runnable(Stub).Code;
+  const shape::Kernel &Kernel = *Api.function(Stub).Code;
   require(Index < Kernel.ParameterCount);
   setIfWanted(Offset, Kernel.Parameters[Index].Offset);
   setIfWanted(Size, Kernel.Parameters[Index].Size);
@@ -242,8 +273,8 @@ template <class... Flags>
 static void getOccupancy(Call &Api, int *Blocks, const void *Stub, int Threads,
                          size_t SharedBytes, Flags...) {
   require(Threads > 0);
-  at(Blocks) = blocksPerMultiprocessor(Api.Context.Code.runnable(Stub), Threads,
-                                       SharedBytes);
+  at(Blocks) =
+      blocksPerMultiprocessor(Api.function(Stub), Threads, SharedBytes);
 }
 CUDASAN_EXPORT(cudaOccupancyMaxActiveBlocksPerMultiprocessor, &getOccupancy<>);
 CUDASAN_EXPORT(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
@@ -251,10 +282,153 @@ CUDASAN_EXPORT(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags,
 
 CUDASAN_API(cudaOccupancyAvailableDynamicSMemPerBlock, size_t *Bytes,
             const void *Stub, int Blocks, int Threads) {
-  const Function &F = Api.Context.Code.runnable(Stub);
+  const Function &F = Api.function(Stub);
   require(Blocks > 0 && Threads > 0 &&
           static_cast<uint32_t>(Blocks) <=
               blocksPerMultiprocessor(F, Threads, 0));
   at(Bytes) = std::min(SharedBytesPerMultiprocessor / Blocks - fixedShared(F),
                        mostDynamicShared(F));
 }
+
+// The driver API.
+
+namespace {
+
+void launch(Call &Api, const void *Kernel, unsigned GridX, unsigned GridY,
+            unsigned GridZ, unsigned X, unsigned Y, unsigned Z,
+            unsigned SharedBytes, CUstream Stream, void **Arguments,
+            void **Extra) {
+  Api.submit(Stream, launchOf(Api, Kernel, {GridX, GridY, GridZ}, {X, Y, Z},
+                              Arguments, SharedBytes, Extra));
+}
+
+void launchCooperative(Call &Api, const void *Kernel, unsigned GridX,
+                       unsigned GridY, unsigned GridZ, unsigned X, unsigned Y,
+                       unsigned Z, unsigned SharedBytes, CUstream Stream,
+                       void **Arguments) {
+  CUDASAN_BODY_OF(cudaLaunchCooperativeKernel)(Api, Kernel,
+                                               {GridX, GridY, GridZ}, {X, Y, Z},
+                                               Arguments, SharedBytes, Stream);
+}
+
+void launchConfigured(Call &Api, const CUlaunchConfig *Config,
+                      const void *Kernel, void **Arguments, void **Extra) {
+  const CUlaunchConfig &C = at(Config);
+  launchWithAttributes(Api,
+                       {{C.gridDimX, C.gridDimY, C.gridDimZ},
+                        {C.blockDimX, C.blockDimY, C.blockDimZ},
+                        C.sharedMemBytes,
+                        C.hStream,
+                        asArgument<cudaLaunchAttribute *>(C.attrs),
+                        C.numAttrs},
+                       Kernel, Arguments, Extra);
+}
+
+int attributeOf(const cudaFuncAttributes &A, CUfunction_attribute Which) {
+  switch (Which) {
+  case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
+    return A.maxThreadsPerBlock;
+  case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+    return A.sharedSizeBytes;
+  case CU_FUNC_ATTRIBUTE_CONST_SIZE_BYTES:
+    return A.constSizeBytes;
+  case CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES:
+    return A.localSizeBytes;
+  case CU_FUNC_ATTRIBUTE_NUM_REGS:
+    return A.numRegs;
+  case CU_FUNC_ATTRIBUTE_PTX_VERSION:
+    return A.ptxVersion;
+  case CU_FUNC_ATTRIBUTE_BINARY_VERSION:
+    return A.binaryVersion;
+  case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES:
+    return A.maxDynamicSharedSizeBytes;
+  case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT:
+    return A.preferredShmemCarveout;
+  default:
+    // The rest are about caches and clusters.
+    require(static_cast<unsigned>(Which) < CU_FUNC_ATTRIBUTE_MAX);
+    return 0;
+  }
+}
+
+void getAttribute(Call &Api, int *Out, CUfunction_attribute Which,
+                  const void *Kernel) {
+  cudaFuncAttributes All;
+  CUDASAN_BODY_OF(cudaFuncGetAttributes)(Api, &All, Kernel);
+  at(Out) = attributeOf(All, Which);
+}
+
+void getKernelAttribute(Call &Api, int *Out, CUfunction_attribute Which,
+                        const void *Kernel, CUdevice Device) {
+  requireDevice(Device);
+  getAttribute(Api, Out, Which, Kernel);
+}
+
+void setKernelAttribute(Call &Api, cudaFuncAttribute Which, int Value,
+                        const void *Kernel, CUdevice Device) {
+  requireDevice(Device);
+  CUDASAN_BODY_OF(cudaFuncSetAttribute)(Api, Kernel, Which, Value);
+}
+
+void takeKernelHint(Call &Api, const void *Kernel, cudaFuncCache Hint,
+                    CUdevice Device) {
+  requireDevice(Device);
+  takeHint(Api, Kernel, Hint);
+}
+
+/// The largest of the block sizes that keep the most threads resident.
+template <class... Flags>
+void suggestBlockSize(Call &Api, int *LeastGrid, int *BlockSize,
+                      const void *Kernel, CUoccupancyB2DSize SharedBytesFor,
+                      size_t SharedBytes, int Limit, Flags...) {
+  require(Limit >= 0);
+  const Function &F = Api.function(Kernel);
+  at(LeastGrid) = at(BlockSize) = 0;
+  uint32_t MostResident = 0;
+  for (uint32_t Threads = std::min(Limit ? Limit : ~0U, mostThreads(F));
+       Threads; Threads = (Threads - 1) & -shape::WarpSize) {
+    const uint32_t Blocks = blocksPerMultiprocessor(
+        F, Threads, SharedBytesFor ? SharedBytesFor(Threads) : SharedBytes);
+    if (Blocks * Threads > MostResident) {
+      MostResident = Blocks * Threads;
+      *LeastGrid = Blocks * Multiprocessors;
+      *BlockSize = Threads;
+    }
+  }
+}
+
+} // namespace
+
+CUDASAN_CU_BOTH(cuLaunchKernel, , _ptsz, 4000, launch);
+CUDASAN_CU_BOTH(cuLaunchKernelEx, , _ptsz, 11060, launchConfigured);
+CUDASAN_CU_BOTH(cuLaunchCooperativeKernel, , _ptsz, 9000, launchCooperative);
+CUDASAN_CU_CONTEXTLESS(cuFuncGetAttribute, , 2020, getAttribute);
+CUDASAN_CU_CONTEXTLESS(cuFuncSetAttribute, , 9000,
+                       CUDASAN_BODY_OF(cudaFuncSetAttribute));
+CUDASAN_CU_CONTEXTLESS(cuFuncSetCacheConfig, , 3000, takeHint<cudaFuncCache>);
+CUDASAN_CU_CONTEXTLESS(cuFuncSetSharedMemConfig, , 4020,
+                       takeHint<cudaSharedMemConfig>);
+CUDASAN_CU_CONTEXTLESS(cuKernelGetAttribute, , 12000, getKernelAttribute);
+CUDASAN_CU_CONTEXTLESS(cuKernelSetAttribute, , 12000, setKernelAttribute);
+CUDASAN_CU_CONTEXTLESS(cuKernelSetCacheConfig, , 12000, takeKernelHint);
+CUDASAN_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, , 6050,
+           &getOccupancy<>);
+CUDASAN_CU(cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, , 7000,
+           &getOccupancy<unsigned>);
+CUDASAN_CU(cuOccupancyMaxPotentialBlockSize, , 6050, &suggestBlockSize<>);
+CUDASAN_CU(cuOccupancyMaxPotentialBlockSizeWithFlags, , 7000,
+           &suggestBlockSize<unsigned>);
+CUDASAN_CU(cuOccupancyAvailableDynamicSMemPerBlock, , 10020,
+           CUDASAN_BODY_OF(cudaOccupancyAvailableDynamicSMemPerBlock));
+#if CUDA_VERSION >= 12030
+CUDASAN_CU_CONTEXTLESS(cuFuncGetName, , 12030,
+                       CUDASAN_BODY_OF(cudaFuncGetName));
+CUDASAN_CU_CONTEXTLESS(cuKernelGetName, , 12030,
+                       CUDASAN_BODY_OF(cudaFuncGetName));
+#endif
+#if CUDA_VERSION >= 12040
+CUDASAN_CU_CONTEXTLESS(cuFuncGetParamInfo, , 12040,
+                       CUDASAN_BODY_OF(cudaFuncGetParamInfo));
+CUDASAN_CU_CONTEXTLESS(cuKernelGetParamInfo, , 12040,
+                       CUDASAN_BODY_OF(cudaFuncGetParamInfo));
+#endif

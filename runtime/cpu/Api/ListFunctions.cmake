@@ -18,3 +18,9 @@ endforeach()
 list(REMOVE_DUPLICATES symbols)
 list(TRANSFORM symbols REPLACE ".+" "CUDASAN_FUNCTION(\\0)\n")
 file(WRITE ${OUTPUT} ${symbols})
+
+# Writes each of the driver's errors to ERRORS, as a C++ initialiser.
+file(READ ${INCLUDE}/cuda.h text)
+string(REGEX MATCHALL "\n +CUDA_(SUCCESS|ERROR_[A-Z0-9_]+) += " errors "${text}")
+list(TRANSFORM errors REPLACE "\n +([A-Z0-9_]+).*" "{\\1, \"\\1\"},\n")
+file(WRITE ${ERRORS} ${errors})

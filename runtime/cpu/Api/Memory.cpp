@@ -42,12 +42,30 @@ Arena::Storage Memory::remove(const Region &Gone) {
   return std::move(ByAddress.extract(address(Gone.Begin)).mapped().Storage);
 }
 
-void Memory::reset() {
+void Memory::removeAllOf(const void *Context) {
   for (auto Next = ByAddress.begin(); Next != ByAddress.end();)
-    if (const Region &R = Next++->second;
-        R.From == Origin::Device || R.From == Origin::Managed || R.isOnHost())
+    if (const Region &R = Next++->second; R.Owner == Context)
       remove(R);
   Pages.trim();
+}
+
+Arena::Storage Memory::allocatePhysical(uint64_t Size) {
+  Arena::Storage Shared =
+      Size <= available() ? Arena::takeAliasable(Size) : nullptr;
+  if (!Shared)
+    return nullptr;
+  Charged += Size;
+  return {Shared.get(), [this, Size, Shared](void *) { Charged -= Size; }};
+}
+
+std::pair<uint64_t, uint64_t> Memory::reservationOf(uint64_t Address) const {
+  auto Found = Reservations.upper_bound(Address);
+  if (Found == Reservations.begin())
+    return {};
+  const auto [Begin, Size] = *--Found;
+  if (Address - Begin >= Size)
+    return {};
+  return {Begin, Size};
 }
 
 Region *Memory::overlapping(const void *Begin, uint64_t Size) {

@@ -22,6 +22,8 @@ enum class Origin : uint8_t {
   Pool,
   Graph,
   Variable,
+  /// By cuMemMap.
+  Mapped,
   Managed,
   ManagedVariable,
   Pinned,
@@ -30,6 +32,16 @@ enum class Origin : uint8_t {
 
 struct GraphBuffer;
 
+/// What cuMemCreate makes. It lasts while it is mapped, or has a handle.
+struct PhysicalMemory {
+  Arena::Storage Pages;
+  uint64_t Size;
+  /// The CUmemAllocationProp that it was made with.
+  std::shared_ptr<void> Properties;
+  /// The calls of cuMemRelease that are still to come.
+  unsigned Retains = 1;
+};
+
 struct Region {
   char *Begin;
   uint64_t Size;
@@ -37,15 +49,25 @@ struct Region {
   /// As given to cudaHostAlloc or cudaHostRegister.
   unsigned Flags = 0;
   bool IsReadOnly = false;
+  /// False in a mapping until cuMemSetAccess.
+  bool IsAccessible = true;
+  /// Whether cuPointerSetAttribute has made its blocking copies and sets wait.
+  bool SyncsMemoryOperations = false;
+  /// The context whose end frees it, if there is one.
+  const void *Owner = nullptr;
   /// Never used twice.
   uint64_t Id = 0;
   Arena::Storage Storage = nullptr;
   std::shared_ptr<Usage> Pool = nullptr;
+  void *PoolHandle = nullptr;
   std::weak_ptr<GraphBuffer> Buffer = {};
+  std::shared_ptr<PhysicalMemory> Mapping = nullptr;
 
   bool isOnHost() const { return From >= Origin::Pinned; }
   bool isManaged() const { return !isOnHost() && !isDeviceOnly(); }
   bool isDeviceOnly() const { return From < Origin::Managed; }
+  /// As PROT_READ and PROT_WRITE, which CUDA's access flags agree with.
+  unsigned access() const { return !IsAccessible ? 0 : IsReadOnly ? 1 : 3; }
   /// \p Address lies in the region.
   bool reaches(const void *Address, uint64_t Bytes) const {
     return Bytes <= Size - (static_cast<const char *>(Address) - Begin);
@@ -66,8 +88,15 @@ public:
   Region &add(Region New);
   /// The memory counts as free at once, but lasts as long as the result.
   Arena::Storage remove(const Region &Gone);
-  /// Removes what a reset of the device frees.
-  void reset();
+  /// Removes what the end of a context frees.
+  void removeAllOf(const void *Context);
+  /// Device memory for Arena::alias. Null if there is no room.
+  Arena::Storage allocatePhysical(uint64_t Size);
+
+  /// The size of each range of cuMemAddressReserve, by its start.
+  std::map<uint64_t, uint64_t> Reservations;
+  /// The start and size of the one that holds \p Address, or zeros.
+  std::pair<uint64_t, uint64_t> reservationOf(uint64_t Address) const;
 
   Region *containing(const void *Address) { return overlapping(Address, 1); }
   Region *overlapping(const void *Begin, uint64_t Size);

@@ -1,7 +1,7 @@
 // The calls that allocate, free and ask about memory outside streams.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Entry.h"
+#include "DriverEntry.h"
 
 using namespace cudasan::cpu;
 
@@ -10,12 +10,14 @@ namespace {
 void allocate(Call &Api, void **Pointer, size_t Size, Origin From,
               unsigned Flags = 0) {
   at(Pointer) = nullptr;
+  require(Size || !Api.isOfDriver() || From == Origin::Pinned);
   if (!Size)
     return;
   Api.requireSafeBesideCaptures();
   Region *New = Api.Context.Known.allocate(Size, From);
   require(New, cudaErrorMemoryAllocation);
   New->Flags = Flags;
+  New->Owner = &Api.current();
   *Pointer = New->Begin;
 }
 
@@ -108,8 +110,9 @@ CUDASAN_API(cudaHostRegister, void *Pointer, size_t Size, unsigned Flags) {
     fail(Taken->From == Origin::Registered
              ? cudaErrorHostMemoryAlreadyRegistered
              : cudaErrorInvalidValue);
-  Api.Context.Known.add(
-      {static_cast<char *>(Pointer), Size, Origin::Registered, Flags});
+  Api.Context.Known
+      .add({static_cast<char *>(Pointer), Size, Origin::Registered, Flags})
+      .Owner = &Api.current();
 }
 
 CUDASAN_API(cudaHostUnregister, void *Pointer) {
@@ -131,20 +134,6 @@ CUDASAN_API(cudaHostGetFlags, unsigned *Flags, void *Pointer) {
   at(Flags) = hostRegion(Api, Pointer).Flags | cudaHostAllocMapped;
 }
 
-CUDASAN_API(cudaPointerGetAttributes, cudaPointerAttributes *Out,
-            const void *Pointer) {
-  cudaPointerAttributes &A = at(Out) = {};
-  const Region *Found = Api.Context.Known.containing(Pointer);
-  A.type = !Found                  ? cudaMemoryTypeUnregistered
-           : Found->isDeviceOnly() ? cudaMemoryTypeDevice
-           : Found->isOnHost()     ? cudaMemoryTypeHost
-                                   : cudaMemoryTypeManaged;
-  A.device = Found ? 0 : cudaInvalidDeviceId;
-  A.devicePointer = Found ? const_cast<void *>(Pointer) : nullptr;
-  A.hostPointer =
-      A.type == cudaMemoryTypeDevice ? nullptr : const_cast<void *>(Pointer);
-}
-
 CUDASAN_API(cudaMemGetInfo, size_t *Free, size_t *Total) {
   setIfWanted(Free, Api.Context.Known.available());
   setIfWanted(Total, Api.Context.Known.total());
@@ -152,7 +141,7 @@ CUDASAN_API(cudaMemGetInfo, size_t *Free, size_t *Total) {
 
 // Managed memory has only one place to be, so hints are just checked.
 
-[[maybe_unused]] static void requirePlace(int Ordinal) {
+static void requirePlace(int Ordinal) {
   require(Ordinal == 0 || Ordinal == cudaCpuDeviceId, cudaErrorInvalidDevice);
 }
 
@@ -196,3 +185,34 @@ CUDASAN_STREAM_API(cudaStreamAttachMemAsync, cudaStream_t Stream, void *Pointer,
   Api.stream(Stream);
   requireManaged(Api, Pointer, Size);
 }
+
+// The driver API.
+
+static void allocateRows(Call &Api, void **Pointer, size_t *Pitch, size_t Width,
+                         size_t Height, unsigned ElementSize) {
+  require(ElementSize == 4 || ElementSize == 8 || ElementSize == 16);
+  CUDASAN_BODY_OF(cudaMallocPitch)(Api, Pointer, Pitch, Width, Height);
+}
+
+CUDASAN_CU(cuMemAlloc, _v2, 3020, CUDASAN_BODY_OF(cudaMalloc));
+CUDASAN_CU(cuMemAllocPitch, _v2, 3020, allocateRows);
+CUDASAN_CU(cuMemAllocManaged, , 6000, CUDASAN_BODY_OF(cudaMallocManaged));
+CUDASAN_CU(cuMemAllocHost, _v2, 3020, CUDASAN_BODY_OF(cudaMallocHost));
+CUDASAN_CU(cuMemHostAlloc, , 2020, CUDASAN_BODY_OF(cudaHostAlloc));
+CUDASAN_CU(cuMemFree, _v2, 3020, CUDASAN_BODY_OF(cudaFree));
+CUDASAN_CU(cuMemFreeHost, , 2000, CUDASAN_BODY_OF(cudaFreeHost));
+CUDASAN_CU(cuMemHostRegister, _v2, 6050, CUDASAN_BODY_OF(cudaHostRegister));
+CUDASAN_CU(cuMemHostUnregister, , 4000, CUDASAN_BODY_OF(cudaHostUnregister));
+CUDASAN_CU(cuMemHostGetDevicePointer, _v2, 3020,
+           CUDASAN_BODY_OF(cudaHostGetDevicePointer));
+CUDASAN_CU(cuMemHostGetFlags, , 2030, CUDASAN_BODY_OF(cudaHostGetFlags));
+CUDASAN_CU(cuMemGetInfo, _v2, 3020, CUDASAN_BODY_OF(cudaMemGetInfo));
+CUDASAN_CU_BOTH(cuStreamAttachMemAsync, , _ptsz, 6000,
+                CUDASAN_BODY_OF(cudaStreamAttachMemAsync));
+CUDASAN_CU(cuMemAdvise, , 8000, advise<int>);
+CUDASAN_CU_BOTH(cuMemPrefetchAsync, , _ptsz, 8000, Prefetch<int>::body);
+#if CUDA_VERSION >= 12020
+CUDASAN_CU(cuMemAdvise, _v2, 12020, advise<cudaMemLocation>);
+CUDASAN_CU_BOTH(cuMemPrefetchAsync, _v2, _ptsz, 12020,
+                PrefetchToLocation::body);
+#endif

@@ -17,10 +17,19 @@ using abi::cpu::Variable;
   refuse("code that was built for a GPU (" + demangle(Name) + ")");
 }
 
+/// An empty value is all zeros.
+void assign(const Variable &V, const std::vector<char> &Value) {
+  if (Value.empty())
+    std::memset(V.Address, 0, V.Size);
+  else
+    std::memcpy(V.Address, Value.data(), V.Size);
+}
+
 } // namespace
 
 Module *Modules::add(const abi::cpu::Module *Code) {
   Module &New = All.emplace_back();
+  ModuleHandles.insert(&New);
   New.Code = Code;
   if (!Code)
     return &New;
@@ -71,7 +80,9 @@ void Modules::addKernel(const Module &Owner, const void *Stub,
       (Earlier && Earlier->Code) || (Owner.Code && !Code))
     return;
   Function &New = Functions.emplace_back(Function{Stub, Name, &Owner, Code});
-  ByHandle[Stub] = ByHandle[&New] = &New;
+  ByHandle[Stub] = ByHandle[&New] = ByHandle[&New.AsKernel] = &New;
+  if (Code)
+    ByHandle.emplace(Code, &New);
 }
 
 void Modules::addSymbol(const Module &Owner, const void *Symbol,
@@ -98,13 +109,18 @@ Function *Modules::findFunction(const void *Handle) {
   return Found == ByHandle.end() ? nullptr : Found->second;
 }
 
-Function *Modules::sibling(const Function &Of, const char *Name) {
-  const auto Found = Of.Owner->Kernels.find(Name);
-  if (Found == Of.Owner->Kernels.end())
+Function *Modules::findFunction(const Module &Owner, const char *Name) {
+  const auto Found = Owner.Kernels.find(Name);
+  if (Found == Owner.Kernels.end())
     return nullptr;
-  // Its code stands in for a stub.
-  addKernel(*Of.Owner, Found->second, Found->second->Name);
+  // If it has no stub, its code stands in for one.
+  addKernel(Owner, Found->second, Found->second->Name);
   return findFunction(Found->second);
+}
+
+const Module &Modules::module(const void *Handle) const {
+  require(ModuleHandles.count(Handle), cudaErrorInvalidResourceHandle);
+  return *static_cast<const Module *>(Handle);
 }
 
 Function &Modules::runnable(const void *Handle) {
@@ -131,12 +147,20 @@ const Variable &Modules::symbol(const void *Symbol) const {
 
 void Modules::reset() {
   for (const auto &[V, Value] : InitialValues)
-    if (Value.empty())
-      std::memset(V->Address, 0, V->Size);
-    else
-      std::memcpy(V->Address, Value.data(), V->Size);
+    assign(*V, Value);
   for (Function &F : Functions)
     F.MostDynamicSharedBytes = F.SharedCarveout = std::nullopt;
+}
+
+void Modules::exchangeValues(VariableValues &Old, const VariableValues &New) {
+  for (const auto &[V, Initial] : InitialValues) {
+    if (Known.startingAt(V->Address)->isManaged())
+      continue;
+    const char *Begin = static_cast<char *>(V->Address);
+    Old[V].assign(Begin, Begin + V->Size);
+    const auto Saved = New.find(V);
+    assign(*V, Saved == New.end() ? Initial : Saved->second);
+  }
 }
 
 } // namespace cudasan::cpu

@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 namespace cudasan::cpu {
@@ -36,7 +37,14 @@ struct Function {
   const abi::cpu::Kernel *Code;
   /// What cudaFuncSetAttribute has set.
   std::optional<int> MostDynamicSharedBytes = {}, SharedCarveout = {};
+  /// A CUfunction points to the Function, and a CUkernel to this member.
+  char AsKernel = 0;
 };
+
+/// One context's values of the modules' variables. Those that it lacks have
+/// their initial values.
+using VariableValues =
+    std::unordered_map<const abi::cpu::Variable *, std::vector<char>>;
 
 /// A module lasts as long as the process, as does the library that holds it.
 class Modules {
@@ -50,10 +58,12 @@ public:
   /// Returns its address, which is also its symbol. Null if built for a GPU.
   void *makeManaged(const Module &Owner, const char *Name);
 
-  /// \p Handle is a stub, or a Function. Null if it is neither.
+  /// \p Handle is a host stub, a CUfunction or a CUkernel. Null if it is none.
   Function *findFunction(const void *Handle);
-  /// A kernel of the same module that has no stub, or null.
-  Function *sibling(const Function &Of, const char *Name);
+  /// Also finds a kernel that has no stub. Null if there is none.
+  Function *findFunction(const Module &Owner, const char *Name);
+  /// Fails if \p Handle is not a CUmodule.
+  const Module &module(const void *Handle) const;
   /// These fail, or refuse what was built for a GPU.
   Function &runnable(const void *Handle);
   const abi::cpu::Variable &symbol(const void *Symbol) const;
@@ -62,6 +72,9 @@ public:
   uint32_t architecture() const { return Architecture ? Architecture : 90; }
   /// Brings variables and attributes back to how they were registered.
   void reset();
+  /// Saves the variables in \p Old, and gives them the values in \p New.
+  /// Managed variables are common to all contexts, and stay as they are.
+  void exchangeValues(VariableValues &Old, const VariableValues &New);
 
 private:
   bool place(const abi::cpu::LinkedShared &Shared);
@@ -69,6 +82,7 @@ private:
 
   Memory &Known;
   std::deque<Module> All;
+  std::unordered_set<const void *> ModuleHandles;
   std::deque<Function> Functions;
   std::unordered_map<const void *, Function *> ByHandle;
   std::unordered_map<const void *, std::pair<const Module *, const char *>>

@@ -1,7 +1,7 @@
 // The calls for stream-ordered memory and its pools.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Entry.h"
+#include "DriverEntry.h"
 
 using namespace cudasan::cpu;
 
@@ -37,6 +37,7 @@ CUDASAN_STREAM_API(cudaMallocFromPoolAsync, void **Pointer, size_t Size,
   Region *New = Api.Context.Known.allocate(Size, Origin::Pool);
   require(New, cudaErrorMemoryAllocation);
   New->Pool = Pool.Used;
+  New->PoolHandle = Handle;
   Pool.Used->add(Size);
   *Pointer = New->Begin;
 }
@@ -58,8 +59,11 @@ CUDASAN_STREAM_API(cudaFreeAsync, void *Pointer, cudaStream_t Handle) {
     return Api.submit(Handle, Free, Runner::CallerIfReady);
   }
   require(Found.From == Origin::Pool || Found.From == Origin::Device);
-  // The task keeps the memory until the stream gets there.
-  Api.submitTask(Stream, [Kept = Api.Context.Known.remove(Found)] {});
+  // A task keeps the memory until the stream gets there.
+  Arena::Storage Kept = Api.Context.Known.remove(Found);
+  if (const Operations Before = Api.dependencies(Stream);
+      !std::all_of(Before.begin(), Before.end(), isFinished))
+    Api.submitTask(Stream, [Kept = std::move(Kept)] {});
 }
 
 CUDASAN_API(cudaDeviceGetDefaultMemPool, cudaMemPool_t *Pool, int Ordinal) {
@@ -162,3 +166,33 @@ CUDASAN_API(cudaMemPoolGetAccess, cudaMemAccessFlags *Flags, cudaMemPool_t Pool,
                   ? cudaMemAccessFlagsProtReadWrite
                   : cudaMemAccessFlagsProtNone;
 }
+
+// The driver API.
+
+CUDASAN_CU_BOTH(cuMemAllocAsync, , _ptsz, 11020,
+                CUDASAN_BODY_OF(cudaMallocAsync));
+CUDASAN_CU_BOTH(cuMemAllocFromPoolAsync, , _ptsz, 11020,
+                CUDASAN_BODY_OF(cudaMallocFromPoolAsync));
+CUDASAN_CU_BOTH(cuMemFreeAsync, , _ptsz, 11020, CUDASAN_BODY_OF(cudaFreeAsync));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetDefaultMemPool, , 11020,
+                       CUDASAN_BODY_OF(cudaDeviceGetDefaultMemPool));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetMemPool, , 11020,
+                       CUDASAN_BODY_OF(cudaDeviceGetMemPool));
+CUDASAN_CU_CONTEXTLESS(cuDeviceSetMemPool, , 11020,
+                       CUDASAN_BODY_OF(cudaDeviceSetMemPool));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGraphMemTrim, , 11040,
+                       CUDASAN_BODY_OF(cudaDeviceGraphMemTrim));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolCreate, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolCreate));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolDestroy, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolDestroy));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolGetAttribute, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolGetAttribute));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolSetAttribute, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolSetAttribute));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolTrimTo, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolTrimTo));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolGetAccess, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolGetAccess));
+CUDASAN_CU_CONTEXTLESS(cuMemPoolSetAccess, , 11020,
+                       CUDASAN_BODY_OF(cudaMemPoolSetAccess));

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DeviceLimits.h"
-#include "Entry.h"
+#include "DriverEntry.h"
 
 #include <cstdio>
 #include <cstring>
@@ -80,6 +80,9 @@ void describe(const CpuContext &Context, cudaDeviceProp &P, WithField Both,
   Both(cudaDevAttrUnifiedAddressing, P.unifiedAddressing, 1);
 
   Attribute(cudaDevAttrMemSyncDomainCount, 1);
+  Attribute(static_cast<cudaDeviceAttr>(
+                CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
+            1);
 #if CUDART_VERSION >= 13000
 #define CUDASAN_FIELD_BEFORE_13(Which, Field, Value) Attribute(Which, Value)
 #else
@@ -96,7 +99,8 @@ void describe(const CpuContext &Context, cudaDeviceProp &P, WithField Both,
 
 } // namespace
 
-CUDASAN_DRIVER_API(cudaGetDeviceProperties, cudaDeviceProp *Out, int Ordinal) {
+CUDASAN_CONTEXTLESS_API(cudaGetDeviceProperties, cudaDeviceProp *Out,
+                        int Ordinal) {
   requireDevice(Ordinal);
   cudaDeviceProp &P = at(Out) = {};
   std::strcpy(P.name, "CudaSanitizer CPU device");
@@ -108,10 +112,12 @@ CUDASAN_DRIVER_API(cudaGetDeviceProperties, cudaDeviceProp *Out, int Ordinal) {
       [](cudaDeviceAttr, int) {});
 }
 
-CUDASAN_DRIVER_API(cudaDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted,
-                   int Ordinal) {
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted,
+                        int Ordinal) {
   requireDevice(Ordinal);
-  require(Wanted >= cudaDevAttrMaxThreadsPerBlock && Wanted < cudaDevAttrMax);
+  require(Wanted >= cudaDevAttrMaxThreadsPerBlock &&
+          Wanted < (Api.isOfDriver() ? int{CU_DEVICE_ATTRIBUTE_MAX}
+                                     : int{cudaDevAttrMax}));
   at(Out) = 0;
   auto Pick = [&](cudaDeviceAttr Which, int Value) {
     if (Which == Wanted)
@@ -124,13 +130,57 @@ CUDASAN_DRIVER_API(cudaDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted,
       Pick);
 }
 
-CUDASAN_DRIVER_API(cudaDeviceGetPCIBusId, char *Out, int Size, int Ordinal) {
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetPCIBusId, char *Out, int Size,
+                        int Ordinal) {
   requireDevice(Ordinal);
   require(Out && Size > 0);
   std::snprintf(Out, Size, "%s", BusId);
 }
 
-CUDASAN_DRIVER_API(cudaDeviceGetByPCIBusId, int *Ordinal, const char *Id) {
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetByPCIBusId, int *Ordinal, const char *Id) {
   require(std::strcmp(&at(Id), BusId) == 0, cudaErrorInvalidDevice);
   at(Ordinal) = 0;
 }
+
+// The driver API.
+
+namespace {
+
+cudaDeviceProp propertiesOf(Call &Api, CUdevice Device) {
+  cudaDeviceProp Properties;
+  CUDASAN_BODY_OF(cudaGetDeviceProperties)(Api, &Properties, Device);
+  return Properties;
+}
+
+void getName(Call &Api, char *Out, int Size, CUdevice Device) {
+  require(Out && Size > 0);
+  std::snprintf(Out, Size, "%s", propertiesOf(Api, Device).name);
+}
+
+void getUuid(Call &Api, CUuuid *Out, CUdevice Device) {
+  at(Out) = propertiesOf(Api, Device).uuid;
+}
+
+void getTotalMemory(Call &Api, size_t *Bytes, CUdevice Device) {
+  at(Bytes) = propertiesOf(Api, Device).totalGlobalMem;
+}
+
+void getCapability(Call &Api, int *Major, int *Minor, CUdevice Device) {
+  const cudaDeviceProp Properties = propertiesOf(Api, Device);
+  at(Major) = Properties.major;
+  at(Minor) = Properties.minor;
+}
+
+} // namespace
+
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetAttribute, , 2000,
+                       CUDASAN_BODY_OF(cudaDeviceGetAttribute));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetName, , 2000, getName);
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetUuid, , 9020, getUuid);
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetUuid, _v2, 11040, getUuid);
+CUDASAN_CU_CONTEXTLESS(cuDeviceTotalMem, _v2, 3020, getTotalMemory);
+CUDASAN_CU_CONTEXTLESS(cuDeviceComputeCapability, , 2000, getCapability);
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetPCIBusId, , 4010,
+                       CUDASAN_BODY_OF(cudaDeviceGetPCIBusId));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetByPCIBusId, , 4010,
+                       CUDASAN_BODY_OF(cudaDeviceGetByPCIBusId));

@@ -1,6 +1,7 @@
 // Stands in for the functions that the CPU device lacks, naming their feature.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "DriverLookup.h"
 #include "host/Events.h"
 
 #include <cstdlib>
@@ -18,26 +19,30 @@ constexpr std::pair<std::string_view, const char *> Features[] = {
     {"VDPAU", "graphics interoperability"},
     {"External", "external memory and semaphores"},
     {"NvSci", "external memory and semaphores"},
-    {"Surface", "surfaces"},
-    {"Texture", "textures"},
+    {"Surf", "surfaces"},
+    {"Tex", "textures"},
     {"ChannelDesc", "textures"},
     {"Array", "textures and CUDA arrays"},
     {"Cluster", "thread block clusters"},
     {"Conditional", "conditional nodes of graphs"},
     {"UserObject", "user objects of graphs"},
     {"Library", "code that is loaded at run time"},
-    {"DriverEntryPoint", "the driver API"},
-    {"ExportTable", "the driver API"},
+    {"ModuleLoad", "code that is loaded at run time"},
+    {"cuLink", "code that is loaded at run time"},
+    {"TensorMap", "TMA"},
+    {"Green", "green contexts"},
+    {"DevResource", "green contexts"},
+    {"Multicast", "multicast memory"},
+    {"ExportTable", "the driver's private interfaces"},
     {"Batch", "batched copies and hints"},
     {"MemRange", "queries of managed memory's hints"}};
 
 const char *featureOf(std::string_view Name) {
-  if (Name.substr(0, 4) != "cuda")
-    return "the driver API";
   for (const auto &[Word, Feature] : Features)
     if (Name.find(Word) != std::string_view::npos)
       return Feature;
-  return "this call of the runtime API";
+  return Name.substr(0, 4) == "cuda" ? "this call of the runtime API"
+                                     : "this call of the driver API";
 }
 
 /// Leaves off the suffixes that CUDA's headers add to what the program wrote.
@@ -51,6 +56,10 @@ const char *featureOf(std::string_view Name) {
 }
 
 } // namespace
+
+void cudasan::driverLacks(const char *Symbol) {
+  refuse(Symbol, nullptr, __builtin_return_address(0));
+}
 
 /// Weak, so that it gives way to a definition.
 #define CUDASAN_FUNCTION(Name)                                                 \

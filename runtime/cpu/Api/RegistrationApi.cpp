@@ -1,7 +1,7 @@
 // The calls by which compiled files hand over their device code.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "Entry.h"
+#include "Call.h"
 
 using namespace cudasan;
 using namespace cudasan::cpu;
@@ -75,21 +75,3 @@ void __cudaRegisterSurface() {}
 void __cudaRegisterTexture() {}
 
 } // extern "C"
-
-CUDASAN_API(cudaGetSymbolAddress, void **Address, const void *Symbol) {
-  at(Address) = Api.Context.Code.symbol(Symbol).Address;
-}
-
-CUDASAN_API(cudaGetSymbolSize, size_t *Size, const void *Symbol) {
-  at(Size) = Api.Context.Code.symbol(Symbol).Size;
-}
-
-template <class Handle>
-static void getHandle(Call &Api, Handle *Out, const void *Stub) {
-  Function *Found = Api.Context.Code.findFunction(Stub);
-  require(Found, cudaErrorInvalidDeviceFunction);
-  at(Out) = reinterpret_cast<Handle>(Found);
-}
-CUDASAN_EXPORT(cudaGetFuncBySymbol, getHandle<cudaFunction_t>);
-CUDASAN_EXPORT(cudaGetKernel, getHandle<struct CUkern_st *>);
-CUDASAN_EXPORT(__cudaGetKernel, getHandle<struct CUkern_st *>);

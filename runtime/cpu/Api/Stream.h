@@ -8,6 +8,8 @@
 
 #include <thread>
 
+struct CUctx_st;
+
 namespace cudasan::cpu {
 
 struct Capture {
@@ -16,6 +18,7 @@ struct Capture {
   cudaStream_t Origin;
   cudaStreamCaptureMode Mode;
   std::thread::id Thread;
+  const CUctx_st *Owner;
   /// By the id of each stream that has joined: what its next node comes after.
   std::map<unsigned long long, Nodes> Frontiers = {};
   /// What the program is shown as the edges from a frontier.
@@ -46,6 +49,9 @@ struct CUstream_st {
   unsigned long long Id;
   unsigned Flags = cudaStreamDefault;
   int Priority = 0;
+  /// Null in the default streams, which all contexts share.
+  CUctx_st *Owner = nullptr;
+  bool HasHadKernels = false;
   cudasan::cpu::OperationRef Tail = nullptr;
   /// An earlier tail, and how much has been queued since; see Call::append.
   cudasan::cpu::OperationRef Milestone = nullptr;
@@ -66,6 +72,7 @@ struct CUstream_st {
 
 struct CUevent_st {
   unsigned Flags;
+  CUctx_st *Owner;
   cudasan::cpu::OperationRef Recorded = nullptr;
 
   struct PointInCapture {

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DeviceLimits.h"
-#include "Entry.h"
+#include "DriverEntry.h"
 
 using namespace cudasan::cpu;
 
@@ -11,7 +11,7 @@ CUDASAN_API(cudaStreamCreateWithPriority, cudaStream_t *Out, unsigned Flags,
   require(Out && !(Flags & ~cudaStreamNonBlocking));
   *Out = Api.Context.Streams.add(
       {++Api.Context.LatestId, Flags,
-       std::clamp(Priority, GreatestPriority, LeastPriority)});
+       std::clamp(Priority, GreatestPriority, LeastPriority), &Api.current()});
 }
 
 CUDASAN_API(cudaStreamCreateWithFlags, cudaStream_t *Out, unsigned Flags) {
@@ -101,7 +101,7 @@ CUDASAN_API(cudaEventCreateWithFlags, cudaEvent_t *Out, unsigned Flags) {
   require(Out && !(Flags & ~(cudaEventBlockingSync | cudaEventDisableTiming |
                              cudaEventInterprocess)));
   require(!(Flags & cudaEventInterprocess) || Flags & cudaEventDisableTiming);
-  *Out = Api.Context.Events.add({Flags});
+  *Out = Api.Context.Events.add({Flags, &Api.current()});
 }
 
 CUDASAN_API(cudaEventCreate, cudaEvent_t *Out) {
@@ -184,4 +184,57 @@ CUDASAN_API(cudaEventElapsedTime, float *Milliseconds, cudaEvent_t Start,
 }
 #if CUDART_VERSION < 13000
 CUDASAN_EXPORT(cudaEventElapsedTime_v2, CUDASAN_BODY_OF(cudaEventElapsedTime));
+#endif
+
+// The driver API.
+
+template <class... Green>
+static void getContext(Call &Api, CUstream Stream, CUcontext *Out,
+                       Green *...NoGreenContext) {
+  at(Out) = &Api.contextOf(Api.stream(Stream));
+  (setIfWanted(NoGreenContext, nullptr), ...);
+}
+
+CUDASAN_CU(cuStreamCreate, , 2000, CUDASAN_BODY_OF(cudaStreamCreateWithFlags));
+CUDASAN_CU(cuStreamCreateWithPriority, , 5050,
+           CUDASAN_BODY_OF(cudaStreamCreateWithPriority));
+CUDASAN_CU(cuStreamDestroy, _v2, 4000, CUDASAN_BODY_OF(cudaStreamDestroy));
+CUDASAN_CU_BOTH(cuStreamGetCtx, , _ptsz, 9020, &getContext<>);
+CUDASAN_CU_BOTH(cuStreamGetFlags, , _ptsz, 5050,
+                CUDASAN_BODY_OF(cudaStreamGetFlags));
+CUDASAN_CU_BOTH(cuStreamGetPriority, , _ptsz, 5050,
+                CUDASAN_BODY_OF(cudaStreamGetPriority));
+CUDASAN_CU_BOTH(cuStreamGetId, , _ptsz, 12000,
+                CUDASAN_BODY_OF(cudaStreamGetId));
+CUDASAN_CU_BOTH(cuStreamGetAttribute, , _ptsz, 11000,
+                CUDASAN_BODY_OF(cudaStreamGetAttribute));
+CUDASAN_CU_BOTH(cuStreamSetAttribute, , _ptsz, 11000,
+                CUDASAN_BODY_OF(cudaStreamSetAttribute));
+CUDASAN_CU_BOTH(cuStreamCopyAttributes, , _ptsz, 11000,
+                CUDASAN_BODY_OF(cudaStreamCopyAttributes));
+CUDASAN_CU_BOTH(cuStreamSynchronize, , _ptsz, 2000,
+                CUDASAN_BODY_OF(cudaStreamSynchronize));
+CUDASAN_CU_BOTH(cuStreamQuery, , _ptsz, 2000, CUDASAN_BODY_OF(cudaStreamQuery));
+CUDASAN_CU_BOTH(cuStreamWaitEvent, , _ptsz, 3020,
+                CUDASAN_BODY_OF(cudaStreamWaitEvent));
+CUDASAN_CU_BOTH(cuStreamAddCallback, , _ptsz, 5000,
+                CUDASAN_BODY_OF(cudaStreamAddCallback));
+CUDASAN_CU_BOTH(cuLaunchHostFunc, , _ptsz, 10000,
+                CUDASAN_BODY_OF(cudaLaunchHostFunc));
+CUDASAN_CU(cuEventCreate, , 2000, CUDASAN_BODY_OF(cudaEventCreateWithFlags));
+CUDASAN_CU(cuEventDestroy, _v2, 4000, CUDASAN_BODY_OF(cudaEventDestroy));
+CUDASAN_CU_BOTH(cuEventRecord, , _ptsz, 2000, recordEvent);
+CUDASAN_CU_BOTH(cuEventRecordWithFlags, , _ptsz, 11010,
+                CUDASAN_BODY_OF(cudaEventRecordWithFlags));
+CUDASAN_CU(cuEventQuery, , 2000, CUDASAN_BODY_OF(cudaEventQuery));
+CUDASAN_CU(cuEventSynchronize, , 2000, CUDASAN_BODY_OF(cudaEventSynchronize));
+CUDASAN_CU(cuEventElapsedTime, , 2000, CUDASAN_BODY_OF(cudaEventElapsedTime));
+#if CUDA_VERSION >= 12050
+CUDASAN_CU_BOTH(cuStreamGetCtx, _v2, _ptsz, 12050, &getContext<CUgreenCtx>);
+#endif
+#if CUDA_VERSION >= 12080
+CUDASAN_CU_BOTH(cuStreamGetDevice, , _ptsz, 12080,
+                CUDASAN_BODY_OF(cudaStreamGetDevice));
+CUDASAN_CU(cuEventElapsedTime, _v2, 12080,
+           CUDASAN_BODY_OF(cudaEventElapsedTime));
 #endif

@@ -19,14 +19,37 @@ void perform(CpuContext &Context, const KernelWork &W) {
                      W.IsCooperative});
 }
 
+template <class Word>
+bool copyAsWords(char *To, const char *From, size_t Size) {
+  if ((reinterpret_cast<uintptr_t>(To) | Size) % sizeof(Word))
+    return false;
+  for (size_t Done = 0; Done < Size; Done += sizeof(Word)) {
+    Word Value;
+    std::memcpy(&Value, From + Done, sizeof Value);
+    *reinterpret_cast<volatile Word *>(To + Done) = Value;
+  }
+  return true;
+}
+
+/// The sanitizer updates its shadow by copies while kernels read it, and they
+/// must not see half of a pointer, or of a pair of bounds.
+void copyRow(char *To, const char *From, size_t Size) {
+  using WordPair = uint64_t __attribute__((vector_size(16)));
+  constexpr size_t MostBytesAsWords = 1 << 20;
+  const bool Overlaps = To < From + Size && From < To + Size;
+  if (Size > MostBytesAsWords || Overlaps ||
+      !(copyAsWords<WordPair>(To, From, Size) ||
+        copyAsWords<uint64_t>(To, From, Size)))
+    std::memmove(To, From, Size);
+}
+
 void perform(CpuContext &, const CopyWork &W) {
   const cudaMemcpy3DParms &S = W.Shape;
   for (size_t Z = 0; Z < S.extent.depth && S.extent.width; ++Z)
     for (size_t Y = 0; Y < S.extent.height; ++Y)
-      std::memmove(
-          firstByte(S.dstPtr, {S.dstPos.x, S.dstPos.y + Y, S.dstPos.z + Z}),
-          firstByte(S.srcPtr, {S.srcPos.x, S.srcPos.y + Y, S.srcPos.z + Z}),
-          S.extent.width);
+      copyRow(firstByte(S.dstPtr, {S.dstPos.x, S.dstPos.y + Y, S.dstPos.z + Z}),
+              firstByte(S.srcPtr, {S.srcPos.x, S.srcPos.y + Y, S.srcPos.z + Z}),
+              S.extent.width);
 }
 
 void perform(CpuContext &, const FillWork &W) {
@@ -105,6 +128,19 @@ struct Preparer {
 };
 
 } // namespace
+
+bool usesVariables(Memory &Known, const Work &W) {
+  auto IsVariable = [&](const void *Address) {
+    const Region *Found = Known.containing(Address);
+    return Found && Found->From == Origin::Variable;
+  };
+  if (const auto *Copy = std::get_if<CopyWork>(&W))
+    return IsVariable(Copy->Shape.dstPtr.ptr) ||
+           IsVariable(Copy->Shape.srcPtr.ptr);
+  if (const auto *Fill = std::get_if<FillWork>(&W))
+    return IsVariable(Fill->Shape.dst);
+  return std::holds_alternative<KernelWork>(W);
+}
 
 OperationRef prepareWork(CpuContext &Context, const Work &W, Operations After) {
   Scheduler::Task Task = std::visit(Preparer{Context, After}, W);

@@ -10,6 +10,8 @@
 
 #include <variant>
 
+struct CUDA_MEMCPY3D_st;
+
 namespace cudasan::cpu {
 
 /// A kernel's arguments, laid out as its parameters say.
@@ -28,6 +30,8 @@ struct KernelWork {
   unsigned SharedBytes;
   std::shared_ptr<PackedArguments> Arguments;
   bool IsCooperative;
+  /// The other attributes that the launch or the node was given.
+  std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue> Hints = {};
 };
 
 struct CopyWork {
@@ -94,7 +98,8 @@ class Call;
 // These check a call's arguments, and fail as CUDA does.
 
 KernelWork launchOf(Call &Api, const void *Stub, dim3 Grid, dim3 Block,
-                    void **Arguments, size_t SharedBytes);
+                    void **Arguments, size_t SharedBytes,
+                    void **Extra = nullptr);
 void setLaunchAttribute(KernelWork &Launch, cudaLaunchAttributeID Id,
                         const cudaLaunchAttributeValue &Value);
 CopyWork copy1D(Call &Api, void *To, const void *From, size_t Size,
@@ -104,6 +109,7 @@ CopyWork copyToSymbol(Call &Api, const void *Symbol, const void *From,
                       size_t Size, size_t Offset, cudaMemcpyKind Kind);
 CopyWork copyFromSymbol(Call &Api, void *To, const void *Symbol, size_t Size,
                         size_t Offset, cudaMemcpyKind Kind);
+CopyWork driverCopy3D(Call &Api, const CUDA_MEMCPY3D_st *Shape);
 FillWork fillOf(Call &Api, const cudaMemsetParams *Shape);
 AllocateWork graphAllocation(Call &Api, size_t Size);
 FreeWork graphFree(Call &Api, void *Pointer);
@@ -116,6 +122,8 @@ inline char *firstByte(const cudaPitchedPtr &Side, const cudaPos &At) {
 
 struct CpuContext;
 
+/// Whether the work may read or write a __device__ or __constant__ variable.
+bool usesVariables(Memory &Known, const Work &W);
 /// Returns an operation that ends with the work. It is not yet started.
 OperationRef prepareWork(CpuContext &Context, const Work &W, Operations After);
 /// Runs the program's code for a stream, where it may not call CUDA.

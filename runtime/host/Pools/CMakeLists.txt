@@ -8,5 +8,4 @@ target_sources(cudasan-host-core PRIVATE
   PoolReports.cpp
   Pools.cpp
   PoolShadow.cpp)
-target_sources(cudasan-host-wrappers PRIVATE Marks.cpp Nvtx.cpp)
-target_sources(cudasan-host-gpu PRIVATE WrapMappings.cpp)
+target_sources(cudasan-host-wrappers PRIVATE Marks.cpp Nvtx.cpp WrapMappings.cpp)

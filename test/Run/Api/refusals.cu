@@ -8,6 +8,7 @@
 // RUN: %run --exit=1 %t array 2>&1 | FileCheck %s --check-prefix=ARRAY
 // RUN: %run --exit=1 %t ipc 2>&1 | FileCheck %s --check-prefix=IPC
 // RUN: %run --exit=1 %t driver 2>&1 | FileCheck %s --check-prefix=DRIVER
+// RUN: %run --exit=1 %t driver-array 2>&1 | FileCheck %s --check-prefix=DRIVER-ARRAY
 // RUN: %run --exit=1 %t library 2>&1 | FileCheck %s --check-prefix=LIBRARY
 // RUN: %run --exit=1 %t cluster 2>&1 | FileCheck %s --check-prefix=CLUSTER
 // RUN: %run --exit=1 %t foreign 2>&1 | FileCheck %s --check-prefix=FOREIGN
@@ -47,9 +48,18 @@ static void ipcCase(bool Bug) {
 }
 
 static void driverCase(bool Bug) {
-  // DRIVER: the driver API (cuMemFree)
+  CUmodule Module;
+  // DRIVER: code that is loaded at run time (cuModuleLoadData)
   if (Bug)
-    EXPECT(cuMemFree(0) == CUDA_SUCCESS);
+    EXPECT(cuModuleLoadData(&Module, "") == CUDA_SUCCESS);
+}
+
+// The sanitizer wraps this call, and looks the original up by name.
+static void driverArrayCase(bool Bug) {
+  CUarray Array;
+  // DRIVER-ARRAY: textures and CUDA arrays (cuArrayCreate)
+  if (Bug)
+    EXPECT(cuArrayCreate(&Array, nullptr) == CUDA_SUCCESS);
 }
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -88,6 +98,7 @@ int main(int Argc, char **Argv) {
                    {"array", arrayCase},
                    {"ipc", ipcCase},
                    {"driver", driverCase},
+                   {"driver-array", driverArrayCase},
                    {"library", libraryCase},
                    {"cluster", clusterCase},
                    {"foreign", foreignCase}});

@@ -1,6 +1,5 @@
 // Adjacent mappings are one object, within a reservation that is off limits.
 //
-// REQUIRES: gpu
 // RUN: %clangxx_sanitized -O2 %s -o %t -L%cuda_root/lib64/stubs -lcuda
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t adjacent 2>&1 | FileCheck %s --check-prefix=ADJACENT

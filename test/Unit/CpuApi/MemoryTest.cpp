@@ -55,22 +55,35 @@ TEST(CpuMemory, LargeBlockCanBeReservedOnceItIsFreed) {
   const Region *Large = Known.allocate(3 * MiB, Origin::Device);
   const uint64_t Address = address(Large);
   EXPECT_EQ(Address % (2 * MiB), 0U);
-  EXPECT_FALSE(Arena::reserve(Address, 4 * MiB));
+  const uint64_t Elsewhere = Arena::reserve(Address, 4 * MiB, 8 * MiB);
+  EXPECT_NE(Elsewhere, Address);
+  EXPECT_EQ(Elsewhere % (8 * MiB), 0U);
+  Arena::unreserve(Elsewhere, 4 * MiB);
   Known.remove(*Large);
-  EXPECT_TRUE(Arena::reserve(Address, 4 * MiB));
+  EXPECT_EQ(Arena::reserve(Address, 4 * MiB, 2 * MiB), Address);
   EXPECT_NE(address(Known.allocate(3 * MiB, Origin::Device)), Address);
   Arena::unreserve(Address, 4 * MiB);
 }
 
-TEST(CpuMemory, ResetKeepsStreamOrderedMemory) {
+TEST(CpuMemory, EndOfAContextFreesOnlyItsOwn) {
   Memory Known(MiB);
-  for (const Origin From : {Origin::Device, Origin::Managed, Origin::Pinned,
-                            Origin::Pool, Origin::Graph}) {
-    const char *Begin = Known.allocate(1, From)->Begin;
-    Known.reset();
-    EXPECT_EQ(Known.containing(Begin) != nullptr,
-              From == Origin::Pool || From == Origin::Graph);
+  const int Ended = 0, Other = 0;
+  for (const int *Owner : {&Ended, &Other, static_cast<const int *>(nullptr)}) {
+    Region &New = *Known.allocate(1, Origin::Device);
+    New.Owner = Owner;
+    const char *Begin = New.Begin;
+    Known.removeAllOf(&Ended);
+    EXPECT_EQ(Known.containing(Begin) == nullptr, Owner == &Ended);
   }
+}
+
+TEST(CpuMemory, PhysicalMemoryCountsUntilItsLastReference) {
+  Memory Known(6 * MiB);
+  Arena::Storage First = Known.allocatePhysical(4 * MiB);
+  EXPECT_EQ(Known.available(), 2 * MiB);
+  EXPECT_EQ(Known.allocatePhysical(4 * MiB), nullptr);
+  First = nullptr;
+  EXPECT_EQ(Known.available(), 6 * MiB);
 }
 
 } // namespace
