@@ -31,7 +31,7 @@ template <class T> T readAt(StringRef Bytes, uint64_t Offset) {
   T Value = {};
   if (const StringRef Part = Bytes.substr(Offset, sizeof Value);
       Part.size() == sizeof Value)
-    std::memcpy(&Value, Part.data(), sizeof Value);
+    std::memcpy(&Value, Part.data(), Part.size());
   return Value;
 }
 
