@@ -30,6 +30,7 @@ add_library(cudasan-cpu-api OBJECT
   Graph.cpp
   GraphApi.cpp
   GraphNodeApi.cpp
+  GraphUpdate.cpp
   LaunchApi.cpp
   MemoryApi.cpp
   ModuleApi.cpp
@@ -40,6 +41,7 @@ add_library(cudasan-cpu-api OBJECT
   Refusals.cpp
   RegistrationApi.cpp
   StreamApi.cpp
+  StreamValueApi.cpp
   VirtualMemoryApi.cpp
   Work.cpp)
 target_include_directories(cudasan-cpu-api SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -157,6 +157,30 @@ CUDASAN_CONTEXTLESS_API(cudaDeviceGetP2PAttribute, int *, cudaDeviceP2PAttr,
   fail(cudaErrorInvalidDevice);
 }
 
+#if CUDART_VERSION >= 13000
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetP2PAtomicCapabilities, unsigned *,
+                        const cudaAtomicOperation *, unsigned, int, int) {
+  fail(cudaErrorInvalidDevice);
+}
+
+/// None is promised, as cudaDevAttrHostNativeAtomicSupported also says.
+CUDASAN_CONTEXTLESS_API(cudaDeviceGetHostAtomicCapabilities,
+                        unsigned *Capabilities,
+                        const cudaAtomicOperation *Operations, unsigned Count,
+                        int Ordinal) {
+  requireDevice(Ordinal);
+  require(Capabilities && Operations && Count);
+  std::fill_n(Capabilities, Count, 0);
+}
+#endif
+
+/// As on any device whose cudaDevAttrGPUDirectRDMAFlushWritesOptions is 0.
+CUDASAN_API(cudaDeviceFlushGPUDirectRDMAWrites,
+            cudaFlushGPUDirectRDMAWritesTarget,
+            cudaFlushGPUDirectRDMAWritesScope) {
+  fail(cudaErrorNotSupported);
+}
+
 #if CUDART_VERSION < 13000
 CUDASAN_EXPORT(cudaThreadSynchronize, CUDASAN_BODY_OF(cudaDeviceSynchronize));
 CUDASAN_EXPORT(cudaThreadGetLimit, CUDASAN_BODY_OF(cudaDeviceGetLimit));

@@ -6,14 +6,7 @@
 using namespace cudasan::cpu;
 
 ChildWork::ChildWork(const CUgraph_st &Original)
-    : Graph(std::make_unique<CUgraph_st>(Original)) {}
-ChildWork::ChildWork(ChildWork &&) noexcept = default;
-ChildWork::~ChildWork() = default;
-
-ChildWork &ChildWork::operator=(ChildWork Other) noexcept {
-  Graph = std::move(Other.Graph);
-  return *this;
-}
+    : Graph(std::make_shared<CUgraph_st>(Original)) {}
 
 static bool erase(Nodes &List, cudaGraphNode_t Node) {
   const auto Found = std::find(List.begin(), List.end(), Node);
@@ -68,10 +61,17 @@ CUgraphNode_st *CUgraph_st::findCopyOf(const Node &Original) const {
   return nullptr;
 }
 
+bool CUgraph_st::anyWork(const std::function<bool(const Work &)> &Test) const {
+  return std::any_of(All.begin(), All.end(), [&](const auto &Each) {
+    const auto *Child = std::get_if<ChildWork>(&Each->Does);
+    return Child ? Child->graph().anyWork(Test) : Test(Each->Does);
+  });
+}
+
 bool CUgraph_st::ownsMemory() const {
-  return std::any_of(All.begin(), All.end(), [](const auto &Each) {
-    return std::holds_alternative<AllocateWork>(Each->Does) ||
-           std::holds_alternative<FreeWork>(Each->Does);
+  return anyWork([](const Work &W) {
+    return std::holds_alternative<AllocateWork>(W) ||
+           std::holds_alternative<FreeWork>(W);
   });
 }
 

@@ -41,6 +41,9 @@ struct CUgraph_st {
   Nodes inOrder() const;
   /// Looks in child graphs too.
   Node *findCopyOf(const Node &Original) const;
+  /// Whether \p Test holds for some node, in child graphs too.
+  bool
+  anyWork(const std::function<bool(const cudasan::cpu::Work &)> &Test) const;
   /// Whether it allocates or frees. Such a graph cannot be copied or cut.
   bool ownsMemory() const;
 
@@ -51,6 +54,9 @@ struct CUgraph_st {
 
   Node &add(cudasan::cpu::Work Does, const Nodes &After);
   void remove(Node &Gone);
+
+  /// Whether a parent has taken it over, with cudaGraphChildGraphOwnershipMove.
+  bool IsMoved = false;
 
 private:
   std::vector<std::unique_ptr<Node>> All;

@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DriverEntry.h"
+#include "GraphUpdate.h"
 
 #include <cstring>
 
@@ -62,32 +63,8 @@ void instantiate(Call &Api, cudaGraphExec_t *Out, cudaGraph_t Graph,
                  unsigned long long Flags) {
   if (Flags & cudaGraphInstantiateFlagDeviceLaunch)
     refuse("graphs that kernels launch (cudaGraphInstantiateFlagDeviceLaunch)");
-  require(Out && !hasCycle(at(Graph)));
+  require(Out && !at(Graph).IsMoved && !hasCycle(*Graph));
   *Out = Api.Context.Executables.add({ChildWork(*Graph), Flags});
-}
-
-/// Why \p New cannot stand in for \p Old, whose nodes it has to match in turn.
-cudaGraphExecUpdateResultInfo compare(const CUgraph_st &Old,
-                                      const CUgraph_st &New) {
-  if (Old.size() != New.size())
-    return {cudaGraphExecUpdateErrorTopologyChanged, nullptr, nullptr};
-  for (cudaGraphNode_t Node : New.nodes()) {
-    const CUgraphNode_st &Before = Old[Node->Index];
-    if (!std::equal(Node->After.begin(), Node->After.end(),
-                    Before.After.begin(), Before.After.end(),
-                    [](auto *Left, auto *Right) {
-                      return Left->Index == Right->Index;
-                    }))
-      return {cudaGraphExecUpdateErrorTopologyChanged, Node, nullptr};
-    if (Node->Does.index() != Before.Does.index())
-      return {cudaGraphExecUpdateErrorNodeTypeChanged, Node, nullptr};
-    if (const auto *Child = std::get_if<ChildWork>(&Node->Does))
-      if (const auto Inner =
-              compare(std::get<ChildWork>(Before.Does).graph(), Child->graph());
-          Inner.result)
-        return Inner;
-  }
-  return {};
 }
 
 } // namespace
@@ -215,11 +192,10 @@ CUDASAN_API(cudaGraphExecGetFlags, cudaGraphExec_t Executable,
 CUDASAN_API(cudaGraphExecUpdate, cudaGraphExec_t Executable, cudaGraph_t Graph,
             cudaGraphExecUpdateResultInfo *Info) {
   CUgraph_st &Old = Api.Context.Executables[Executable].graph();
-  at(Info) = compare(Old, at(Graph));
+  require(Info && !at(Graph).IsMoved);
+  *Info = update(Old, *Graph);
   require(Info->result == cudaGraphExecUpdateSuccess,
           cudaErrorGraphExecUpdateFailure);
-  for (cudaGraphNode_t Node : Old.nodes())
-    Node->Does = (*Graph)[Node->Index].Does;
 }
 
 CUDASAN_STREAM_API(cudaGraphUpload, cudaGraphExec_t Executable,
@@ -233,9 +209,10 @@ CUDASAN_STREAM_API(cudaGraphLaunch, cudaGraphExec_t Handle,
   CUgraphExec_st &Executable = Api.Context.Executables[Handle];
   CUstream_st &Stream = Api.uncapturedStream(StreamHandle);
   if (!(Executable.Flags & cudaGraphInstantiateFlagAutoFreeOnLaunch))
-    for (cudaGraphNode_t Node : Executable.graph().nodes())
-      if (const auto *Allocation = std::get_if<AllocateWork>(&Node->Does))
-        require(!Allocation->Buffer->WhileAllocated);
+    require(!Executable.graph().anyWork([](const Work &W) {
+      const auto *Allocation = std::get_if<AllocateWork>(&W);
+      return Allocation && Allocation->Buffer->isAllocated();
+    }));
   Operations After = Api.dependencies(Stream);
   After.push_back(Executable.LatestLaunch);
   After.push_back(Api.Context.giveVariablesTo(Api.contextOf(Stream)));

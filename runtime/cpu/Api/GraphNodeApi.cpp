@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "DriverEntry.h"
+#include "GraphUpdate.h"
 
 using namespace cudasan::cpu;
 
@@ -20,8 +21,18 @@ HostWork hostFunctionOf(Call &, const cudaHostNodeParams *Given) {
 }
 
 ChildWork childOf(Call &, cudaGraph_t Graph) {
-  require(!at(Graph).ownsMemory(), cudaErrorNotSupported);
+  require(!at(Graph).IsMoved);
+  require(!Graph->ownsMemory(), cudaErrorNotSupported);
   return ChildWork(*Graph);
+}
+
+[[maybe_unused]] ChildWork movedChildOf(Call &Api, cudaGraph_t Graph) {
+  for (const auto &Ongoing : Api.Context.Captures)
+    require(Ongoing->Graph != Graph, cudaErrorIllegalState);
+  ChildWork Child(Api.Context.Graphs.share(Graph));
+  Api.Context.Graphs.destroy(Graph);
+  Graph->IsMoved = true;
+  return Child;
 }
 
 NoWork nothing(Call &) { return {}; }
@@ -61,6 +72,15 @@ void replace(CUgraphNode_st &Node, Work New) {
   Node.Does = std::move(New);
 }
 
+/// An executable graph keeps its shape, in its children too.
+void replaceInExecutable(CUgraphNode_st &Node, Work New) {
+  if (const auto *Child = std::get_if<ChildWork>(&New))
+    require(update(workOf<ChildWork>(&Node).graph(), Child->graph()).result ==
+            cudaGraphExecUpdateSuccess);
+  else
+    replace(Node, std::move(New));
+}
+
 /// The three calls for the work that \p Describe makes of their arguments.
 template <auto Describe> struct NodeCalls;
 template <class Kind, class... Arguments,
@@ -84,7 +104,7 @@ struct NodeCalls<Describe> {
   }
   static void setInExecutable(Call &Api, cudaGraphExec_t Executable,
                               cudaGraphNode_t Node, Arguments... Given) {
-    replace(copyIn(Api, Executable, Node), Describe(Api, Given...));
+    replaceInExecutable(copyIn(Api, Executable, Node), Describe(Api, Given...));
   }
 };
 
@@ -137,6 +157,10 @@ static Work anyWorkOf(Call &Api, cudaGraphNodeParams *Given) {
     return hostFunctionOf(Api, &Callee);
   }
   case cudaGraphNodeTypeGraph:
+#if CUDART_VERSION >= 12090
+    if (P.graph.ownership == cudaGraphChildGraphOwnershipMove)
+      return movedChildOf(Api, P.graph.graph);
+#endif
     return childOf(Api, P.graph.graph);
   case cudaGraphNodeTypeEmpty:
     return NoWork();

@@ -249,6 +249,12 @@ CUDASAN_API(cudaFuncSetAttribute, const void *Stub, cudaFuncAttribute Which,
   }
 }
 
+CUDASAN_API(cudaKernelSetAttributeForDevice, CUkernel Kernel,
+            cudaFuncAttribute Which, int Value, int Ordinal) {
+  requireDevice(Ordinal);
+  CUDASAN_BODY_OF(cudaFuncSetAttribute)(Api, Kernel, Which, Value);
+}
+
 template <class Hint> static void takeHint(Call &Api, const void *Stub, Hint) {
   Api.function(Stub);
 }
@@ -365,9 +371,9 @@ void getKernelAttribute(Call &Api, int *Out, CUfunction_attribute Which,
 }
 
 void setKernelAttribute(Call &Api, cudaFuncAttribute Which, int Value,
-                        const void *Kernel, CUdevice Device) {
-  requireDevice(Device);
-  CUDASAN_BODY_OF(cudaFuncSetAttribute)(Api, Kernel, Which, Value);
+                        CUkernel Kernel, CUdevice Device) {
+  CUDASAN_BODY_OF(cudaKernelSetAttributeForDevice)(Api, Kernel, Which, Value,
+                                                   Device);
 }
 
 void takeKernelHint(Call &Api, const void *Kernel, cudaFuncCache Hint,

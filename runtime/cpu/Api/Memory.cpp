@@ -81,4 +81,19 @@ Region *Memory::startingAt(const void *Begin) {
   return Found && Found->Begin == Begin ? Found : nullptr;
 }
 
+void GraphBuffer::allocate() {
+  if (std::exchange(WhileAllocated, shared_from_this()))
+    return;
+  GraphMemory &Bytes = Owner.OfGraphs;
+  Bytes.Allocated += Place.Size;
+  Bytes.Kept = std::max(Bytes.Kept, Bytes.Allocated);
+  Bytes.HighestUsed = std::max(Bytes.HighestUsed, Bytes.Kept);
+  Bytes.HighestReserved = std::max(Bytes.HighestReserved, Bytes.Kept);
+}
+
+void GraphBuffer::release() {
+  if (const auto Self = std::exchange(WhileAllocated, nullptr))
+    Owner.OfGraphs.Allocated -= Place.Size;
+}
+
 } // namespace cudasan::cpu

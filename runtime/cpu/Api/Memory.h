@@ -30,7 +30,14 @@ enum class Origin : uint8_t {
   Registered
 };
 
-struct GraphBuffer;
+class GraphBuffer;
+
+/// As on a GPU, graphs keep the memory that they free until it is trimmed.
+struct GraphMemory {
+  uint64_t Allocated = 0, Kept = 0;
+  /// The most that has been kept. CUDA has two marks, each with its own reset.
+  uint64_t HighestUsed = 0, HighestReserved = 0;
+};
 
 /// What cuMemCreate makes. It lasts while it is mapped, or has a handle.
 struct PhysicalMemory {
@@ -93,6 +100,7 @@ public:
   /// Device memory for Arena::alias. Null if there is no room.
   Arena::Storage allocatePhysical(uint64_t Size);
 
+  GraphMemory OfGraphs;
   /// The size of each range of cuMemAddressReserve, by its start.
   std::map<uint64_t, uint64_t> Reservations;
   /// The start and size of the one that holds \p Address, or zeros.
@@ -110,13 +118,21 @@ private:
 };
 
 /// The memory of an allocation node, whose address outlasts each allocation.
-struct GraphBuffer {
-  GraphBuffer(Memory &Owner, Region &Place) : Owner(Owner), Place(Place) {}
+class GraphBuffer : public std::enable_shared_from_this<GraphBuffer> {
+public:
+  GraphBuffer(Memory &Owner, Region &Place) : Place(Place), Owner(Owner) {}
   GraphBuffer(const GraphBuffer &) = delete;
   ~GraphBuffer() { Owner.remove(Place); }
 
-  Memory &Owner;
+  bool isAllocated() const { return WhileAllocated != nullptr; }
+  // Each does nothing if the buffer is in that state already.
+  void allocate();
+  void release();
+
   Region &Place;
+
+private:
+  Memory &Owner;
   /// This buffer, from a launch that allocates it until it is freed.
   std::shared_ptr<GraphBuffer> WhileAllocated;
 };

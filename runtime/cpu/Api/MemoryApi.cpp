@@ -87,8 +87,8 @@ CUDASAN_API(cudaFree, void *Pointer) {
     Api.Context.Known.remove(Found);
   } else if (Found.From == Origin::Graph) {
     const FreeWork Free = graphFree(Api, Pointer);
-    require(Free.Buffer->WhileAllocated != nullptr);
-    Free.Buffer->WhileAllocated = nullptr;
+    require(Free.Buffer->isAllocated());
+    Free.Buffer->release();
   } else {
     require(Found.From == Origin::Device || Found.From == Origin::Managed);
     removeWhenIdle(Api, Pointer);

@@ -55,7 +55,7 @@ CUDASAN_STREAM_API(cudaFreeAsync, void *Pointer, cudaStream_t Handle) {
   const Region &Found = at(Api.Context.Known.startingAt(Pointer));
   if (Stream.capture() || Found.From == Origin::Graph) {
     const FreeWork Free = graphFree(Api, Pointer);
-    require(Stream.capture() || Free.Buffer->WhileAllocated);
+    require(Stream.capture() || Free.Buffer->isAllocated());
     return Api.submit(Handle, Free, Runner::CallerIfReady);
   }
   require(Found.From == Origin::Pool || Found.From == Origin::Device);
@@ -148,7 +148,6 @@ CUDASAN_API(cudaMemPoolSetAttribute, cudaMemPool_t Handle,
 CUDASAN_API(cudaMemPoolTrimTo, cudaMemPool_t Pool, size_t) {
   Api.Context.Pools[Pool];
 }
-CUDASAN_API(cudaDeviceGraphMemTrim, int Ordinal) { requireDevice(Ordinal); }
 
 CUDASAN_API(cudaMemPoolSetAccess, cudaMemPool_t Pool,
             const cudaMemAccessDesc *List, size_t Count) {
@@ -165,6 +164,64 @@ CUDASAN_API(cudaMemPoolGetAccess, cudaMemAccessFlags *Flags, cudaMemPool_t Pool,
   at(Flags) = Place->type == cudaMemLocationTypeDevice
                   ? cudaMemAccessFlagsProtReadWrite
                   : cudaMemAccessFlagsProtNone;
+}
+
+#if CUDART_VERSION >= 13000
+static int ordinalOf(const cudaMemLocation *Place, cudaMemAllocationType Type) {
+  require(at(Place).type != cudaMemLocationTypeInvalid ||
+          Type == cudaMemAllocationTypeManaged);
+  require(Type != cudaMemAllocationTypeInvalid);
+  if (Type != cudaMemAllocationTypePinned ||
+      Place->type != cudaMemLocationTypeDevice)
+    refuse("pools of host or managed memory");
+  return Place->id;
+}
+
+CUDASAN_API(cudaMemGetDefaultMemPool, cudaMemPool_t *Pool,
+            cudaMemLocation *Place, cudaMemAllocationType Type) {
+  CUDASAN_BODY_OF(cudaDeviceGetDefaultMemPool)(Api, Pool,
+                                               ordinalOf(Place, Type));
+}
+
+CUDASAN_API(cudaMemGetMemPool, cudaMemPool_t *Pool, cudaMemLocation *Place,
+            cudaMemAllocationType Type) {
+  CUDASAN_BODY_OF(cudaDeviceGetMemPool)(Api, Pool, ordinalOf(Place, Type));
+}
+
+CUDASAN_API(cudaMemSetMemPool, cudaMemLocation *Place,
+            cudaMemAllocationType Type, cudaMemPool_t Pool) {
+  CUDASAN_BODY_OF(cudaDeviceSetMemPool)(Api, ordinalOf(Place, Type), Pool);
+}
+#endif
+
+static uint64_t &counterOf(GraphMemory &Bytes,
+                           cudaGraphMemAttributeType Which) {
+  require(static_cast<unsigned>(Which) <= cudaGraphMemAttrReservedMemHigh);
+  return Which == cudaGraphMemAttrUsedMemHigh       ? Bytes.HighestUsed
+         : Which == cudaGraphMemAttrReservedMemHigh ? Bytes.HighestReserved
+                                                    : Bytes.Kept;
+}
+
+CUDASAN_API(cudaDeviceGetGraphMemAttribute, int Ordinal,
+            cudaGraphMemAttributeType Which, void *Out) {
+  requireDevice(Ordinal);
+  at(static_cast<uint64_t *>(Out)) =
+      counterOf(Api.Context.Known.OfGraphs, Which);
+}
+
+CUDASAN_API(cudaDeviceSetGraphMemAttribute, int Ordinal,
+            cudaGraphMemAttributeType Which, void *Value) {
+  requireDevice(Ordinal);
+  GraphMemory &Bytes = Api.Context.Known.OfGraphs;
+  uint64_t &Mark = counterOf(Bytes, Which);
+  require(&Mark != &Bytes.Kept && at(static_cast<uint64_t *>(Value)) == 0);
+  Mark = Bytes.Kept;
+}
+
+CUDASAN_API(cudaDeviceGraphMemTrim, int Ordinal) {
+  requireDevice(Ordinal);
+  GraphMemory &Bytes = Api.Context.Known.OfGraphs;
+  Bytes.Kept = Bytes.Allocated;
 }
 
 // The driver API.
@@ -196,3 +253,15 @@ CUDASAN_CU_CONTEXTLESS(cuMemPoolGetAccess, , 11020,
                        CUDASAN_BODY_OF(cudaMemPoolGetAccess));
 CUDASAN_CU_CONTEXTLESS(cuMemPoolSetAccess, , 11020,
                        CUDASAN_BODY_OF(cudaMemPoolSetAccess));
+CUDASAN_CU_CONTEXTLESS(cuDeviceGetGraphMemAttribute, , 11040,
+                       CUDASAN_BODY_OF(cudaDeviceGetGraphMemAttribute));
+CUDASAN_CU_CONTEXTLESS(cuDeviceSetGraphMemAttribute, , 11040,
+                       CUDASAN_BODY_OF(cudaDeviceSetGraphMemAttribute));
+#if CUDA_VERSION >= 13000
+CUDASAN_CU_CONTEXTLESS(cuMemGetDefaultMemPool, , 13000,
+                       CUDASAN_BODY_OF(cudaMemGetDefaultMemPool));
+CUDASAN_CU_CONTEXTLESS(cuMemGetMemPool, , 13000,
+                       CUDASAN_BODY_OF(cudaMemGetMemPool));
+CUDASAN_CU_CONTEXTLESS(cuMemSetMemPool, , 13000,
+                       CUDASAN_BODY_OF(cudaMemSetMemPool));
+#endif

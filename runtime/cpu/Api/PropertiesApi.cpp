@@ -80,9 +80,11 @@ void describe(const CpuContext &Context, cudaDeviceProp &P, WithField Both,
   Both(cudaDevAttrUnifiedAddressing, P.unifiedAddressing, 1);
 
   Attribute(cudaDevAttrMemSyncDomainCount, 1);
-  Attribute(static_cast<cudaDeviceAttr>(
-                CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED),
-            1);
+  for (const CUdevice_attribute OfDriver :
+       {CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+        CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS,
+        CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR})
+    Attribute(static_cast<cudaDeviceAttr>(OfDriver), 1);
 #if CUDART_VERSION >= 13000
 #define CUDASAN_FIELD_BEFORE_13(Which, Field, Value) Attribute(Which, Value)
 #else

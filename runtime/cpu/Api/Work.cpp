@@ -82,7 +82,7 @@ struct Preparer {
 
   template <class Kind> Scheduler::Task operator()(const Kind &W) const {
     if constexpr (std::is_same_v<Kind, FreeWork>)
-      W.Buffer->WhileAllocated = nullptr;
+      W.Buffer->release();
     return [&Context = Context, W] {
       if (!Context.Cores.stickyError())
         perform(Context, W);
@@ -120,7 +120,7 @@ struct Preparer {
   }
 
   Scheduler::Task operator()(const AllocateWork &W) const {
-    W.Buffer->WhileAllocated = W.Buffer;
+    W.Buffer->allocate();
     return nullptr;
   }
 

@@ -53,15 +53,20 @@ struct HostWork {
 class ChildWork {
 public:
   explicit ChildWork(const CUgraph_st &Original);
+  /// Takes the graph itself, so that handles to it and its nodes stay valid.
+  explicit ChildWork(std::shared_ptr<CUgraph_st> Moved)
+      : Graph(std::move(Moved)) {}
   ChildWork(const ChildWork &Other) : ChildWork(Other.graph()) {}
-  ChildWork(ChildWork &&) noexcept;
-  ChildWork &operator=(ChildWork Other) noexcept;
-  ~ChildWork();
+  ChildWork(ChildWork &&) = default;
+  ChildWork &operator=(ChildWork Other) noexcept {
+    Graph = std::move(Other.Graph);
+    return *this;
+  }
 
   CUgraph_st &graph() const { return *Graph; }
 
 private:
-  std::unique_ptr<CUgraph_st> Graph;
+  std::shared_ptr<CUgraph_st> Graph;
 };
 
 struct NoWork {};

@@ -7,6 +7,7 @@
 #include "Inputs/Driver.h"
 
 #include <cudaTypedefs.h>
+#include <unistd.h>
 
 static int *Number;
 static CUstream Stream;
@@ -118,6 +119,18 @@ static void events() {
   HOLDS(Milliseconds > 0);
 }
 
+static void values() {
+  int *Flag = pinnedZero();
+  EXPECT_DONE(cuStreamWaitValue32(Stream, addressOf(Flag), 2,
+                                  CU_STREAM_WAIT_VALUE_GEQ));
+  EXPECT_DONE(cuStreamWriteValue32(Stream, addressOf(Number), 9, 0));
+  __atomic_store_n(Flag, 1, __ATOMIC_SEQ_CST);
+  usleep(20000);
+  GIVES(CUDA_ERROR_NOT_READY, cuStreamQuery(Stream));
+  __atomic_store_n(Flag, 3, __ATOMIC_SEQ_CST);
+  HOLDS(numberAfterStream() == 9);
+}
+
 static CUgraphNode nodeOfType(CUgraph Graph, CUgraphNodeType Wanted) {
   CUgraphNode Nodes[8], Found = nullptr;
   size_t Count = 8;
@@ -207,6 +220,7 @@ int main() {
   launches();
   functions();
   events();
+  values();
   graphs();
   lookups();
   EXPECT_DONE(cuStreamDestroy(Stream));

@@ -207,6 +207,20 @@ static void pools() {
   waitForKernels();
 }
 
+static void poolsByLocation() {
+#if CUDART_VERSION >= 13000
+  cudaMemLocation Device = {cudaMemLocationTypeDevice, 0};
+  cudaMemPool_t Default, Found;
+  EXPECT_OK(cudaDeviceGetDefaultMemPool(&Default, 0));
+  EXPECT_OK(
+      cudaMemGetDefaultMemPool(&Found, &Device, cudaMemAllocationTypePinned));
+  HOLDS(Found == Default);
+  EXPECT_OK(cudaMemSetMemPool(&Device, cudaMemAllocationTypePinned, Default));
+  EXPECT_OK(cudaMemGetMemPool(&Found, &Device, cudaMemAllocationTypePinned));
+  HOLDS(Found == Default);
+#endif
+}
+
 int main() {
   allocations();
   registered();
@@ -214,5 +228,6 @@ int main() {
   linearCopies();
   pitchedCopies();
   pools();
+  poolsByLocation();
   symbols();
 }

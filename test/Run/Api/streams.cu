@@ -114,6 +114,21 @@ static void pageableCopies() {
   HOLDS(Host == 42);
 }
 
+// A copy between two host buffers is over when the call returns, pinned or not.
+static void pinnedToPinned() {
+  cudaStream_t Stream = newStream();
+  int *From = pinnedZero(), *To = pinnedZero();
+  EXPECT_OK(cudaLaunchHostFunc(
+      Stream,
+      [](void *Data) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        *static_cast<int *>(Data) = 7;
+      },
+      From));
+  EXPECT_OK(cudaMemcpyAsync(To, From, 4, cudaMemcpyHostToHost, Stream));
+  HOLDS(*To == 7);
+}
+
 static void hostFunctions() {
   cudaStream_t Stream = newStream();
   int *Number = pinnedZero();
@@ -162,6 +177,7 @@ int main() {
   perThreadStreams();
   events();
   pageableCopies();
+  pinnedToPinned();
   hostFunctions();
   properties();
   manyLaunches();
