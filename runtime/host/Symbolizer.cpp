@@ -4,59 +4,79 @@
 #include "Symbolizer.h"
 
 #include "cudasan/ABI/CPU.h"
+#include "report/LibraryFrames.h"
 
-#include <algorithm>
 #include <backtrace.h>
 #include <filesystem>
 #include <fmt/format.h>
 #include <link.h>
-#include <utility>
+#include <set>
+#include <tuple>
 
 namespace cudasan {
 namespace {
 
 void ignoreError(void *, const char *, int) {}
 
-/// libbacktrace reads the list of modules once, so a dlopen needs a new state.
-backtrace_state *currentState() {
-  static backtrace_state *State = nullptr;
-  static unsigned long long KnownLoads = 0;
-  unsigned long long Loads = 0;
+struct Module {
+  /// Empty for the program itself.
+  std::string Path;
+  uintptr_t Base;
+};
+
+/// Calls \p Visit with each loaded module, until it returns true.
+template <class Visitor> void forEachModule(Visitor Visit) {
   dl_iterate_phdr(
-      [](dl_phdr_info *Module, size_t, void *Out) {
-        *static_cast<unsigned long long *>(Out) = Module->dlpi_adds;
-        return 1;
+      [](dl_phdr_info *Info, size_t, void *Data) -> int {
+        return (*static_cast<Visitor *>(Data))(*Info);
       },
-      &Loads);
-  if (std::exchange(KnownLoads, Loads) != Loads)
-    State = backtrace_create_state(nullptr, 0, ignoreError, nullptr);
-  return State;
+      &Visit);
 }
 
-std::string moduleAndOffset(uintptr_t Address) {
-  std::pair Query(Address, fmt::format("({:#x})", Address));
-  dl_iterate_phdr(
-      [](dl_phdr_info *Module, size_t, void *Data) {
-        auto &[Wanted, Text] = *static_cast<decltype(Query) *>(Data);
-        const uintptr_t Offset = Wanted - Module->dlpi_addr;
-        for (int I = 0; I < Module->dlpi_phnum; ++I)
-          if (const auto &Segment = Module->dlpi_phdr[I];
-              Segment.p_type == PT_LOAD &&
-              Offset - Segment.p_vaddr < Segment.p_memsz) {
-            Text = fmt::format("({}+{:#x})",
-                               *Module->dlpi_name ? Module->dlpi_name
-                                                  : program_invocation_name,
-                               Offset);
-            return 1;
-          }
-        return 0;
-      },
-      &Query);
-  return Query.second;
+std::optional<Module> moduleAt(uintptr_t Address) {
+  std::optional<Module> Found;
+  forEachModule([&](const dl_phdr_info &Info) {
+    for (int I = 0; I < Info.dlpi_phnum; ++I)
+      if (const auto &Segment = Info.dlpi_phdr[I];
+          Segment.p_type == PT_LOAD &&
+          Address - Info.dlpi_addr - Segment.p_vaddr < Segment.p_memsz)
+        Found = {Info.dlpi_name, Info.dlpi_addr};
+    return Found.has_value();
+  });
+  return Found;
+}
+
+/// With the file's time, since a library may be rebuilt and loaded again.
+auto identityOf(const Module &M) {
+  std::error_code Ignored;
+  return std::tuple(M.Path, M.Base,
+                    std::filesystem::last_write_time(M.Path, Ignored));
+}
+
+/// A libbacktrace state knows the modules that were loaded when it was first
+/// used, and cannot be freed. So a new one is made only for an address in a
+/// module that the present one lacks, and not after every dlopen.
+backtrace_state *stateFor(const Module &M) {
+  static backtrace_state *State = nullptr;
+  // Reports are also made at exit, after static objects have been destroyed.
+  static auto &Known = *new std::set<decltype(identityOf(M))>;
+  if (Known.count(identityOf(M)))
+    return State;
+  Known.clear();
+  forEachModule([](const dl_phdr_info &Info) {
+    Known.insert(identityOf({Info.dlpi_name, Info.dlpi_addr}));
+    return false;
+  });
+  return State = backtrace_create_state(nullptr, 0, ignoreError, nullptr);
 }
 
 /// Appends the frames at \p Address, inlined ones first.
-void appendFrames(backtrace_state *State, uintptr_t Address, Stack &Frames) {
+void appendFrames(uintptr_t Address, Stack &Frames) {
+  const std::optional<Module> In = moduleAt(Address);
+  if (!In)
+    return Frames.push_back({"??", fmt::format("({:#x})", Address), ""});
+
+  backtrace_state *State = stateFor(*In);
   const size_t Before = Frames.size();
   backtrace_pcinfo(
       State, Address,
@@ -69,7 +89,12 @@ void appendFrames(backtrace_state *State, uintptr_t Address, Stack &Frames) {
       },
       ignoreError, &Frames);
   if (Frames.size() == Before)
-    Frames.push_back({"??", moduleAndOffset(Address), ""});
+    Frames.push_back(
+        {"??",
+         fmt::format("({}+{:#x})",
+                     In->Path.empty() ? program_invocation_name : In->Path,
+                     Address - In->Base),
+         ""});
 
   // Line tables name a function without its scope and parameters.
   backtrace_syminfo(
@@ -79,40 +104,16 @@ void appendFrames(backtrace_state *State, uintptr_t Address, Stack &Frames) {
           static_cast<Frame *>(Out)->Function = demangle(Name);
       },
       ignoreError, &Frames.back());
-}
-
-bool contains(const std::string &Text, const char *Part) {
-  return Text.find(Part) != std::string::npos;
-}
-
-bool isCudaPlumbing(const Frame &F) {
-  return contains(F.Function, "__device_stub__") ||
-         contains(F.Function, "__wrap_cuda") ||
-         std::filesystem::path(F.File).filename() == "cuda_runtime.h";
-}
-
-bool isInToolkit(const std::string &File) {
-  const size_t Include = File.rfind("/include/");
-  std::error_code Ignored;
-  return Include != std::string::npos &&
-         std::filesystem::exists(
-             File.substr(0, Include) + "/include/cuda_runtime.h", Ignored);
-}
-
-bool isLibrary(const Frame &F) {
-  return contains(F.File, "/include/c++/") || contains(F.File, "/thrust/") ||
-         contains(F.File, "/include/cccl/") ||
-         contains(F.File, "/include/cub/") || contains(F.File, "/lib/clang/") ||
-         isInToolkit(F.File);
+  for (size_t I = Before; I < Frames.size(); ++I)
+    Frames[I].InLibrary = isSystemLibrary(In->Path);
 }
 
 } // namespace
 
 Stack symbolize(const HostCall &Call) {
-  backtrace_state *State = currentState();
   Stack Frames;
   for (const uintptr_t ReturnAddress : Call.ReturnAddresses) {
-    appendFrames(State, ReturnAddress - 1, Frames);
+    appendFrames(ReturnAddress - 1, Frames);
     if (Frames.back().Function.rfind(abi::cpu::EntryPrefix, 0) == 0) {
       Frames.pop_back();
       break;
@@ -120,17 +121,16 @@ Stack symbolize(const HostCall &Call) {
     if (Frames.back().Function == "main")
       break;
   }
-  Frames.erase(Frames.begin(),
-               std::find_if_not(Frames.begin(), Frames.end(), isCudaPlumbing));
+  dropCudaFrames(Frames);
 
   std::error_code Ignored;
   const std::string Here = std::filesystem::current_path(Ignored) / "";
   for (Frame &F : Frames) {
-    F.InLibrary = isLibrary(F);
     // libbacktrace puts the build directory before absolute names too.
     if (const size_t Seam = F.File.find("//");
         Seam != std::string::npos && !std::filesystem::exists(F.File, Ignored))
       F.File.erase(0, Seam + 1);
+    F.InLibrary |= isLibraryFrame(F, Here);
     if (F.File.rfind(Here, 0) == 0) {
       F.File.erase(0, Here.size());
       F.Directory = Here;

@@ -70,6 +70,46 @@ std::vector<std::string> splitIntoScopes(std::string_view Name) {
   return Scopes;
 }
 
+/// The length of the token that starts \p Text, if it looks like brackets but
+/// is none, or else 0.
+size_t lengthOfFalseBrackets(std::string_view Text) {
+  // LLVM's demangler puts spaces round a comparison, as in `enable_if<N < 4>`.
+  for (const std::string_view Token :
+       {"(anonymous namespace)", "operator<=>", "operator<<", "operator>>",
+        "operator<", "operator>", "->", " < ", " <= ", " >= ", " << "})
+    if (startsWith(Text, Token))
+      return Token.size();
+  return 0;
+}
+
+/// Calls \p Closed with the positions of each pair of <> or (), inner pairs
+/// first, and the number of pairs around it. Returns the positions of the
+/// brackets that are left open.
+template <class Visitor>
+std::vector<size_t> forEachBracketPair(std::string_view Name, Visitor Closed) {
+  std::vector<size_t> Open;
+  for (size_t I = 0; I < Name.size(); ++I) {
+    if (const size_t Length = lengthOfFalseBrackets(Name.substr(I))) {
+      I += Length - 1;
+      continue;
+    }
+    const char C = Name[I];
+    // GCC's demangler writes a comparison as `(1)<(2)`.
+    const bool IsComparison = endsWith(Name.substr(0, I), ")") &&
+                              !endsWith(Name.substr(0, I), "operator()");
+    if ((C == '<' && !IsComparison) || C == '(')
+      Open.push_back(I);
+    // A `<` that is still open at a `)` was a comparison.
+    while (C == ')' && !Open.empty() && Name[Open.back()] == '<')
+      Open.pop_back();
+    if (!Open.empty() && C == (Name[Open.back()] == '<' ? '>' : ')')) {
+      Closed(Open.back(), I, Open.size() - 1);
+      Open.pop_back();
+    }
+  }
+  return Open;
+}
+
 } // namespace
 
 std::string demangle(const std::string &Symbol) {
@@ -85,6 +125,38 @@ std::string demangle(const std::string &Symbol) {
   const std::unique_ptr<char, void (*)(void *)> Readable(
       __cxa_demangle(Mangled.c_str(), nullptr, nullptr, nullptr), free);
   return Readable ? Readable.get() : Name;
+}
+
+std::string withBracketsClosed(std::string_view Demangled) {
+  std::string Name(Demangled);
+  if (!endsWith(Name, "..."))
+    return Name;
+  const std::vector<size_t> Open =
+      forEachBracketPair(Demangled, [](size_t, size_t, size_t) {});
+  for (auto At = Open.rbegin(); At != Open.rend(); ++At)
+    Name += Demangled[*At] == '<' ? '>' : ')';
+  return Name;
+}
+
+std::string withBracketsEmptied(std::string_view Demangled,
+                                BracketDepths Kept) {
+  constexpr size_t ShortContents = 8;
+  std::vector<std::pair<size_t, size_t>> Emptied;
+  forEachBracketPair(Demangled, [&](size_t Open, size_t Close, size_t Depth) {
+    if (Depth < (Demangled[Open] == '<' ? Kept.Angle : Kept.Round) ||
+        Close - Open - 1 <= ShortContents)
+      return;
+    while (!Emptied.empty() && Emptied.back().first > Open)
+      Emptied.pop_back();
+    Emptied.emplace_back(Open, Close);
+  });
+  std::string Name;
+  size_t From = 0;
+  for (const auto &[Open, Close] : Emptied) {
+    Name.append(Demangled, From, Open + 1 - From) += "...";
+    From = Close;
+  }
+  return Name.append(Demangled, From);
 }
 
 FunctionName::FunctionName(std::string_view Demangled) {

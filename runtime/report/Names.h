@@ -12,6 +12,18 @@ namespace cudasan {
 
 std::string demangle(const std::string &Symbol);
 
+/// The pass cuts a very long name short, and ends it with "...". This closes
+/// the brackets that are then open: `f<A<int, B...` gives `f<A<int, B...>>`.
+std::string withBracketsClosed(std::string_view Demangled);
+
+/// How many levels of brackets keep their contents: of template arguments, and
+/// of parameters. With 1 and 0, `f<A<B>>(C)` becomes `f<A<...>>(...)`.
+struct BracketDepths {
+  size_t Angle, Round;
+};
+/// Contents of a few characters, such as `<float>`, stay at any depth.
+std::string withBracketsEmptied(std::string_view Demangled, BracketDepths Kept);
+
 /// A demangled name, taken apart.
 struct FunctionName {
   explicit FunctionName(std::string_view Demangled);

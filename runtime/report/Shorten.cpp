@@ -3,8 +3,6 @@
 
 #include "Shorten.h"
 
-#include "Names.h"
-
 #include <algorithm>
 
 namespace cudasan {
@@ -27,17 +25,12 @@ std::vector<Stack *> stacksOf(Report &R) {
   return Stacks;
 }
 
-void shortenName(std::string &Name) {
-  constexpr size_t Readable = 60, Longest = 200;
-  if (Name.size() > Readable)
-    Name = FunctionName(Name).bare().substr(0, Longest) + "(...)";
-}
-
-void dropLibraryFrames(Stack &Frames) {
-  auto InLibrary = [](const Frame &F) { return F.InLibrary; };
-  if (!std::all_of(Frames.begin(), Frames.end(), InLibrary))
-    Frames.erase(std::remove_if(Frames.begin(), Frames.end(), InLibrary),
-                 Frames.end());
+/// Keeps \p Depth frames from the user's innermost outwards.
+void dropOuterFrames(Stack &Frames, size_t Depth) {
+  const auto Own = std::find_if(Frames.begin(), Frames.end(),
+                                [](const Frame &F) { return !F.InLibrary; });
+  if (static_cast<size_t>(Frames.end() - Own) > Depth)
+    Frames.resize(Own - Frames.begin() + Depth);
 }
 
 } // namespace
@@ -52,17 +45,9 @@ renderWithin(size_t Limit, Report R,
   R.Notes.push_back({"shortened so that ranks cannot interleave; log_path and "
                      "json_path keep whole reports"});
   const std::vector<Stack *> Stacks = stacksOf(R);
-  shortenName(R.Kernel);
-  for (Stack *Frames : Stacks)
-    for (Frame &F : *Frames)
-      shortenName(F.Function);
-  Text = Render(R);
-
   for (size_t Depth = 32; Depth && Text.size() > Limit; Depth /= 2) {
-    for (Stack *Frames : Stacks) {
-      dropLibraryFrames(*Frames);
-      Frames->resize(std::min(Frames->size(), Depth));
-    }
+    for (Stack *Frames : Stacks)
+      dropOuterFrames(*Frames, Depth);
     Text = Render(R);
   }
   return Text;

@@ -10,8 +10,8 @@
 
 namespace cudasan {
 
-/// Renders \p R with the least left out that keeps it within \p Limit. Template
-/// arguments go first, then libraries' frames, then the outer frames.
+/// Renders \p R, without the outer frames of its stacks if it would otherwise
+/// take more than \p Limit bytes.
 std::string
 renderWithin(size_t Limit, Report R,
              const std::function<std::string(const Report &)> &Render);

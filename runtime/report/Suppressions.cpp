@@ -31,6 +31,13 @@ struct Targets {
   void addFunction(const std::string &Demangled) {
     if (Demangled.empty())
       return;
+    if (const std::string Closed = withBracketsClosed(Demangled);
+        Closed != Demangled)
+      addSpellings(Closed);
+    addSpellings(Demangled);
+  }
+
+  void addSpellings(const std::string &Demangled) {
     const FunctionName Name(Demangled);
     Signatures.push_back(withoutSpaces(Demangled));
     for (const Spellings *Scopes : {&Name.Scopes, &Name.BareScopes}) {
@@ -57,9 +64,12 @@ struct Targets {
   }
 
   bool match(const std::string &Pattern) const {
-    // A name that is copied from a report may hold brackets of its own.
+    // A name that is copied from a report may hold brackets of its own, and
+    // has "..." for what the report left out.
+    const std::string Glob =
+        replaced(replaced(Pattern, "<...>", "<*>"), "(...)", "(*)");
     auto Matches = [&](const std::string &Name) {
-      return Name == Pattern || fnmatch(Pattern.c_str(), Name.c_str(), 0) == 0;
+      return Name == Pattern || fnmatch(Glob.c_str(), Name.c_str(), 0) == 0;
     };
     return std::any_of(Names.begin(), Names.end(), Matches) ||
            (Pattern.find('(') != std::string::npos &&
@@ -186,7 +196,7 @@ std::vector<const Suppression *> Suppressions::matching(const Bug &B) const {
 
 std::string suppressionFor(const Bug &B) {
   const Frame At = culprit(B.Sites.front());
-  const std::string Name = FunctionName(At.Function).bare();
+  const std::string Name = FunctionName(withBracketsClosed(At.Function)).bare();
   const std::string Path = pathOf(At);
   const std::string File = asPattern(Path.substr(Path.rfind('/') + 1));
   // These names are on too many stacks to tell one bug from another.
@@ -198,8 +208,9 @@ std::string suppressionFor(const Bug &B) {
   if (!File.empty())
     return fmt::format("{}:src:{}", B.Kind, File);
   if (!B.Kernel.empty())
-    return fmt::format("{}:kernel:{}", B.Kind,
-                       asPattern(FunctionName(B.Kernel).bare()));
+    return fmt::format(
+        "{}:kernel:{}", B.Kind,
+        asPattern(FunctionName(withBracketsClosed(B.Kernel)).bare()));
   return fmt::format("# this {} has no function, file or kernel", B.Kind);
 }
 

@@ -3,11 +3,13 @@
 
 #include "Report.h"
 
+#include "Fold.h"
 #include "Text.h"
 
 #include <filesystem>
 #include <fmt/format.h>
 #include <fstream>
+#include <utility>
 
 namespace cudasan {
 namespace {
@@ -16,11 +18,22 @@ std::string triple(abi::Dim3 D) {
   return fmt::format("({},{},{})", D.X, D.Y, D.Z);
 }
 
+std::string foldedRun(std::string_view Verb, const Frame &Run) {
+  return fmt::format("{}{}{} ({})\n", FoldIndent, Verb, Run.Function,
+                     counted(Run.Folded, FoldNoun));
+}
+
 std::string stack(const Stack &Frames) {
-  std::string Text;
-  for (size_t I = 0; I < Frames.size(); ++I)
-    Text += fmt::format("    #{} {} {}\n", I, Frames[I].Function,
-                        location(Frames[I]));
+  std::string Text, Called;
+  size_t Number = 0;
+  for (const Frame &F : foldStack(Frames))
+    if (!F.Folded)
+      Text += fmt::format("    #{} {} {}\n{}", Number++, F.Function,
+                          location(F), std::exchange(Called, ""));
+    else if (Number)
+      Text += foldedRun(FoldThrough, F);
+    else
+      Called = foldedRun(FoldCalled, F);
   return Text;
 }
 
@@ -71,8 +84,9 @@ std::string nameAsLaunched(std::string Kernel) {
 }
 
 std::string launch(const Report &R, const Report::Launch &L) {
-  return fmt::format("kernel {}<<<{}, {}>>>", nameAsLaunched(R.Kernel),
-                     triple(L.Grid), triple(L.Block));
+  return fmt::format("kernel {}<<<{}, {}>>>",
+                     foldName(nameAsLaunched(R.Kernel)), triple(L.Grid),
+                     triple(L.Block));
 }
 
 std::string headline(const Report &R) {
@@ -213,9 +227,10 @@ std::string renderText(const Report &R, const std::string &Prefix) {
   Text += launches(R);
   for (const std::string &Line : R.Closing)
     Text += Line + "\n";
-  return Text + fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n",
-                            nameOf(R.Kind), location(Culprit),
-                            R.Kernel.empty() ? Culprit.Function : R.Kernel);
+  return Text +
+         fmt::format("SUMMARY: CudaSanitizer: {} {} in {}\n", nameOf(R.Kind),
+                     location(Culprit),
+                     foldName(R.Kernel.empty() ? Culprit.Function : R.Kernel));
 }
 
 std::string renderTotal(const Report &R) {

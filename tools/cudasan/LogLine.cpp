@@ -3,6 +3,7 @@
 
 #include "LogLine.h"
 
+#include "report/Fold.h"
 #include "report/Text.h"
 
 #include <cctype>
@@ -106,6 +107,17 @@ std::optional<LogLine> asLineWithToolName(std::string_view Text) {
   return std::nullopt;
 }
 
+std::optional<LogLine> asFold(std::string_view Text) {
+  if (!endsWith(Text, ")"))
+    return std::nullopt;
+  size_t Start = std::min(Text.rfind(FoldCalled), Text.rfind(FoldThrough));
+  if (Start == Nowhere || !FoldedRun(Text.substr(Start)).Run.Folded)
+    return std::nullopt;
+  if (endsWith(Text.substr(0, Start), FoldIndent))
+    Start -= FoldIndent.size();
+  return splitAt(Text, Start, Role::Fold);
+}
+
 } // namespace
 
 std::optional<uint64_t> takeNumber(std::string_view &Text) {
@@ -162,6 +174,8 @@ LogLine LineClassifier::classify(std::string_view Text, size_t Number) {
   if (!Line)
     Line = asLineWithToolName(Text);
   if (!Line)
+    Line = asFold(Text);
+  if (!Line)
     Line = asFrame(Text);
   if (!Line)
     Line = splitAt(Text, 0, Role::Unknown);
@@ -179,6 +193,20 @@ Frame parseFrame(std::string_view Body) {
   Frame F = parsePlace(trimmed(Body.substr(Space)));
   F.Function = Body.substr(0, Space);
   return F;
+}
+
+FoldedRun::FoldedRun(std::string_view Body) {
+  Body = trimmed(Body);
+  IsCalled = startsWith(Body, FoldCalled);
+  Body.remove_prefix((IsCalled ? FoldCalled : FoldThrough).size());
+  const size_t Open = Body.rfind(" (");
+  if (Open == Nowhere)
+    return;
+  std::string_view Count = Body.substr(Open + 2);
+  const uint64_t Frames = takeNumber(Count).value_or(0);
+  Run.Function = Body.substr(0, Open);
+  Run.InLibrary = true;
+  Run.Folded = startsWith(trimmed(Count), FoldNoun) ? Frames : 0;
 }
 
 Summary::Summary(const LogLine &Line) {

@@ -18,6 +18,7 @@ struct LogLine {
   enum class Role : uint8_t {
     Headline, ///< `==PID==ERROR: CudaSanitizer: KIND ...`
     Frame,    ///< `    #0 FUNCTION PLACE`
+    Fold,     ///< `       ... through FUNCTION (3 library frames)`
     Source,   ///< `     12 | a[i] = 0;`
     Summary,  ///< `SUMMARY: CudaSanitizer: KIND PLACE in NAME`
     Message,  ///< Any other line that starts with `==PID==` and names the tool.
@@ -55,6 +56,16 @@ private:
 
 /// From the body of a frame's line.
 Frame parseFrame(std::string_view Body);
+
+/// From the body of a line that stands for library frames.
+struct FoldedRun {
+  explicit FoldedRun(std::string_view Body);
+
+  /// Folded is 0 if the line is no such line.
+  Frame Run;
+  /// Whether the run belongs before the frame that it is printed after.
+  bool IsCalled = false;
+};
 
 struct Summary {
   explicit Summary(const LogLine &Line);

@@ -3,6 +3,7 @@
 
 #include "Merge.h"
 
+#include "report/Fold.h"
 #include "report/Text.h"
 
 #include <algorithm>
@@ -53,6 +54,36 @@ void dropEchoes(Logs &Read) {
                                               InJson.count(Key(F));
                                      }),
                       Read.Findings.end());
+}
+
+/// What text shows of a bug's stacks, or nothing if it shows them whole.
+std::optional<std::string> foldedIdentityOf(const Finding &F) {
+  Bug Shown = {F.Kind, {}, foldName(F.Kernel)};
+  bool LacksSome = false;
+  for (const Stack &Site : F.Sites)
+    for (Frame &Kept :
+         Shown.Sites.emplace_back(F.IsFromJson ? foldStack(Site) : Site)) {
+      Kept.Directory.clear();
+      LacksSome |=
+          Kept.Folded || Kept.Function.find("...") != std::string::npos;
+    }
+  return LacksSome ? std::optional(identityOf(Shown)) : std::nullopt;
+}
+
+/// Gives a folded text report the whole stacks of a JSON record that would be
+/// printed alike, so that the two are suppressed and merged as one bug.
+void unfoldFromJson(std::vector<Finding> &Findings) {
+  std::map<std::string, std::vector<Finding *>> InText;
+  for (Finding &F : Findings)
+    if (!F.IsFromJson)
+      if (const auto Identity = foldedIdentityOf(F))
+        InText[*Identity].push_back(&F);
+  for (const Finding &Whole : Findings)
+    if (Whole.IsFromJson && !InText.empty())
+      if (const auto Alike =
+              InText.extract(foldedIdentityOf(Whole).value_or("")))
+        for (Finding *F : Alike.mapped())
+          F->Sites = Whole.Sites;
 }
 
 void applySuppressions(const Suppressions &Extra, Logs &Read) {
@@ -166,6 +197,7 @@ bool Merged::hasFailed() const {
 
 Merged merge(Logs Read, const Suppressions &Extra) {
   dropEchoes(Read);
+  unfoldFromJson(Read.Findings);
   applySuppressions(Extra, Read);
 
   Merged All;

@@ -5,6 +5,7 @@
 
 #include "Heading.h"
 #include "Prefixes.h"
+#include "report/Fold.h"
 #include "report/Text.h"
 
 #include <fmt/format.h>
@@ -65,6 +66,8 @@ public:
     for (const LogLine &Line : Lines)
       if (Line.Is == Role::Frame)
         addFrame(Line);
+      else if (Line.Is == Role::Fold)
+        addFold(Line);
       else if (Line.Is == Role::Unknown)
         addSentence(Line.Body);
       else
@@ -108,6 +111,18 @@ private:
     }
     Frames->push_back(parseFrame(Line.Body));
     print(fmt::format("    {}", trimmed(Line.Body)));
+    EndOfFrame = F.Text.size();
+    Next = {};
+  }
+
+  void addFold(const LogLine &Line) {
+    // A fold follows a frame. If a heading does, that frame's line was lost.
+    if (!Frames || Next.Is == Heading::Certainty::Known)
+      return;
+    const FoldedRun Fold(Line.Body);
+    Frames->insert(Fold.IsCalled ? Frames->begin() : Frames->end(), Fold.Run);
+    F.Text.resize(EndOfFrame);
+    print(fmt::format("{}{}", FoldIndent, trimmed(Line.Body)));
     EndOfFrame = F.Text.size();
     Next = {};
   }

@@ -79,6 +79,8 @@ void removeOtherOutput(std::vector<LogLine> &Lines,
 bool Untangler::OpenReport::canContinueWith(const LogLine &Line) const {
   if (Line.Is == Role::Frame)
     return Line.Id >= NextDepth || (HasHeading && !Line.Id);
+  if (Line.Is == Role::Fold && (!NextDepth || Lines.back().Is == Role::Source))
+    return false;
   if (Line.Is == Role::Source && Lines.back().Is == Role::Source)
     return false;
   return Line.Body != Lines.back().Body;

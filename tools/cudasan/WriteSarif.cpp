@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Merge.h"
+#include "report/Fold.h"
 #include "report/Names.h"
 #include "report/Text.h"
 
@@ -46,8 +47,9 @@ std::string sentencesOf(std::string_view Report) {
   std::string Text;
   while (!Report.empty()) {
     const std::string_view Line = takeUntil(Report, '\n');
-    const bool IsPlace = startsWith(Line, "    #") || endsWith(Line, " at:") ||
-                         Line.substr(0, 10).find(" | ") != Line.npos;
+    const bool IsPlace =
+        startsWith(Line, "    #") || startsWith(Line, FoldIndent) ||
+        endsWith(Line, " at:") || Line.substr(0, 10).find(" | ") != Line.npos;
     if (!IsPlace && !startsWith(Line, "SUMMARY: "))
       Text.append(trimmed(Line)) += '\n';
   }
@@ -121,7 +123,8 @@ private:
     Sarif Place = Sarif::object();
     if (!F.Function.empty())
       Place["logicalLocations"].push_back(
-          {{"name", FunctionName(F.Function).BareScopes.back()},
+          {{"name",
+            FunctionName(withBracketsClosed(F.Function)).BareScopes.back()},
            {"fullyQualifiedName", F.Function},
            {"kind", "function"}});
     std::string Path = pathOf(F);

@@ -1,4 +1,4 @@
 # Tests how reports are rendered, with no runtime and no device.
 cudasan_add_unit_test(report-tests
-  SOURCES ApiErrorTest.cpp
+  SOURCES ApiErrorTest.cpp FoldTest.cpp LibraryFramesTest.cpp
   LIBRARIES cudasan-report)
