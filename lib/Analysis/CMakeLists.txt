@@ -4,6 +4,9 @@ add_library(cudasan-analysis STATIC
   BarrierDivergence.cpp
   BarrierPhases.cpp
   CudaFunctions.cpp
+  FlagAccess.cpp
+  GuardBuilder.cpp
+  Guards.cpp
   InlinePTX.cpp
   IntrinsicAccesses.cpp
   LinearForm.cpp
@@ -12,6 +15,7 @@ add_library(cudasan-analysis STATIC
   PointerBase.cpp
   Reachability.cpp
   Scopes.cpp
+  SpinLoops.cpp
   StaticObject.cpp
   Subscripts.cpp
   Synchronization.cpp)

@@ -60,6 +60,7 @@ constexpr StringLiteral DeviceRuntimeApi[] = {
 bool isProvidedByCuda(const Function &F) {
   StringRef Name = F.getName();
   if (F.isIntrinsic() || Name.starts_with("__") ||
+      Name.starts_with("cudasan.") ||
       is_contained({"vprintf", "malloc", "free"}, Name))
     return true;
   Name.consume_back("_ptsz");

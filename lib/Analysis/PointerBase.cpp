@@ -105,6 +105,11 @@ std::optional<KernelArgument> kernelArgumentIn(Value *Base) {
       Arg->hasByValAttr() != (Load != nullptr) ||
       (Load && !Arg->onlyReadsMemory()))
     return std::nullopt;
+  // The host must not read beyond the struct, even if the kernel does.
+  if (Load && (Offset.isNegative() ||
+               Offset.getZExtValue() + sizeof(uint64_t) >
+                   Arg->getPassPointeeByValueCopySize(Load->getDataLayout())))
+    return std::nullopt;
   return KernelArgument(Arg->getArgNo(), Offset.getZExtValue());
 }
 

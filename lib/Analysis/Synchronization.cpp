@@ -233,7 +233,7 @@ Synchronization ofInlinePTX(CallBase &Call) {
 bool releases(const Instruction &I) {
   if (auto *Store = dyn_cast<StoreInst>(&I))
     return isReleaseOrStronger(Store->getOrdering());
-  if (I.hasMetadata(RelaxedTag))
+  if (isRelaxedAtomic(I))
     return false;
   if (auto *Update = dyn_cast<AtomicRMWInst>(&I))
     return isReleaseOrStronger(Update->getOrdering());
@@ -288,6 +288,8 @@ void tagRelaxedAtomics(Function &F) {
     if (isa<AtomicRMWInst, AtomicCmpXchgInst>(I))
       I.setMetadata(RelaxedTag, MDNode::get(F.getContext(), {}));
 }
+
+bool isRelaxedAtomic(const Instruction &I) { return I.hasMetadata(RelaxedTag); }
 
 bool isSyncThreads(const Instruction &I) {
   auto *Call = dyn_cast<IntrinsicInst>(&I);

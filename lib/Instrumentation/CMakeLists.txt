@@ -9,6 +9,7 @@ add_subdirectory(Sync)
 add_library(cudasan-instrumentation STATIC
   AddressInitializers.cpp
   DirectCalls.cpp
+  DroppedLaunches.cpp
   HostModule.cpp
   InlineChecks.cpp
   KernelSelection.cpp
@@ -16,6 +17,7 @@ add_library(cudasan-instrumentation STATIC
   ManagedVariables.cpp
   NvccDialect.cpp
   Pipeline.cpp
+  PolledFlags.cpp
   Reconvergence.cpp
   Recursion.cpp
   RegisterCap.cpp

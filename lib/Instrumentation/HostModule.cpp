@@ -3,6 +3,7 @@
 
 #include "HostModule.h"
 
+#include "DroppedLaunches.h"
 #include "Version/ObjectVersion.h"
 #include "cudasan/ABI/Checkers.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -48,6 +49,14 @@ GlobalVariable *addKeptGlobal(Module &M, Constant *Value, StringRef Name) {
   return Global;
 }
 
+/// The runtime in the same program or library sees whether \p Name exists.
+void defineForRuntime(Module &M, StringRef Name) {
+  Constant *Yes = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
+  (new GlobalVariable(M, Yes->getType(), /*isConstant=*/true,
+                      GlobalValue::WeakAnyLinkage, Yes, Name))
+      ->setVisibility(GlobalValue::HiddenVisibility);
+}
+
 void recordFilters(Module &M, StringRef Flag, ArrayRef<KernelSpec> Specs,
                    ArrayRef<StringRef> Kernels) {
   std::vector<KernelSpec> Alternatives;
@@ -90,16 +99,15 @@ void skipUnconfiguredLaunches(Module &M) {
 
 void instrumentHostModule(Module &M, const Options &Opts) {
   skipUnconfiguredLaunches(M);
+  announceDroppedLaunches(M);
   const SmallVector<StringRef> Kernels = kernelNames(M);
   recordFilters(M, "-fsanitize-cuda-kernel=", Opts.Kernels.Included, Kernels);
   recordFilters(M, "-fsanitize-cuda-kernel-exclude=", Opts.Kernels.Excluded,
                 Kernels);
-  if (Opts.ChecksInit && !Kernels.empty()) {
-    Constant *Yes = ConstantInt::get(Type::getInt8Ty(M.getContext()), 1);
-    (new GlobalVariable(M, Yes->getType(), /*isConstant=*/true,
-                        GlobalValue::WeakAnyLinkage, Yes, abi::PoisonsName))
-        ->setVisibility(GlobalValue::HiddenVisibility);
-  }
+  if (Opts.ChecksInit && !Kernels.empty())
+    defineForRuntime(M, abi::PoisonsName);
+  if (Opts.ChecksRaces && !Kernels.empty())
+    defineForRuntime(M, abi::ChecksRacesName);
   if (Opts.RequireHostRuntime && !Kernels.empty())
     addKeptGlobal(M,
                   M.getOrInsertGlobal(std::string(abi::HostRuntimePrefix) +

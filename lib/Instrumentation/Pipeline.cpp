@@ -3,6 +3,7 @@
 
 #include "Pipeline.h"
 
+#include "Analysis/Synchronization.h"
 #include "DirectCalls.h"
 #include "HostModule.h"
 #include "InlineChecks.h"
@@ -29,6 +30,7 @@
 #include "Instrumentation/Sync/CheckBarriers.h"
 #include "KernelSelection.h"
 #include "LibraryCalls.h"
+#include "PolledFlags.h"
 #include "Reconvergence.h"
 #include "Recursion.h"
 #include "RegisterCap.h"
@@ -96,6 +98,7 @@ struct MarkPass : Stage<MarkPass> {
     selectKernels(M, State->Opts);
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
+    for_each(M, tagRelaxedAtomics);
     if (State->Opts.hasFindings())
       prepareForFindings(M, *State);
     for (Function &F : make_filter_range(M, isChecked))
@@ -209,6 +212,7 @@ struct BindPass : Stage<BindPass> {
           (isChecked(F) && concernsFindings(F, State->Opts)))
         WithChecks.push_back(&F);
     }
+    recordPolledFlags(M, Analyses, *State);
     tagEscapingVariables(M, *State);
     for (Function &Kernel : make_filter_range(M, isCheckedKernel))
       recordArgumentUses(Kernel, Analyses, *State);
@@ -303,7 +307,7 @@ struct EmitPass : Stage<EmitPass> {
     passTraces(M, *State);
     for (Function &Kernel : make_filter_range(M, isCheckedKernel))
       inlineThreadChecks(Kernel, Analyses, *State);
-    BoundedEntry::finish(Entries);
+    BoundedEntry::finish(Entries, *State);
     Constant *Globals = listOfGlobals(M, *State);
     runtime::finish(M, State->Sites, Globals, State->Opts);
 

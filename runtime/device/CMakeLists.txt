@@ -11,8 +11,8 @@ add_custom_command(
           -I${PROJECT_SOURCE_DIR}/include -emit-llvm -c
           ${CMAKE_CURRENT_SOURCE_DIR}/Runtime.cpp -o ${bitcode}
   DEPENDS Runtime.cpp Barriers.h Cells.h Conflicts.h FaultKind.h Faults.h Hardware.h
-          Heap.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h Thread.h
-          Variables.h
+          Heap.h Keys.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h
+          Thread.h Variables.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Checkers.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Core.h
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -5,10 +5,9 @@
 #define CUDASAN_RUNTIME_DEVICE_FAULTS_H
 
 #include "FaultKind.h"
+#include "Keys.h"
 
 namespace cudasan::device {
-
-constexpr uint64_t Mixer = 0x9E3779B97F4A7C15;
 
 inline Global<abi::FaultRecords> *faultRecords() {
   return globalPointer<abi::FaultRecords>(__cudasan_context.Faults);

@@ -55,13 +55,6 @@ inline bool follows(const Thread &Self, abi::Accessor Own,
           Own.WarpClock == Thread::LastWarpClock);
 }
 
-/// Later for a later launch, and within one for a later barrier.
-inline uint64_t momentOf(uint64_t Replay, uint64_t Grid, uint32_t Barriers) {
-  constexpr unsigned BarrierBits = 16, GridBits = 26;
-  return (Replay << GridBits | Grid % (1U << GridBits)) << BarrierBits |
-         __builtin_elementwise_min(Barriers, (1U << BarrierBits) - 1);
-}
-
 inline Global<uint64_t> &latest(const Progress &Self, uint64_t Block,
                                 uint32_t Kind) {
   auto &Entries = Self.tables()->Handoffs;
@@ -76,8 +69,9 @@ inline void noteHandoffs(Thread &Self, uint32_t Kinds) {
   Self.Noted |= Kinds;
   // Another thread of the block may have started after a graph's launch.
   const uint64_t Replay = current(Self.tables()->Replays.Begin);
-  const uint64_t Now = momentOf(__builtin_elementwise_max(Replay, Self.Replay),
-                                Self.Grid, Self.Barriers);
+  const uint64_t Now = __builtin_elementwise_max(
+      momentOf(Replay, Self.Grid, Self.Barriers),
+      momentOf(Self.Replay, Self.Grid, Self.Barriers));
 #pragma nounroll
   for (; Kinds; Kinds &= Kinds - 1)
     if (auto &Entry = latest(Self, Self.Block, __builtin_ctz(Kinds));

@@ -40,7 +40,7 @@ public:
   };
 
   RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
-      : Self(Self), Made(Made), Count(Self.tables()->RaceCells),
+      : Self(Self), Made(Made), Count(Self.RaceCells),
         Own{Self.Index,    Self.Block,     static_cast<uint64_t>(Kind),
             Self.Barriers, Self.WarpClock, Value},
         Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
@@ -116,7 +116,7 @@ private:
     const bool Fits = Site >> (SiteBits - 1) == Site >> 63;
     Key = Hash >> SiteBits << SiteBits |
           (Fits ? Site & ((1 << SiteBits) - 1) : 0);
-    Written = globalPointer<abi::Cell>(Self.tables()->RaceShadow) + Index;
+    Written = globalPointer<abi::Cell>(Self.RaceShadow) + Index;
     CellBit = 1U << Index % 32;
   }
 
@@ -284,7 +284,7 @@ private:
 
 inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
                       uint32_t Value) {
-  if (!Made.Size || !Self.tables()->RaceShadow)
+  if (!Made.Size || !Self.RaceShadow)
     return;
   const auto *Pointer = reinterpret_cast<const void *>(Made.Address);
   if (!Made.InShared || !__nvvm_isspacep_shared(Pointer)) {

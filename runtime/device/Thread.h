@@ -14,11 +14,6 @@ namespace cudasan::device {
 
 constexpr uint32_t WarpSize = 32;
 
-inline uint64_t mix(uint64_t Seed, uint64_t Word) {
-  Seed = (Seed ^ Word) * Mixer;
-  return (Seed ^ Seed >> 29) * Mixer;
-}
-
 inline uint64_t gridId() {
   uint64_t Id = 0;
   asm("mov.u64 %0, %%gridid;" : "=l"(Id));
@@ -92,17 +87,27 @@ struct Thread : Progress {
     // Volatile loads would have every warp queue for one line of the L2 cache.
     State = deviceState() ? deviceState()->Checkers : 0;
     Replay = State ? tables()->Replays.Begin : 0;
-    if (State && tables()->IsOff)
-      State = 0;
+    readRaceShadow();
     LaunchKey = Key;
     Sites = reinterpret_cast<uint64_t>(&__cudasan_sites);
     Grid = gridId();
-    Launch = mix(mix(0, Grid), Replay);
+    Launch = launchHash(Replay, Grid);
     Block = blockNumber();
     Index = threadNumber();
     Barriers = BlockBarriers = BarrierSite = WarpClock = KnownLanes =
         WrittenCells = CopyCount = CommittedGroups = Noted = HasExchanged =
             AwaitsCluster = 0;
+  }
+
+  /// The host may replace the shadow at any time, and writes its size first.
+  /// Adding the shadow's lowest bits, which are 0, to the address of the second
+  /// load orders the two loads without a fence.
+  void readRaceShadow() {
+    RaceShadow = State ? tables()->RaceShadow : 0;
+    RaceCells = RaceShadow ? globalPointer<abi::CheckerState>(
+                                 State + RaceShadow % alignof(abi::Cell))
+                                 ->RaceCells
+                           : 0;
   }
 
   void passBarrier() {
@@ -112,8 +117,11 @@ struct Thread : Progress {
   }
 
   uint64_t Launch; ///< A hash of Grid and Replay.
-  uint64_t Block;
+  /// Those of abi::CheckerState, as they were when the thread started.
+  uint64_t RaceShadow;
+  uint32_t RaceCells;
   uint32_t Index;
+  uint64_t Block;
   /// Barriers, without the waits for its cluster. Only this count is the same
   /// for all threads at one __syncthreads.
   uint32_t BlockBarriers;

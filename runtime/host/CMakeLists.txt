@@ -14,7 +14,6 @@ configure_file(${backtrace_header} include/backtrace.h COPYONLY)
 add_library(cudasan-host-core OBJECT
   Adoption.cpp
   BiasedPointers.cpp
-  BoundedEntries.cpp
   Context.cpp
   Diagnosis.cpp
   Heap.cpp
@@ -56,6 +55,7 @@ target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers cudasan
 add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp NvidiaDriver.cpp WrapGpu.cpp)
 target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
 
+add_subdirectory(Core)
 add_subdirectory(Faults)
 add_subdirectory(Pools)
 add_subdirectory(Ranges)

@@ -46,20 +46,18 @@ std::optional<CheckedKernel> Context::attach(void *Function,
   }
   Gpu->finishWrites();
 
-  abi::KernelInfo Info;
-  const uint64_t Address =
-      Gpu->findVariable(Function, (abi::KernelInfoPrefix + Name).c_str());
-  if (!Address || !Gpu->read(&Info, Address, sizeof Info) ||
-      Info.Version != abi::Version)
+  size_t Size = 0;
+  const uint64_t Address = Gpu->findVariable(
+      Function, (abi::KernelInfoPrefix + Name).c_str(), &Size);
+  std::string Bytes(Size, '\0');
+  if (!Address || !Gpu->read(Bytes.data(), Address, Size))
+    return std::nullopt;
+  std::optional<KernelDescription> Info = KernelDescription::read(Bytes, Name);
+  if (!Info)
     return std::nullopt;
   if (Gpu->findVariable(Function, abi::HeapName))
-    Info.Flags |= abi::KernelInfo::UsesHeap;
-  return CheckedKernel{
-      Info, Function,
-      readUses(readText(Function, abi::KernelUsesPrefix + Name)),
-      BoundedEntry::allIn(readText(Function, abi::KernelEntriesPrefix + Name),
-                          Name),
-      stackGrowthOf(Function, Name, Info)};
+    Info->Flags |= abi::KernelInfo::UsesHeap;
+  return CheckedKernel{*Info, Function, stackGrowthOf(Function, Name, *Info)};
 }
 
 unsigned Context::stackGrowthOf(void *Function, const std::string &Name,

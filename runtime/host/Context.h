@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_CONTEXT_H
 #define CUDASAN_RUNTIME_HOST_CONTEXT_H
 
-#include "BoundedEntries.h"
+#include "Core/KernelDescription.h"
 #include "Faults/CheckerTables.h"
 #include "Faults/FaultChannel.h"
 #include "Faults/FaultText.h"
@@ -16,10 +16,8 @@
 
 namespace cudasan {
 
-struct CheckedKernel : abi::KernelInfo {
+struct CheckedKernel : KernelDescription {
   void *Function;
-  std::vector<ArgumentUse> Uses;
-  std::vector<BoundedEntry> Entries;
   /// See abi::StackGrowthPrefix. It is 0 if the kernel cannot recurse.
   unsigned StackGrowth = 0;
 };

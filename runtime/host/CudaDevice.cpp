@@ -180,14 +180,15 @@ public:
     driver().cuCtxSynchronize();
   }
 
-  uint64_t findVariable(void *Function, const char *Name) override {
+  uint64_t findVariable(void *Function, const char *Name,
+                        size_t *Size) override {
     const BesideCaptures Scope(Context);
     CUmodule Module = nullptr;
     CUdeviceptr Address = 0;
     const bool Found =
         driver().cuFuncGetModule(&Module, static_cast<CUfunction>(Function)) ==
             CUDA_SUCCESS &&
-        driver().cuModuleGetGlobal(&Address, nullptr, Module, Name) ==
+        driver().cuModuleGetGlobal(&Address, Size, Module, Name) ==
             CUDA_SUCCESS;
     return Found ? Address : 0;
   }

@@ -89,7 +89,8 @@ public:
   virtual void synchronize() = 0;
 
   /// A variable of the module that holds \p Function.
-  virtual uint64_t findVariable(void *Function, const char *Name) = 0;
+  virtual uint64_t findVariable(void *Function, const char *Name,
+                                size_t *Size = nullptr) = 0;
   /// Loads another kernel of that module, which may wait for those that are
   /// running. Returns a handle that the launch functions take, or null.
   virtual void *loadKernel(void *Function, const char *Name) = 0;

@@ -5,7 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_EVENTS_H
 
 #include "AllocationTable.h"
-#include "BoundedEntries.h"
+#include "Core/BoundedEntries.h"
 #include "HostCall.h"
 #include "cudasan/ABI/Core.h"
 

@@ -97,6 +97,9 @@ extern "C" void __cudasan_stepped_back(uint64_t Address) {
     Started->pointerSteppedBack(Address);
 }
 
+/// See abi::LaunchResultDroppedName.
+extern "C" void __cudasan_launch_result_dropped(int) {}
+
 // The first call comes from a constructor, and the loader runs one at a time.
 Events &cudasan::events() {
   if (!ProcessRuntime)

@@ -232,10 +232,6 @@ void Runtime::launchingGraph(const HostCall &Call, const void *Executable,
   if (Context *In = Queues.contextOf(Stream)) {
     In->Stacks.regrow();
     In->Checkers.launchingGraph(Stream);
-    if (GraphsMayLoop && In->Checkers.turnOff())
-      Output.warn(
-          "graphs with conditional nodes may repeat a kernel unseen, so races "
-          "and the places of barriers go unchecked from here on");
   }
   Replays.launching(Calls.intern(Call), Executable, Stream, Held);
   Memory.flushShadows();

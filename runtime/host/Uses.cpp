@@ -61,7 +61,8 @@ std::vector<Use> usesOf(const CheckedKernel &Kernel, void *const *Arguments,
     Use &New = Uses.emplace_back(Use{Pointer, Launch});
     const auto Access =
         std::find_if(Kernel.Uses.begin(), Kernel.Uses.end(), [&](auto &Each) {
-          return pointerAt(Each, Arguments) == Pointer;
+          return pointerAt(Each, Arguments) == Pointer &&
+                 Each.isReached(Launch.Grid, Launch.Block, Arguments);
         });
     const Allocation *Holder = Allocations.containing(Pointer);
     New.IsCertain =

@@ -13,10 +13,6 @@
 
 namespace cudasan::abi {
 
-/// Followed by a kernel's name: a 32-bit length, then for each bounded entry an
-/// EntryHeader, its RootPlaces and its RangeRequests.
-constexpr char KernelEntriesPrefix[] = "__cudasan_entries_";
-
 /// What an entry takes for granted of every root.
 enum class EntryKind : uint32_t {
   /// It is null or starts a padded allocation, so a failed check is final.

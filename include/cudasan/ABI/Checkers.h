@@ -14,6 +14,8 @@ constexpr char CheckersName[] = "__cudasan_checkers",
                RacesName[] = "__cudasan_races";
 /// Defined by a host object whose kernels look for Poison.
 constexpr char PoisonsName[] = "__cudasan_poisons";
+/// Defined by a host object whose kernels need the race shadow.
+constexpr char ChecksRacesName[] = "__cudasan_checks_races";
 
 /// The text of a Field::Finding.
 enum class Finding : char {
@@ -31,7 +33,7 @@ constexpr uint32_t Poison = 0x7FF3A5C9;
 constexpr uint32_t CertainFlag = 1U << 31;
 
 /// The pass reserves this much of a thread's stack for the device runtime.
-constexpr size_t ThreadStateSize = 256;
+constexpr size_t ThreadStateSize = 272;
 
 /// What may order accesses of threads that share no barrier.
 enum Handoff : uint8_t {
@@ -98,10 +100,15 @@ struct WarpWaits {
 static_assert(sizeof(WarpWaits) == 528);
 
 struct CheckerState {
-  /// Begin counts launches of graphs, whose kernels keep their grid ids.
+  /// A graph's kernels keep their grid ids, so Begin tells their runs apart.
+  /// The host writes `n << 32` before the n-th launch of a graph, and adds 1
+  /// after each round of a while node. A change in either half alone gives new
+  /// keys to race cells, barrier meetings and hand-offs. End is unused.
   Bounds Replays;
-  /// Set once launches can no longer be told apart.
-  uint64_t IsOff;
+  /// The address of the shadow, aligned for a Cell, or 0. Each thread reads
+  /// this and then RaceCells once, as it starts. So the host may change them
+  /// while kernels run. To take the shadow away, it writes 0 here, waits for
+  /// running kernels, and frees it. To give one, it writes RaceCells first.
   uint64_t RaceShadow;
   /// In each half of a plane; a power of two.
   uint32_t RaceCells;

@@ -25,7 +25,8 @@ constexpr char HostRuntimePrefix[] = "__cudasan_runtime_";
 /// name in global memory where the constant bank may be full.
 constexpr char ConstantContextName[] = "__cudasan_context_v1";
 constexpr char GlobalContextName[] = "__cudasan_global_context_v1";
-/// Followed by a checked kernel's mangled name, names its KernelInfo.
+/// Followed by a checked kernel's mangled name, names its description, which
+/// starts with a KernelInfo. Kernel.h has the rest.
 constexpr char KernelInfoPrefix[] = "__cudasan_kernel_";
 /// Defined by a separately compiled file that has a recursion, which kernels of
 /// other files may reach.
@@ -45,9 +46,6 @@ constexpr char HeapName[] = "__cudasan_heap";
 constexpr char UncheckedHeapName[] = "__cudasan_unchecked_heap";
 /// Defined by a file whose checks recover.
 constexpr char RecoveryName[] = "__cudasan_recovery";
-/// Followed by a kernel's name: a 32-bit length, and fields that tell which
-/// pointers among its arguments it is all but sure to use, and where.
-constexpr char KernelUsesPrefix[] = "__cudasan_uses_";
 /// The host section that holds FilterRecords.
 constexpr char FilterSection[] = "cudasan_filters";
 
@@ -187,9 +185,8 @@ enum class Field : char {
   Size = 'Z',      ///< Of the access, where the record does not have it.
   Call = 'C',      ///< malloc or free; its frames follow.
   Name = 'N',      ///< Of a view.
-  Use = 'U',      ///< argument:offset, of the pointer that the next frame uses.
-  Function = 'F', ///< Starts a frame; frames run from the inside out.
-  File = 'P',     ///< Opens from the directory in which the compiler ran.
+  Function = 'F',  ///< Starts a frame; frames run from the inside out.
+  File = 'P',      ///< Opens from the directory in which the compiler ran.
   Directory = 'D', ///< What File is relative to.
   Position = 'L',  ///< line:column.
   Library = 'S',   ///< The frame is in the compiler's or the toolkit's headers.
@@ -297,6 +294,11 @@ constexpr uint32_t biasSlot(uint64_t Address) {
 constexpr char SteppedBackName[] = "__cudasan_stepped_back";
 constexpr uint64_t AllocationAlignment = 256;
 
+/// Host code calls this with the `int` status of a failed launch call whose
+/// result it discards, as the stub behind `<<<>>>` does. The status is a
+/// cudaError_t or a CUresult.
+constexpr char LaunchResultDroppedName[] = "__cudasan_launch_result_dropped";
+
 /// What device code may write in device memory.
 struct DeviceState {
   uint64_t UnknownChecks;
@@ -342,7 +344,16 @@ constexpr size_t UncheckedReasons = sizeof UncheckedNames / sizeof(char *);
 
 /// A checked kernel. Counts are of the accesses in its source and its callees'.
 struct KernelInfo {
-  enum : uint32_t { Recurses = 1, UsesHeap = 2, ChecksGlobalRaces = 4 };
+  enum : uint32_t {
+    Recurses = 1,
+    UsesHeap = 2,
+    ChecksGlobalRaces = 4,
+    /// It may set a flag in global memory that the host or another kernel
+    /// polls, as `*(volatile int *)flag = 1` does.
+    MaySignal = 8,
+    /// It may spin on such a flag, as `while (!*(volatile int *)flag);` does.
+    MayWait = 16,
+  };
   uint32_t Flags;
   uint32_t Checked;
   uint32_t ProvenSafe;

@@ -97,11 +97,6 @@ Value *emitRoot(IRBuilderBase &Builder, Function &F, abi::RootPlace Place) {
           commonAlignment(Arg->getParamAlign().valueOrOne(), Place.Offset)));
 }
 
-template <class T> void append(std::string &Bytes, ArrayRef<T> Values) {
-  Bytes.append(reinterpret_cast<const char *>(Values.data()),
-               Values.size() * sizeof(T));
-}
-
 using ArgumentSet = SmallSetVector<KernelArgument, 8>;
 
 void addLookedUpArguments(Function &Kernel, ArgumentSet &Arguments) {
@@ -323,28 +318,22 @@ Value *BoundedEntry::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
 }
 
 std::string BoundedEntry::description() const {
-  std::string Bytes;
-  append<abi::EntryHeader>(
-      Bytes,
-      abi::EntryHeader{Kind, static_cast<uint32_t>(Kernel->arg_size()),
-                       static_cast<uint32_t>(Roots.size()),
-                       static_cast<uint32_t>(Ranges.size()), WrittenRoots});
-  append<abi::RootPlace>(Bytes, Roots);
-  append<abi::RangeRequest>(Bytes, Ranges);
-  return Bytes;
+  return bytesOf(abi::EntryHeader{
+             Kind, static_cast<uint32_t>(Kernel->arg_size()),
+             static_cast<uint32_t>(Roots.size()),
+             static_cast<uint32_t>(Ranges.size()), WrittenRoots}) +
+         bytesOfEach(Roots) + bytesOfEach(Ranges);
 }
 
-void BoundedEntry::finish(MutableArrayRef<BoundedEntry> Entries) {
-  MapVector<Function *, std::string> Descriptions;
+void BoundedEntry::finish(MutableArrayRef<BoundedEntry> Entries,
+                          ModuleState &State) {
   for (BoundedEntry &E : Entries) {
     setSlotCount(*E.Copy->getArg(E.Kernel->arg_size()),
                  FirstRootSlot + E.Roots.size() + E.Ranges.size());
     E.Copy->setName(
         abi::entryName(E.Kernel->getName(), E.Kind, E.description()));
-    Descriptions[E.Kernel] += E.description();
+    State.Descriptions[E.Kernel->getName()].Entries.push_back(E.description());
   }
-  for (const auto &[Kernel, Bytes] : Descriptions)
-    emitTextForHost(*Kernel, abi::KernelEntriesPrefix, Bytes);
 }
 
 } // namespace cudasan

@@ -41,7 +41,8 @@ public:
 
   /// Once all checks are code: names \p Entries, and describes them to the
   /// host.
-  static void finish(llvm::MutableArrayRef<BoundedEntry> Entries);
+  static void finish(llvm::MutableArrayRef<BoundedEntry> Entries,
+                     ModuleState &State);
 
 private:
   BoundedEntry(llvm::Function &Kernel, abi::EntryKind Kind,

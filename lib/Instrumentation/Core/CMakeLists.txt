@@ -4,12 +4,14 @@ add_library(cudasan-instrument-core STATIC
   Findings.cpp
   HeapCalls.cpp
   HiddenArguments.cpp
+  HostHook.cpp
   IndexCheck.cpp
   KernelInfo.cpp
   Marker.cpp
   ModuleState.cpp
   ProductFusion.cpp
   Resources.cpp
+  ScratchCopy.cpp
   SiteTable.cpp
   SourceFrames.cpp
   StorePins.cpp

@@ -29,8 +29,6 @@ void prepareForFindings(Module &M, ModuleState &State) {
           isIgnored(F, Opts.Ignored.forChecker(Section)) << Bit;
     if (SeesAccesses)
       F.addFnAttr(Attribute::SanitizeThread);
-    if (Opts.ChecksRaces)
-      tagRelaxedAtomics(F);
     for (Instruction &I : make_filter_range(instructions(F), isSyncThreads))
       if (Opts.ChecksSync)
         cast<CallBase>(I).setCannotMerge();

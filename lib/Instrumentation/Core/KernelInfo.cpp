@@ -6,6 +6,8 @@
 #include "Analysis/Reachability.h"
 #include "DeviceRuntime.h"
 #include "cudasan/ABI/Checkers.h"
+#include "cudasan/ABI/Kernel.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
@@ -52,10 +54,6 @@ Value *emitWord(IRBuilderBase &Builder, Argument &Arg, unsigned Offset) {
       Offset ? Builder.CreateLShr(Bits, Offset * CHAR_BIT) : Bits, Word);
 }
 
-template <class T> std::string bytesOf(const T &Value) {
-  return {reinterpret_cast<const char *>(&Value), sizeof Value};
-}
-
 void defineWords(Module &M, const Twine &Name, std::string Bytes) {
   Bytes.resize(alignTo(Bytes.size(), WordSize));
   Constant *Words = ConstantDataArray::getRaw(Bytes, Bytes.size() / WordSize,
@@ -95,7 +93,9 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
   for (Function &Kernel : M) {
     if (!isCheckedKernel(Kernel) || isBoundedEntry(Kernel))
       continue;
+    const DescriptionParts Parts = State.Descriptions.lookup(Kernel.getName());
     abi::KernelInfo Info = {};
+    Info.Flags = Parts.Flags;
     if (Calls.mayRecurse(&Kernel))
       Info.Flags |= abi::KernelInfo::Recurses;
     if (any_of(Calls.from(&Kernel), runtime::managesHeap))
@@ -106,7 +106,13 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
     for (const Argument &Arg : hashedArguments(Kernel))
       Info.HashedBytes[Arg.getArgNo()] = hashedBytes(Arg);
 
-    defineWords(M, abi::KernelInfoPrefix + Kernel.getName(), bytesOf(Info));
+    const abi::DescriptionHeader Header = {
+        static_cast<uint32_t>(Kernel.arg_size()),
+        static_cast<uint32_t>(Parts.Uses.size()),
+        static_cast<uint32_t>(Parts.Entries.size())};
+    defineWords(M, abi::KernelInfoPrefix + Kernel.getName(),
+                bytesOf(Info) + bytesOf(Header) + join(Parts.Uses, "") +
+                    join(Parts.Entries, ""));
   }
   if (hasUncheckedHeapCalls(M))
     defineForHost(M, abi::UncheckedHeapName);

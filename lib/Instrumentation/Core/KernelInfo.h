@@ -9,7 +9,15 @@
 
 namespace cudasan {
 
-/// Defines an abi::KernelInfo for each checked kernel.
+template <class Record> std::string bytesOf(const Record &Value) {
+  return {reinterpret_cast<const char *>(&Value), sizeof Value};
+}
+template <class List> std::string bytesOfEach(const List &Records) {
+  return {reinterpret_cast<const char *>(Records.data()),
+          Records.size() * sizeof Records[0]};
+}
+
+/// Defines each checked kernel's description; see cudasan/ABI/Kernel.h.
 void emitKernelInfo(llvm::Module &M, const ModuleState &State);
 
 /// Defines a variable whose presence alone tells the host runtime something.

@@ -62,6 +62,14 @@ struct SourceFunction {
   unsigned IgnoredBy = 0;
 };
 
+/// The parts of a kernel's description that stages find before the last one.
+struct DescriptionParts {
+  /// Some of abi::KernelInfo::Flags.
+  uint32_t Flags = 0;
+  /// The bytes of each; see cudasan/ABI/Kernel.h.
+  std::vector<std::string> Uses, Entries;
+};
+
 struct ModuleState {
   Options Opts;
   /// False for a host module, and for one that is already instrumented.
@@ -76,6 +84,8 @@ struct ModuleState {
   llvm::DenseMap<const llvm::DISubprogram *, unsigned> FunctionBySubprogram;
   /// For each checked kernel, the functions that its source reaches.
   llvm::StringMap<std::vector<unsigned>> KernelFunctions;
+  /// By the kernel's name.
+  llvm::StringMap<DescriptionParts> Descriptions;
 
   SiteTable Sites;
   llvm::DenseMap<const llvm::DILocation *, SiteTable::Chain> FramesByLocation;

@@ -33,13 +33,6 @@ SiteTable::Chain SiteTable::prepend(abi::Field Kind, const Twine &Text,
   return Index->second;
 }
 
-std::string SiteTable::spell(Chain Text) const {
-  std::string Fields;
-  for (; Text; Text = Nodes[Text].Next)
-    Fields.append(&Strings[Nodes[Text].String]).push_back('\0');
-  return Fields;
-}
-
 unsigned SiteTable::addCallSite(Chain Frames) {
   CallSites.push_back(Frames);
   return CallSites.size() - 1;

@@ -25,9 +25,6 @@ public:
   /// The chain with one field in front of \p Rest.
   Chain prepend(abi::Field Kind, const llvm::Twine &Text, Chain Rest = 0);
 
-  /// The fields of \p Text, as a fault record would hold them.
-  std::string spell(Chain Text) const;
-
   /// Returns the digit that stands for the call in a call path.
   unsigned addCallSite(Chain Frames);
   /// The width of a digit, once every call site is in.

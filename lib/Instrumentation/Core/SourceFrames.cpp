@@ -3,6 +3,7 @@
 
 #include "SourceFrames.h"
 
+#include "cudasan/ABI/Libraries.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -18,19 +19,22 @@ namespace {
 /// Templates can run to pages, and a whole stack has to fit the fault record.
 constexpr size_t LongestName = 1000;
 
-SiteTable::Chain prependFunction(StringRef MangledName, SiteTable::Chain Rest,
-                                 SiteTable &Sites) {
+std::string readableName(StringRef MangledName) {
   std::string Name = demangle(sourceSymbolOf(MangledName));
   if (Name.size() > LongestName)
     Name.replace(LongestName, std::string::npos, "...");
-  return Sites.prepend(abi::Field::Function, Name, Rest);
+  return Name;
+}
+
+SmallString<256> absolutePathOf(const DIFile &File) {
+  SmallString<256> Path(File.getFilename());
+  sys::path::make_absolute(File.getDirectory(), Path);
+  return Path;
 }
 
 bool hasLibraryPath(const DIFile &File, const Options &Opts) {
-  SmallString<256> Path(File.getFilename());
-  sys::path::make_absolute(File.getDirectory(), Path);
-  if (Path.str().contains("/lib/clang/") ||
-      Path.str().contains("/include/c++/"))
+  const SmallString<256> Path = absolutePathOf(File);
+  if (abi::isCompilerHeader(Path.str()))
     return true;
   // A toolkit's headers are often reached through links.
   SmallString<256> Toolkit, Real;
@@ -41,11 +45,21 @@ bool hasLibraryPath(const DIFile &File, const Options &Opts) {
          Real.starts_with((Toolkit + "/").str());
 }
 
-/// Adds a path that opens from the directory in which the compiler ran. Clang
+/// Whether reports fold the frame. That is so of more libraries than those of
+/// isLibraryHeader(), in which some checks are left out.
+bool isLibraryFrame(const DILocation &Location, ModuleState &State) {
+  const DIFile *File = Location.getFile();
+  const DICompileUnit *Unit = Location.getScope()->getSubprogram()->getUnit();
+  return isLibraryHeader(File, State) ||
+         (File && Unit &&
+          abi::isLibrarySource(absolutePathOf(*File).c_str(),
+                               Unit->getDirectory().str()));
+}
+
+/// Sets a path that opens from the directory in which the compiler ran. Clang
 /// splits an absolute path where it parts from that directory: compiled in
 /// /app/build, /app/src/a.cu becomes src/a.cu in /app. Such a path is rejoined.
-SiteTable::Chain prependPath(const DILocation &Location, SiteTable::Chain Rest,
-                             SiteTable &Sites) {
+void setPath(SourceFrame &Frame, const DILocation &Location) {
   SmallString<256> File(Location.getFilename());
   StringRef Directory = Location.getDirectory();
   const DICompileUnit *Unit = Location.getScope()->getSubprogram()->getUnit();
@@ -54,27 +68,34 @@ SiteTable::Chain prependPath(const DILocation &Location, SiteTable::Chain Rest,
     sys::path::make_absolute(Directory, File);
     Directory = "";
   }
-  return Sites.prepend(abi::Field::File, File,
-                       Sites.prepend(abi::Field::Directory, Directory, Rest));
+  Frame.File = File.str();
+  Frame.Directory = Directory;
 }
 
-SiteTable::Chain prependFrame(const DILocation *Location,
-                              SiteTable::Chain Chain, ModuleState &State) {
-  SiteTable &Sites = State.Sites;
-  if (isLibraryHeader(Location->getFile(), State))
-    Chain = Sites.prepend(abi::Field::Library, "", Chain);
-  Chain = Sites.prepend(
-      abi::Field::Position,
-      Twine(Location->getLine()) + ":" + Twine(Location->getColumn()), Chain);
-  Chain = prependPath(*Location, Chain, Sites);
-
+SourceFrame frameAt(const DILocation &Location, ModuleState &State) {
   // Line tables have no linkage names, and so no scopes or parameters.
-  const DISubprogram *Subprogram = Location->getScope()->getSubprogram();
+  const DISubprogram *Subprogram = Location.getScope()->getSubprogram();
   const auto Source = State.FunctionBySubprogram.find(Subprogram);
-  return prependFunction(Source != State.FunctionBySubprogram.end()
-                             ? State.Functions[Source->second].MangledName
-                             : Subprogram->getName(),
-                         Chain, Sites);
+  SourceFrame Frame = {
+      readableName(Source != State.FunctionBySubprogram.end()
+                       ? State.Functions[Source->second].MangledName
+                       : Subprogram->getName())};
+  setPath(Frame, Location);
+  Frame.Line = Location.getLine();
+  Frame.Column = Location.getColumn();
+  Frame.InLibrary = isLibraryFrame(Location, State);
+  return Frame;
+}
+
+SiteTable::Chain prependFrame(const SourceFrame &Frame, SiteTable::Chain Chain,
+                              SiteTable &Sites) {
+  if (Frame.InLibrary)
+    Chain = Sites.prepend(abi::Field::Library, "", Chain);
+  Chain = Sites.prepend(abi::Field::Position,
+                        Twine(Frame.Line) + ":" + Twine(Frame.Column), Chain);
+  Chain = Sites.prepend(abi::Field::Directory, Frame.Directory, Chain);
+  Chain = Sites.prepend(abi::Field::File, Frame.File, Chain);
+  return Sites.prepend(abi::Field::Function, Frame.Function, Chain);
 }
 
 SiteTable::Chain describeLocation(const DILocation *Location,
@@ -85,7 +106,8 @@ SiteTable::Chain describeLocation(const DILocation *Location,
       Known != State.FramesByLocation.end())
     return Known->second;
   const SiteTable::Chain Chain = prependFrame(
-      Location, describeLocation(Location->getInlinedAt(), State), State);
+      frameAt(*Location, State),
+      describeLocation(Location->getInlinedAt(), State), State.Sites);
   return State.FramesByLocation[Location] = Chain;
 }
 
@@ -102,17 +124,16 @@ SiteTable::Chain describeFrames(const Instruction &At, StringRef MangledName,
                                 ModuleState &State) {
   if (const DILocation *Location = At.getDebugLoc())
     return describeLocation(Location, State);
-  return prependFunction(MangledName, 0, State.Sites);
+  return State.Sites.prepend(abi::Field::Function, readableName(MangledName));
 }
 
-SiteTable::Chain describeOwnFrame(const Instruction &At, ModuleState &State) {
+SourceFrame ownFrameOf(const Instruction &At, ModuleState &State) {
   const DILocation *Location = At.getDebugLoc();
   if (!Location)
-    return prependFunction(At.getFunction()->getName(), 0, State.Sites);
-  while (Location->getInlinedAt() &&
-         isLibraryHeader(Location->getFile(), State))
+    return {readableName(At.getFunction()->getName())};
+  while (Location->getInlinedAt() && isLibraryFrame(*Location, State))
     Location = Location->getInlinedAt();
-  return prependFrame(Location, 0, State);
+  return frameAt(*Location, State);
 }
 
 } // namespace cudasan

@@ -17,9 +17,15 @@ SiteTable::Chain describeFrames(const llvm::Instruction &At,
                                 llvm::StringRef MangledName,
                                 ModuleState &State);
 
-/// Only the innermost frame that is not a library's.
-SiteTable::Chain describeOwnFrame(const llvm::Instruction &At,
-                                  ModuleState &State);
+/// See abi::Field for the members.
+struct SourceFrame {
+  std::string Function, File = "", Directory = "";
+  unsigned Line = 0, Column = 0;
+  bool InLibrary = false;
+};
+
+/// The innermost frame that is not a library's.
+SourceFrame ownFrameOf(const llvm::Instruction &At, ModuleState &State);
 
 } // namespace cudasan
 

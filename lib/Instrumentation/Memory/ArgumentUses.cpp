@@ -1,81 +1,70 @@
-// Tells the host which pointer arguments a kernel is all but sure to use.
+// Tells the host which pointer arguments a kernel uses, and under what guards.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "Analysis/Guards.h"
+#include "Analysis/PointerBase.h"
 #include "Instrumentation/Core/KernelInfo.h"
 #include "Instrumentation/Core/Marker.h"
+#include "Instrumentation/Core/ScratchCopy.h"
 #include "Instrumentation/Core/SourceFrames.h"
-#include "OriginTracer.h"
 #include "Stages.h"
-#include "llvm/Analysis/PostDominators.h"
-#include "llvm/IR/PatternMatch.h"
-
-#include <set>
 
 using namespace llvm;
-using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
 
-bool variesByThread(Value *V, unsigned Depth) {
-  if (auto *Call = dyn_cast<CallInst>(V))
-    return Call->getCalledOperand()->getName().starts_with(
-        "llvm.nvvm.read.ptx.sreg.");
-  return Depth && isa<BinaryOperator, CastInst>(V) &&
-         any_of(cast<User>(V)->operands(),
-                [&](Value *Input) { return variesByThread(Input, Depth - 1); });
+std::string describeUse(KernelArgument Pointer, const Guard &Steps,
+                        const SourceFrame &Where) {
+  const auto Length = [](const auto &List) -> uint32_t { return List.size(); };
+  return bytesOf(abi::UseHeader{Pointer.first, Pointer.second, Length(Steps),
+                                Where.Line, Where.Column, Where.InLibrary,
+                                Length(Where.Function), Length(Where.File),
+                                Length(Where.Directory)}) +
+         bytesOfEach(Steps) + Where.Function + Where.File + Where.Directory;
 }
 
-/// Some thread of a launch passes `i < n` or `threadIdx.x == 0`. A flag may
-/// well keep every thread from a pointer.
-bool isUsuallyMet(Value *Condition) {
-  constexpr unsigned Depth = 4;
-  if (Value *Left = nullptr, *Right = nullptr;
-      match(Condition, m_LogicalOp(m_Value(Left), m_Value(Right))))
-    return isUsuallyMet(Left) && isUsuallyMet(Right);
-  auto *Comparison = dyn_cast<ICmpInst>(Condition);
-  return Comparison && (Comparison->isRelational() ||
-                        variesByThread(Comparison->getOperand(0), Depth) ||
-                        variesByThread(Comparison->getOperand(1), Depth));
-}
-
-bool isUsuallyReached(BasicBlock &Block, const DominatorTree &Before,
-                      const PostDominatorTree &After) {
-  for (const DomTreeNode *Node = Before.getNode(&Block); Node->getIDom();
-       Node = Node->getIDom()) {
-    BasicBlock *Choice = Node->getIDom()->getBlock();
-    auto *Branch = dyn_cast<BranchInst>(Choice->getTerminator());
-    if (!After.dominates(Node->getBlock(), Choice) &&
-        !(Branch && Branch->isConditional() &&
-          isUsuallyMet(Branch->getCondition())))
-      return false;
-  }
-  return true;
+/// Whether one more guard for a pointer is worth the host's time.
+bool addsTo(ArrayRef<Guard> Earlier, const Guard &New) {
+  constexpr size_t MostGuards = 4;
+  return (Earlier.size() < MostGuards || New.empty()) &&
+         none_of(Earlier, [&](const Guard &Old) {
+           return Old.empty() || bytesOfEach(Old) == bytesOfEach(New);
+         });
 }
 
 } // namespace
 
 void recordArgumentUses(Function &Kernel, FunctionAnalysisManager &Analyses,
                         ModuleState &State) {
-  std::set<KernelArgument> Used;
-  std::string Text;
-  for (const Marker M : Marker::allIn(Kernel)) {
-    const auto Argument = M.isBound() || !M.constantSize()
-                              ? std::nullopt
-                              : kernelArgumentBehind(M.pointer());
-    if (!Argument || Used.count(*Argument) ||
-        !isUsuallyReached(
-            *M.call().getParent(),
-            Analyses.getResult<DominatorTreeAnalysis>(Kernel),
-            Analyses.getResult<PostDominatorTreeAnalysis>(Kernel)))
+  SmallVector<Instruction *> Accesses;
+  SmallVector<KernelArgument> Pointers;
+  for (const Marker M : Marker::allIn(Kernel))
+    if (const auto Pointer = M.isBound() || !M.constantSize().value_or(0)
+                                 ? std::nullopt
+                                 : kernelArgumentBehind(M.pointer())) {
+      Accesses.push_back(&M.call());
+      Pointers.push_back(*Pointer);
+    }
+  if (Accesses.empty())
+    return;
+
+  // Unoptimised code keeps its indices in memory.
+  std::optional<ScratchCopy> Simplified;
+  if (Kernel.hasOptNone())
+    Simplified.emplace(Kernel, Analyses, Accesses,
+                       [](Function &) { return false; });
+  Guards Finder(Simplified ? Simplified->function() : Kernel);
+  DenseMap<KernelArgument, SmallVector<Guard, 0>> Recorded;
+  for (const auto [Access, Pointer] : zip_equal(Accesses, Pointers)) {
+    Instruction *At = Simplified ? Simplified->copyOf(*Access) : Access;
+    const auto Steps = At ? Finder.of(*At->getParent()) : std::nullopt;
+    if (!Steps || !addsTo(Recorded[Pointer], *Steps))
       continue;
-    Used.insert(*Argument);
-    Text += State.Sites.spell(State.Sites.prepend(
-        abi::Field::Use, Twine(Argument->first) + ":" + Twine(Argument->second),
-        describeOwnFrame(M.call(), State)));
+    Recorded[Pointer].push_back(*Steps);
+    State.Descriptions[Kernel.getName()].Uses.push_back(
+        describeUse(Pointer, *Steps, ownFrameOf(*Access, State)));
   }
-  if (!Text.empty())
-    emitTextForHost(Kernel, abi::KernelUsesPrefix, Text);
 }
 
 } // namespace cudasan

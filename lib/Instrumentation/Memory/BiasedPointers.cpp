@@ -3,16 +3,15 @@
 
 #include "BiasedPointers.h"
 
+#include "Instrumentation/Core/HostHook.h"
 #include "cudasan/ABI/Core.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
-#include "llvm/Transforms/Utils/BasicBlockUtils.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -90,16 +89,8 @@ std::optional<PointerStep> asBackwardStep(Instruction &I) {
 
 void announce(const PointerStep &Step) {
   Instruction &Pointer = *Step.Result;
-  Module &M = *Pointer.getModule();
   IRBuilder<> Builder(Pointer.getNextNode());
   Builder.SetCurrentDebugLocation(Pointer.getDebugLoc());
-  // Weak, since a file without kernels may be linked without the runtime.
-  FunctionCallee Hook = M.getOrInsertFunction(
-      abi::SteppedBackName, Builder.getVoidTy(), Builder.getInt64Ty());
-  auto *Declared = cast<Function>(Hook.getCallee());
-  Declared->setLinkage(GlobalValue::ExternalWeakLinkage);
-  Declared->setDoesNotThrow();
-
   const auto AddressOf = [&](Value *V) {
     return Builder.CreateFreeze(
         Builder.CreateBitOrPointerCast(V, Builder.getInt64Ty()));
@@ -111,12 +102,8 @@ void announce(const PointerStep &Step) {
       {Builder.CreateICmp(Step.Subtracts ? CmpInst::ICMP_NE : CmpInst::ICMP_ULT,
                           Address, AddressOf(Step.Base)),
        Builder.CreateIsNull(
-           Builder.CreateAnd(Address, abi::AllocationAlignment - 1)),
-       Builder.CreateIsNotNull(Declared)});
-  Builder.SetInsertPoint(SplitBlockAndInsertIfThen(
-      IsSuspect, Builder.GetInsertPoint(), /*Unreachable=*/false,
-      MDBuilder(M.getContext()).createUnlikelyBranchWeights()));
-  Builder.CreateCall(Hook, Address);
+           Builder.CreateAnd(Address, abi::AllocationAlignment - 1))});
+  emitHostHook(Builder, IsSuspect, abi::SteppedBackName, Address);
 }
 
 } // namespace

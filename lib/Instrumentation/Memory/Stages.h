@@ -33,7 +33,8 @@ bool hoistInvariantLoads(llvm::Function &F,
 /// holds in integers to pointers into their objects.
 void traceIntegerAddresses(llvm::Function &F);
 
-/// Tells the host which pointers among its arguments \p Kernel will use.
+/// Tells the host which pointers among its arguments \p Kernel uses, and under
+/// what guards.
 void recordArgumentUses(llvm::Function &Kernel,
                         llvm::FunctionAnalysisManager &Analyses,
                         ModuleState &State);

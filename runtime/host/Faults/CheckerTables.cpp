@@ -5,8 +5,6 @@
 
 #include "cudasan/ABI/Checkers.h"
 
-#include <utility>
-
 namespace cudasan {
 
 void CheckerTables::prepareFor(void *Function, uint64_t DeviceState) {
@@ -46,15 +44,7 @@ void CheckerTables::addRaceShadow() {
 void CheckerTables::launchingGraph(void *Stream) {
   if (State && !Gpu.isCapturing(Stream))
     Gpu.writeInOrder(Stream, State + offsetof(abi::CheckerState, Replays),
-                     {++Replays, 0});
-}
-
-bool CheckerTables::turnOff() {
-  if (!State || std::exchange(IsOff, true))
-    return false;
-  set<uint64_t>(offsetof(abi::CheckerState, IsOff), 1);
-  Gpu.finishWrites();
-  return true;
+                     {++Replays << 32, 0});
 }
 
 std::optional<uint64_t> CheckerTables::readExcused() {

@@ -24,9 +24,6 @@ public:
   uint64_t coveredBytes() const { return Cells * sizeof(uint32_t); }
   /// A graph's kernels have the same grid ids in each of its launches.
   void launchingGraph(void *Stream);
-  /// Nothing tells the rounds of a loop in a graph apart. Returns whether any
-  /// checks were on.
-  bool turnOff();
   std::optional<uint64_t> readExcused();
 
 private:
@@ -40,7 +37,7 @@ private:
   uint64_t State = 0;
   uint32_t Cells = 0;
   int64_t Replays = 0;
-  bool IsComplete = true, IsOff = false;
+  bool IsComplete = true;
 };
 
 } // namespace cudasan

@@ -118,15 +118,4 @@ FaultText FaultText::of(const abi::FaultRecord &Fault) {
   return std::move(Reader.Result);
 }
 
-std::vector<ArgumentUse> readUses(std::string_view Fields) {
-  std::vector<ArgumentUse> Uses;
-  forEachField(Fields, [&](Field Kind, std::string_view Text) {
-    if (Kind == Field::Use)
-      Uses.push_back({readNumbers(Text).first, readNumbers(Text).second, {}});
-    else if (!Uses.empty())
-      readFrameField(Kind, Text, Uses.back().Where);
-  });
-  return Uses;
-}
-
 } // namespace cudasan

@@ -25,15 +25,6 @@ struct FaultText {
   static FaultText of(const abi::FaultRecord &Fault);
 };
 
-/// An access that a kernel makes through a pointer among its arguments, under
-/// no condition but comparisons of indices and sizes.
-struct ArgumentUse {
-  unsigned Argument, Offset; ///< Of the pointer's bytes.
-  Frame Where;
-};
-
-std::vector<ArgumentUse> readUses(std::string_view Fields);
-
 } // namespace cudasan
 
 #endif

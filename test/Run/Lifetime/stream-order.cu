@@ -10,6 +10,7 @@
 // RUN: %run --exit=1 %t graph 2>&1 | FileCheck %s --check-prefix=GRAPH
 // RUN: %run --exit=1 %t split 2>&1 | FileCheck %s --check-prefix=SPLIT
 // RUN: %run --exit=1 %t empty 2>&1 | FileCheck %s --check-prefix=EMPTY
+// RUN: %run --exit=1 %t guarded 2>&1 | FileCheck %s --check-prefix=GUARDED
 // RUN: %run --exit=1 %t stopped 2>&1 | FileCheck %s --check-prefix=STOPPED
 // RUN: env CUDASAN_OPTIONS=check_stream_order=0 %run --silent %t early
 
@@ -184,6 +185,29 @@ static void emptyCase(bool Bug) {
   EXPECT((cudaGetLastError() == cudaSuccess) == Bug);
 }
 
+struct Part {
+  int Begin, End, Owner;
+};
+
+__global__ void fillPart(int *Out, Part Given, int Rank) {
+  if (Given.Owner != Rank)
+    return;
+  for (int I = Given.Begin + blockIdx.x * blockDim.x + threadIdx.x;
+       I < Given.End; I += gridDim.x * blockDim.x)
+    // GUARDED: #0 fillPart{{.*}}.cu:[[@LINE+1]]
+    Out[I] = 7;
+}
+
+// A launch in which no thread gets to the access is no use.
+static void guardedCase(bool Bug) {
+  int *Block = allocateIn(newStream(), 4);
+  fillPart<<<2, 4, 0, newStream()>>>(Block, {3, 3, 0}, 0);
+  fillPart<<<2, 4, 0, newStream()>>>(Block, {0, 4, 1}, 0);
+  // GUARDED: nothing orders this use after the allocation
+  // GUARDED: #0 guardedCase{{.*}}.cu:[[@LINE+1]]
+  fillPart<<<2, 4, 0, newStream()>>>(Block, {3, 3 + Bug, 1}, 1);
+}
+
 // A capture that has gone wrong runs nothing either.
 static void spoiltCase(bool) {
   cudaStream_t Allocating = newStream(), Capturing = newStream();
@@ -232,6 +256,7 @@ int main(int Argc, char **Argv) {
                    {"graph", graphCase},
                    {"split", splitCase},
                    {"empty", emptyCase},
+                   {"guarded", guardedCase},
                    {"spoilt", spoiltCase},
                    {"stopped", stoppedCase}});
 }

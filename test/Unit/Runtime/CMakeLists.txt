@@ -1,7 +1,6 @@
 cudasan_add_unit_test(runtime-tests
   SOURCES
     AllocationTableTest.cpp
-    BoundedEntriesTest.cpp
     DiagnosisTest.cpp
     FaultChannelTest.cpp
     LaunchLogTest.cpp

@@ -78,6 +78,7 @@ struct FakeGpu {
   abi::Context Module = {
       reinterpret_cast<uint64_t>(&EmptyShadow), 0, 0, 0, 0, 0, 0};
   abi::KernelInfo Kernel = {0, 3, 2, {}, {}};
+  const abi::DescriptionHeader AfterKernel = {sizeof Kernel.HashedBytes, 0, 0};
 
   std::list<std::vector<abi::Bounds>> Memory;
   std::vector<std::pair<uint64_t, std::string>> PendingWrites;
@@ -171,7 +172,9 @@ public:
       State->OnSynchronize();
   }
 
-  uint64_t findVariable(void *, const char *Name) override {
+  uint64_t findVariable(void *, const char *Name, size_t *Size) override {
+    if (Size)
+      *Size = sizeof State->Kernel + sizeof State->AfterKernel;
     if (std::strcmp(Name, abi::ConstantContextName) == 0)
       return address(&State->Module);
     return std::strstr(Name, abi::KernelInfoPrefix) ? address(&State->Kernel)

@@ -96,12 +96,5 @@ TEST_F(Faults, HeapTrackingUsesOnlyTheRoomThatItAdds) {
   EXPECT_EQ(Heap.CellCount, 32 * MB >> abi::HeapCellShift);
 }
 
-TEST(ArgumentUses, EachHasItsFrame) {
-  EXPECT_THAT(
-      readUses("U0:0\0Ffill\0Pa.cu\0L4:2\0U2:16\0Fadd\0"sv),
-      ElementsAre(FieldsAre(0, 0, FieldsAre("fill", "a.cu", "", 4, 2, false)),
-                  FieldsAre(2, 16, FieldsAre("add", "", "", 0, 0, false))));
-}
-
 } // namespace
 } // namespace cudasan

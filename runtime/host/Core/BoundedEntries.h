@@ -1,10 +1,10 @@
 // Fills in the bounds that a kernel's bounded entries take.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
-#define CUDASAN_RUNTIME_HOST_BOUNDEDENTRIES_H
+#ifndef CUDASAN_RUNTIME_HOST_CORE_BOUNDEDENTRIES_H
+#define CUDASAN_RUNTIME_HOST_CORE_BOUNDEDENTRIES_H
 
-#include "cudasan/ABI/Bounded.h"
+#include "cudasan/ABI/Kernel.h"
 
 #include <optional>
 #include <vector>
@@ -34,10 +34,8 @@ struct BoundedLaunch {
 };
 
 struct BoundedEntry : abi::EntryHeader {
-  /// See abi::KernelEntriesPrefix. All of a kernel's entries have the same
-  /// roots.
-  static std::vector<BoundedEntry> allIn(std::string_view Description,
-                                         std::string_view Kernel);
+  /// Whether it is safe to prepare for a kernel with so many arguments.
+  bool isWellFormed(uint32_t KernelArguments) const;
 
   /// None unless the entry suits \p Given, which has bounds for each root.
   std::optional<BoundedLaunch>

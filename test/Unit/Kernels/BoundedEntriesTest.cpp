@@ -1,7 +1,7 @@
 // Tests what the host tells a kernel's bounded entry.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/BoundedEntries.h"
+#include "host/Core/BoundedEntries.h"
 
 #include <gmock/gmock.h>
 #include <random>

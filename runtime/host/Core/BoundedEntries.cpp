@@ -6,11 +6,6 @@
 namespace cudasan {
 namespace {
 
-template <class T> void take(std::string_view &Bytes, T *To, size_t Count) {
-  Bytes.remove_prefix(
-      Bytes.copy(reinterpret_cast<char *>(To), Count * sizeof(T)));
-}
-
 bool areApart(const std::vector<GivenBounds> &Given, uint32_t WrittenRoots) {
   for (size_t I = 0; I < Given.size(); ++I) {
     if (!Given[I].Pointer)
@@ -27,21 +22,20 @@ bool areApart(const std::vector<GivenBounds> &Given, uint32_t WrittenRoots) {
 
 } // namespace
 
-std::vector<BoundedEntry> BoundedEntry::allIn(std::string_view Description,
-                                              std::string_view Kernel) {
-  std::vector<BoundedEntry> Entries;
-  while (!Description.empty()) {
-    const std::string_view Own = Description;
-    BoundedEntry &E = Entries.emplace_back();
-    take<abi::EntryHeader>(Description, &E, 1);
-    E.Roots.resize(E.RootCount);
-    take(Description, E.Roots.data(), E.RootCount);
-    E.Ranges.resize(E.RangeCount);
-    take(Description, E.Ranges.data(), E.RangeCount);
-    E.Name = abi::entryName(Kernel, E.Kind,
-                            Own.substr(0, Own.size() - Description.size()));
-  }
-  return Entries;
+bool BoundedEntry::isWellFormed(uint32_t KernelArguments) const {
+  const auto IsValidRoot = [&](const abi::RootPlace &Root) {
+    return Root.Alignment &&
+           abi::isWithinArguments(Root.Argument, Root.Offset, sizeof(void *),
+                                  ArgumentCount);
+  };
+  const auto IsValidRange = [&](const abi::RangeRequest &Asked) {
+    return Asked.Root < RootCount && Asked.Of <= abi::Operand::UnsignedIndex &&
+           Asked.Scale > 0;
+  };
+  return ArgumentCount == KernelArguments && RootCount <= abi::MostRoots &&
+         RangeCount <= abi::MostRanges &&
+         std::all_of(Roots.begin(), Roots.end(), IsValidRoot) &&
+         std::all_of(Ranges.begin(), Ranges.end(), IsValidRange);
 }
 
 std::optional<BoundedLaunch>

@@ -1,0 +1,298 @@
+// The condition under which a kernel's thread is sure to reach a block.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Guards.h"
+
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+using abi::GuardOp;
+constexpr GuardBuilder::Step Unknown = GuardBuilder::Unknown;
+
+/// 0 for a type that guards do not have.
+unsigned bitsOf(const Value &V, const DataLayout &Layout) {
+  const unsigned Bits =
+      V.getType()->isIntOrPtrTy() ? Layout.getTypeSizeInBits(V.getType()) : 0;
+  return Bits <= 64 ? Bits : 0;
+}
+
+bool mayEndThread(const Instruction &I) {
+  static const Regex Ending("(^|[^[:alnum:]_.])(exit|ret|trap)[[:space:]]*;");
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return Asm && Ending.match(Asm->getAsmString());
+}
+
+/// Unoptimised code has no `readonly` attributes.
+bool isOnlyLoaded(const Value &Pointer) {
+  return all_of(Pointer.users(), [](const User *By) {
+    return isa<LoadInst>(By) ||
+           (isa<GetElementPtrInst>(By) && isOnlyLoaded(*By));
+  });
+}
+
+/// A member of a struct that the kernel takes by value, and does not change.
+GuardBuilder::Step translateLoad(LoadInst &Load, unsigned Bits,
+                                 GuardBuilder &Builder) {
+  const DataLayout &Layout = Load.getDataLayout();
+  int64_t Offset = 0;
+  auto *Struct = dyn_cast<Argument>(GetPointerBaseWithConstantOffset(
+      Load.getPointerOperand(), Offset, Layout));
+  if (!Struct || !Struct->hasByValAttr() || Offset < 0 ||
+      static_cast<uint64_t>(Offset) + divideCeil(Bits, CHAR_BIT) >
+          Struct->getPassPointeeByValueCopySize(Layout) ||
+      !(Struct->onlyReadsMemory() || isOnlyLoaded(*Struct)))
+    return Unknown;
+  return Builder.argument(Struct->getArgNo(), Offset, Bits);
+}
+
+/// \p Name is such as "tid.x".
+GuardBuilder::Step translateRegister(StringRef Name, GuardBuilder &Builder) {
+  constexpr unsigned WarpSize = 32;
+  if (Name == "warpsize")
+    return Builder.constant(WarpSize, 32);
+  if (Name == "laneid") {
+    // ((tid.z * ntid.y + tid.y) * ntid.x + tid.x) % WarpSize
+    GuardBuilder::Step Thread = Builder.ofLaunch(GuardOp::ThreadIndex, 2);
+    for (const unsigned Axis : {1, 0})
+      Thread = Builder.binary(
+          GuardOp::Add,
+          Builder.binary(GuardOp::Mul, Thread,
+                         Builder.ofLaunch(GuardOp::BlockSize, Axis)),
+          Builder.ofLaunch(GuardOp::ThreadIndex, Axis));
+    return Builder.binary(GuardOp::URem, Thread,
+                          Builder.constant(WarpSize, 32));
+  }
+  const auto [Register, Dimension] = Name.split('.');
+  const GuardOp Op = StringSwitch<GuardOp>(Register)
+                         .Case("tid", GuardOp::ThreadIndex)
+                         .Case("ctaid", GuardOp::BlockIndex)
+                         .Case("ntid", GuardOp::BlockSize)
+                         .Case("nctaid", GuardOp::GridSize)
+                         .Default(GuardOp::Unknown);
+  return Op == GuardOp::Unknown || !is_contained({"x", "y", "z"}, Dimension)
+             ? Unknown
+             : Builder.ofLaunch(Op, Dimension[0] - 'x');
+}
+
+GuardOp binaryOpFor(unsigned Opcode) {
+  constexpr std::pair<unsigned, GuardOp> Table[] = {
+      {Instruction::Add, GuardOp::Add},   {Instruction::Sub, GuardOp::Sub},
+      {Instruction::Mul, GuardOp::Mul},   {Instruction::UDiv, GuardOp::UDiv},
+      {Instruction::SDiv, GuardOp::SDiv}, {Instruction::URem, GuardOp::URem},
+      {Instruction::SRem, GuardOp::SRem}, {Instruction::Shl, GuardOp::Shl},
+      {Instruction::LShr, GuardOp::LShr}, {Instruction::AShr, GuardOp::AShr},
+      {Instruction::And, GuardOp::And},   {Instruction::Or, GuardOp::Or},
+      {Instruction::Xor, GuardOp::Xor}};
+  for (const auto &[From, To] : Table)
+    if (From == Opcode)
+      return To;
+  return GuardOp::Unknown;
+}
+
+} // namespace
+
+Guards::Guards(Function &Kernel)
+    : Layout(Kernel.getDataLayout()), Before(Kernel), After(Kernel),
+      Loops(Before) {
+  assert(Kernel.hasKernelCallingConv() && "the host gives the arguments");
+  for (const Instruction &I : instructions(Kernel))
+    if (mayEndThread(I))
+      Exiting.insert(I.getParent());
+}
+
+std::optional<Guard> Guards::of(BasicBlock &Block) {
+  return Builder.finish(reaches(Block));
+}
+
+Guards::Step Guards::remember(const Value &Key, function_ref<Step()> Find) {
+  if (Depth > abi::MostGuardSteps * 4)
+    return Unknown;
+  if (const auto [Entry, IsNew] = Known.try_emplace(&Key, Unknown); !IsNew)
+    return Entry->second;
+  ++Depth;
+  const Step Found = Find();
+  --Depth;
+  return Known[&Key] = Found;
+}
+
+Guards::Step Guards::reaches(BasicBlock &Block) {
+  return remember(Block, [&] { return findReaches(Block); });
+}
+
+Guards::Step Guards::findReaches(BasicBlock &Block) {
+  if (!Before.isReachableFromEntry(&Block) || Exiting.contains(&Block))
+    return Unknown;
+  if (Block.isEntryBlock())
+    return GuardBuilder::True;
+  if (BasicBlock &Choice = *Before[&Block]->getIDom()->getBlock();
+      alwaysLeadsTo(Choice, Block))
+    return reaches(Choice);
+  Step Any = Unknown;
+  for (BasicBlock *From : predecessors(&Block))
+    Any = Builder.either(Any, takesEdge(*From, Block));
+  return Any;
+}
+
+/// Without starting another iteration of a loop that holds \p To.
+bool Guards::alwaysLeadsTo(BasicBlock &From, BasicBlock &To) const {
+  if (!After.dominates(&To, &From))
+    return false;
+  SmallSetVector<BasicBlock *, 8> Between(from_range, ArrayRef(&From));
+  for (size_t I = 0; I < Between.size(); ++I)
+    for (BasicBlock *Next : successors(Between[I])) {
+      if (Next == &To)
+        continue;
+      if (Exiting.contains(Next) ||
+          (Loops.isLoopHeader(Next) && Loops.getLoopFor(Next)->contains(&To)))
+        return false;
+      Between.insert(Next);
+    }
+  return true;
+}
+
+Guards::Step Guards::takesEdge(BasicBlock &From, BasicBlock &To) {
+  // A back edge is not taken on the way to the first iteration.
+  if (Before.dominates(&To, &From))
+    return Unknown;
+  Instruction &End = *From.getTerminator();
+  Step Chooses = Unknown;
+  if (From.getUniqueSuccessor()) {
+    Chooses = GuardBuilder::True;
+  } else if (isa<BranchInst>(End)) {
+    const Step Condition = valueOf(cast<BranchInst>(End).getCondition(), From);
+    Chooses =
+        End.getSuccessor(0) == &To ? Condition : Builder.negate(Condition);
+  } else if (auto *Switch = dyn_cast<SwitchInst>(&End)) {
+    // The default edge is taken unless a case goes elsewhere.
+    const bool IsDefault = Switch->getDefaultDest() == &To;
+    Step Matches = Builder.constant(0, 1);
+    for (const auto &Case : Switch->cases())
+      if ((Case.getCaseSuccessor() == &To) != IsDefault)
+        Matches =
+            Builder.binary(GuardOp::Or, Matches,
+                           Builder.compare(CmpInst::ICMP_EQ, operandOf(End, 0),
+                                           valueOf(Case.getCaseValue(), From)));
+    Chooses = IsDefault ? Builder.negate(Matches) : Matches;
+  }
+  return Builder.both(reaches(From), Chooses);
+}
+
+Guards::Step Guards::valueOf(Value *V, const BasicBlock &At) {
+  const unsigned Bits = bitsOf(*V, Layout);
+  if (!Bits)
+    return Unknown;
+  if (auto *Number = dyn_cast<ConstantInt>(V))
+    return Builder.constant(Number->getZExtValue(), Bits);
+  if (isa<ConstantPointerNull>(V))
+    return Builder.constant(0, Bits);
+  if (auto *Arg = dyn_cast<Argument>(V); Arg && !Arg->hasByValAttr())
+    return Builder.argument(Arg->getArgNo(), 0, Bits);
+  auto *I = dyn_cast<Instruction>(V);
+  if (!I)
+    return Unknown;
+  // After a loop, its values are those of the last iteration.
+  if (const Loop *In = Loops.getLoopFor(I->getParent());
+      In && !In->contains(&At))
+    return Unknown;
+  return remember(*I, [&] { return translate(*I, Bits); });
+}
+
+Guards::Step Guards::operandOf(Instruction &I, unsigned Number) {
+  return valueOf(I.getOperand(Number), *I.getParent());
+}
+
+Guards::Step Guards::translate(Instruction &I, unsigned Bits) {
+  if (const GuardOp Op = binaryOpFor(I.getOpcode()); Op != GuardOp::Unknown) {
+    const Step Left = operandOf(I, 0);
+    return Builder.binary(Op, Left, operandOf(I, 1));
+  }
+  switch (I.getOpcode()) {
+  case Instruction::ICmp: {
+    const Step Left = operandOf(I, 0);
+    return Builder.compare(cast<ICmpInst>(I).getPredicate(), Left,
+                           operandOf(I, 1));
+  }
+  case Instruction::Select: {
+    const Step Condition = operandOf(I, 0), IfTrue = operandOf(I, 1);
+    return Builder.select(Condition, IfTrue, operandOf(I, 2));
+  }
+  case Instruction::SExt:
+    return Builder.cast(GuardOp::SignExtend, operandOf(I, 0), Bits);
+  case Instruction::ZExt:
+  case Instruction::Trunc:
+  case Instruction::Freeze:
+  case Instruction::PtrToInt:
+  case Instruction::IntToPtr:
+    return Builder.cast(GuardOp::Resize, operandOf(I, 0), Bits);
+  case Instruction::GetElementPtr:
+    return translateOffset(cast<GetElementPtrInst>(I));
+  case Instruction::Load:
+    return translateLoad(cast<LoadInst>(I), Bits, Builder);
+  case Instruction::PHI:
+    return translatePhi(cast<PHINode>(I));
+  case Instruction::Call:
+    return translateCall(cast<CallInst>(I), Bits);
+  default:
+    return Unknown;
+  }
+}
+
+Guards::Step Guards::translatePhi(PHINode &Phi) {
+  BasicBlock &Block = *Phi.getParent();
+  if (Loops.isLoopHeader(&Block))
+    if (BasicBlock *Entry = Loops.getLoopFor(&Block)->getLoopPredecessor())
+      return valueOf(Phi.getIncomingValueForBlock(Entry), Block);
+  Step Chosen = Unknown;
+  for (const auto [From, Incoming] : zip(Phi.blocks(), Phi.incoming_values()))
+    if (const Step Taken = takesEdge(*From, Block); Taken != Unknown)
+      Chosen = Builder.select(Taken, valueOf(Incoming, Block), Chosen);
+  return Chosen;
+}
+
+Guards::Step Guards::translateOffset(GetElementPtrInst &Pointer) {
+  const unsigned Bits = bitsOf(Pointer, Layout);
+  SmallMapVector<Value *, APInt, 4> Terms;
+  APInt Fixed(Bits, 0);
+  if (!Pointer.collectOffset(Layout, Bits, Terms, Fixed))
+    return Unknown;
+  Step Sum = operandOf(Pointer, 0);
+  Sum = Builder.binary(GuardOp::Add, Sum,
+                       Builder.constant(Fixed.getZExtValue(), Bits));
+  for (const auto &[Index, Scale] : Terms) {
+    const Step Wide = Builder.cast(GuardOp::SignExtend,
+                                   valueOf(Index, *Pointer.getParent()), Bits);
+    Sum = Builder.binary(
+        GuardOp::Add, Sum,
+        Builder.binary(GuardOp::Mul, Wide,
+                       Builder.constant(Scale.getZExtValue(), Bits)));
+  }
+  return Sum;
+}
+
+Guards::Step Guards::translateCall(CallInst &Call, unsigned Bits) {
+  if (StringRef Name = Call.getCalledOperand()->getName();
+      Name.consume_front("llvm.nvvm.read.ptx.sreg."))
+    return Bits == 32 ? translateRegister(Name, Builder) : Unknown;
+  if (Call.getIntrinsicID() == Intrinsic::expect)
+    return operandOf(Call, 0);
+  auto *Extreme = dyn_cast<MinMaxIntrinsic>(&Call);
+  if (!Extreme)
+    return Unknown;
+  const Step Left = operandOf(Call, 0), Right = operandOf(Call, 1);
+  return Builder.select(Builder.compare(Extreme->getPredicate(), Left, Right),
+                        Left, Right);
+}
+
+} // namespace cudasan

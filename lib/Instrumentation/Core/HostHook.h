@@ -1,0 +1,19 @@
+// Calls from host code to the host runtime.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_CORE_HOSTHOOK_H
+#define CUDASAN_INSTRUMENTATION_CORE_HOSTHOOK_H
+
+#include "llvm/IR/IRBuilder.h"
+
+namespace cudasan {
+
+/// Emits `if (Condition && Name) Name(Argument)` in an unlikely block. The
+/// reference is weak, since a file without kernels may be linked without the
+/// runtime.
+void emitHostHook(llvm::IRBuilderBase &Builder, llvm::Value *Condition,
+                  llvm::StringRef Name, llvm::Value *Argument);
+
+} // namespace cudasan
+
+#endif
