@@ -17,8 +17,6 @@ struct Frame {
   unsigned Line = 0;
   unsigned Column = 0;
   bool InLibrary = false;
-  /// If not 0, this stands for so many library frames. See foldStack().
-  unsigned Folded = 0;
 };
 using Stack = std::vector<Frame>;
 

@@ -41,13 +41,14 @@ std::string foldName(const std::string &Demangled) {
   return Text;
 }
 
-Stack foldStack(const Stack &Frames) {
+std::vector<ShownFrame> foldStack(const Stack &Frames) {
   const bool HasOwn = std::any_of(Frames.begin(), Frames.end(),
                                   [](const Frame &F) { return !F.InLibrary; });
-  Stack Shown;
+  std::vector<ShownFrame> Shown;
   for (const Frame &F : Frames) {
     if (!F.InLibrary || (!HasOwn && Shown.empty())) {
-      Shown.emplace_back(F).Function = foldName(F.Function);
+      Shown.push_back({F});
+      Shown.back().Function = foldName(F.Function);
       continue;
     }
     if (Shown.empty() || !Shown.back().Folded)

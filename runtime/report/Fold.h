@@ -16,10 +16,15 @@ namespace cudasan {
 /// `launch<ParallelFor<...>>(ParallelFor<...>)`, or at last `launch<...>(...)`.
 std::string foldName(const std::string &Demangled);
 
+struct ShownFrame : Frame {
+  /// If not 0, this stands for so many library frames, and has no file.
+  unsigned Folded = 0;
+};
+
 /// Folds the names, and replaces each run of library frames with one frame that
 /// has their number in Folded, and the name of the outermost. If no frame is
 /// the user's, the innermost stays, since it is the place of the error.
-Stack foldStack(const Stack &Frames);
+std::vector<ShownFrame> foldStack(const Stack &Frames);
 
 /// The line for a folded run is `... through NAME (3 library frames)`. It has
 /// `calls` for `through` if the run starts the stack, and so is printed after

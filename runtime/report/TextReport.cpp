@@ -18,7 +18,7 @@ std::string triple(abi::Dim3 D) {
   return fmt::format("({},{},{})", D.X, D.Y, D.Z);
 }
 
-std::string foldedRun(std::string_view Verb, const Frame &Run) {
+std::string foldedRun(std::string_view Verb, const ShownFrame &Run) {
   return fmt::format("{}{}{} ({})\n", FoldIndent, Verb, Run.Function,
                      counted(Run.Folded, FoldNoun));
 }
@@ -26,7 +26,7 @@ std::string foldedRun(std::string_view Verb, const Frame &Run) {
 std::string stack(const Stack &Frames) {
   std::string Text, Called;
   size_t Number = 0;
-  for (const Frame &F : foldStack(Frames))
+  for (const ShownFrame &F : foldStack(Frames))
     if (!F.Folded)
       Text += fmt::format("    #{} {} {}\n{}", Number++, F.Function,
                           location(F), std::exchange(Called, ""));

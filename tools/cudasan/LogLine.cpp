@@ -3,7 +3,6 @@
 
 #include "LogLine.h"
 
-#include "report/Fold.h"
 #include "report/Text.h"
 
 #include <cctype>

@@ -4,7 +4,7 @@
 #ifndef CUDASAN_TOOLS_CUDASAN_LOGLINE_H
 #define CUDASAN_TOOLS_CUDASAN_LOGLINE_H
 
-#include "report/Bug.h"
+#include "report/Fold.h"
 
 #include <cstdint>
 #include <optional>
@@ -62,7 +62,7 @@ struct FoldedRun {
   explicit FoldedRun(std::string_view Body);
 
   /// Folded is 0 if the line is no such line.
-  Frame Run;
+  ShownFrame Run;
   /// Whether the run belongs before the frame that it is printed after.
   bool IsCalled = false;
 };

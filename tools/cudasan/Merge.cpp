@@ -60,13 +60,18 @@ void dropEchoes(Logs &Read) {
 std::optional<std::string> foldedIdentityOf(const Finding &F) {
   Bug Shown = {F.Kind, {}, foldName(F.Kernel)};
   bool LacksSome = false;
-  for (const Stack &Site : F.Sites)
-    for (Frame &Kept :
-         Shown.Sites.emplace_back(F.IsFromJson ? foldStack(Site) : Site)) {
-      Kept.Directory.clear();
-      LacksSome |=
-          Kept.Folded || Kept.Function.find("...") != std::string::npos;
+  for (const Stack &Site : F.Sites) {
+    Stack &Frames = Shown.Sites.emplace_back(Site);
+    if (F.IsFromJson) {
+      const std::vector<ShownFrame> Folded = foldStack(Site);
+      Frames.assign(Folded.begin(), Folded.end());
     }
+    for (Frame &Kept : Frames) {
+      Kept.Directory.clear();
+      const bool IsRun = Kept.InLibrary && Kept.File.empty();
+      LacksSome |= IsRun || Kept.Function.find("...") != std::string::npos;
+    }
+  }
   return LacksSome ? std::optional(identityOf(Shown)) : std::nullopt;
 }
 
