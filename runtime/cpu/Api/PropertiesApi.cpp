@@ -99,12 +99,9 @@ void describe(const CpuContext &Context, cudaDeviceProp &P, WithField Both,
                           singleToDoublePrecisionPerfRatio, 2);
 }
 
-} // namespace
-
-CUDASAN_CONTEXTLESS_API(cudaGetDeviceProperties, cudaDeviceProp *Out,
-                        int Ordinal) {
+cudaDeviceProp propertiesOf(Call &Api, int Ordinal) {
   requireDevice(Ordinal);
-  cudaDeviceProp &P = at(Out) = {};
+  cudaDeviceProp P = {};
   std::strcpy(P.name, "CudaSanitizer CPU device");
   std::memcpy(P.uuid.bytes, P.name, sizeof P.uuid.bytes);
   P.totalGlobalMem = Api.Context.Known.total();
@@ -112,6 +109,14 @@ CUDASAN_CONTEXTLESS_API(cudaGetDeviceProperties, cudaDeviceProp *Out,
       Api.Context, P,
       [](cudaDeviceAttr, auto &Field, int Value) { Field = Value; },
       [](cudaDeviceAttr, int) {});
+  return P;
+}
+
+} // namespace
+
+CUDASAN_CONTEXTLESS_API(cudaGetDeviceProperties, cudaDeviceProp *Out,
+                        int Ordinal) {
+  at(Out) = propertiesOf(Api, Ordinal);
 }
 
 CUDASAN_CONTEXTLESS_API(cudaDeviceGetAttribute, int *Out, cudaDeviceAttr Wanted,
@@ -147,12 +152,6 @@ CUDASAN_CONTEXTLESS_API(cudaDeviceGetByPCIBusId, int *Ordinal, const char *Id) {
 // The driver API.
 
 namespace {
-
-cudaDeviceProp propertiesOf(Call &Api, CUdevice Device) {
-  cudaDeviceProp Properties;
-  CUDASAN_BODY_OF(cudaGetDeviceProperties)(Api, &Properties, Device);
-  return Properties;
-}
 
 void getName(Call &Api, char *Out, int Size, CUdevice Device) {
   require(Out && Size > 0);
