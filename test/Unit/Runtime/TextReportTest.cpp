@@ -33,8 +33,8 @@ TEST(TextReport, OutOfBounds) {
       renderText(R, "==1=="),
       R"(==1==ERROR: CudaSanitizer: out-of-bounds WRITE of size 4 in global memory
   by thread (1,2,3) of block (4,5,6), device 7
-    #0 store(int*) lib.h:4:30
-    #1 fill(int*) absent.cu:9:3
+    #0 fill(int*) absent.cu:9:3
+       ... calls store (1 library frame)
 0x1ffc is 4088 bytes after the 4-byte allocation that argument 'y' points into (element 1023 of 1)
 allocated by cudaMalloc at:
     #0 main absent.cu:14
