@@ -43,6 +43,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "lib/CPU/PTX": (*PTX, "lib/CPU/Core"),
     "lib/CPU": CPU,
     "lib/Plugin": CPU,
+    "runtime": (),
     "runtime/device": ("include",),
     "runtime/report": ("include",),
     "runtime/host/Support": REPORT,

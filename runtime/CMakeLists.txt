@@ -14,12 +14,16 @@ add_subdirectory(report)
 add_subdirectory(host)
 add_subdirectory(cpu)
 
+set(host_layers cudasan-report cudasan-host-support cudasan-host-device cudasan-host-core
+  cudasan-host-checks cudasan-host-session cudasan-host-driver-api)
+set(list_symbols ${CMAKE_CURRENT_SOURCE_DIR}/host/ListSymbols.cmake)
+
 # Makes runtime<Suffix>.o and wrap<Suffix>.rsp from the host runtime and a
 # device's PARTS. Only the entry points are global, so that the object's copies
 # of {fmt}, libbacktrace and C++ templates never meet the program's.
 function(cudasan_add_runtime Suffix)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PARTS;ARCHIVES")
-  set(parts cudasan-report cudasan-host-core cudasan-host-wrappers ${ARG_PARTS})
+  set(parts ${host_layers} cudasan-host-link ${ARG_PARTS})
   list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
   set(runtime ${CUDASAN_RESOURCE_DIR}/runtime${Suffix}.o)
   set(wrap_list ${CUDASAN_RESOURCE_DIR}/wrap${Suffix}.rsp)
@@ -30,9 +34,9 @@ function(cudasan_add_runtime Suffix)
     COMMAND ${CMAKE_OBJCOPY} --wildcard --keep-global-symbol=__wrap_*
             --keep-global-symbol=__cuda* --keep-global-symbol=cu*
             --keep-global-symbol=__truncsfbf2 ${runtime}
-    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${runtime} -DOUTPUT=${wrap_list}
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/host/ListWrappers.cmake
-    DEPENDS ${objects} ${parts} host/ListWrappers.cmake
+    COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${runtime} -DTYPE=T -DPREFIX=__wrap_
+            -DOPTION=--wrap= -DOUTPUT=${wrap_list} -P ${list_symbols}
+    DEPENDS ${objects} ${parts} ${list_symbols}
     COMMAND_EXPAND_LISTS VERBATIM)
   set(runtime_files ${runtime_files} ${runtime} ${wrap_list} PARENT_SCOPE)
 endfunction()
@@ -41,11 +45,23 @@ cudasan_add_runtime("" PARTS cudasan-host-gpu)
 cudasan_add_runtime(-cpu PARTS cudasan-cpu-api cudasan-cpu-core cudasan-cpu-threads
   ARCHIVES ${boost_context_library})
 
-# The driver links this pair into executables for the GPU. Both are empty so far.
+# An executable for the GPU also gets these two, and then sees its libraries' calls.
 set(interposer ${CUDASAN_RESOURCE_DIR}/interpose)
 add_custom_command(
   OUTPUT ${interposer}.o ${interposer}.rsp
-  COMMAND ${CMAKE_C_COMPILER} -c -x c /dev/null -o ${interposer}.o
-  COMMAND ${CMAKE_COMMAND} -E touch ${interposer}.rsp
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_OBJECTS:cudasan-host-interpose> ${interposer}.o
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=${interposer}.o -DTYPE=W -DPREFIX=
+          -DOPTION=--export-dynamic-symbol= -DOUTPUT=${interposer}.rsp -P ${list_symbols}
+  DEPENDS $<TARGET_OBJECTS:cudasan-host-interpose> cudasan-host-interpose ${list_symbols}
   VERBATIM)
+
+# The same view for a process whose executable was not linked with the sanitizer.
+add_library(cudasan-preload MODULE)
+target_link_libraries(cudasan-preload PRIVATE ${host_layers} cudasan-host-gpu cudasan-host-interpose)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/host/Intercept/Driver/Exports.map)
+target_link_options(cudasan-preload PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
+set_target_properties(cudasan-preload PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR} LINK_DEPENDS ${exports})
+
 add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files} ${interposer}.o ${interposer}.rsp)
+add_dependencies(cudasan-runtime cudasan-preload)

@@ -1,65 +1,127 @@
+# Each layer is a target, and may use only those above it here.
+
 # GCC keeps libbacktrace in a directory of its own.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libbacktrace.a
   OUTPUT_VARIABLE backtrace_library OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_path(REPLACE_FILENAME backtrace_library include/backtrace.h OUTPUT_VARIABLE backtrace_header)
-find_package(fmt QUIET)
-if(NOT EXISTS "${backtrace_header}" OR NOT fmt_FOUND)
-  message(FATAL_ERROR "The host runtime needs {fmt} and GCC's libbacktrace. "
-    "On Debian: apt-get install libfmt-dev libgcc-12-dev")
+if(NOT EXISTS "${backtrace_header}")
+  message(FATAL_ERROR "The host runtime needs GCC's libbacktrace. "
+    "On Debian: apt-get install libgcc-12-dev")
 endif()
 # The rest of that directory is for GCC alone.
 configure_file(${backtrace_header} include/backtrace.h COPYONLY)
-
-# Everything that runs without CUDA, and so in the unit tests.
-add_library(cudasan-host-core OBJECT
-  Adoption.cpp
-  BiasedPointers.cpp
-  Context.cpp
-  Diagnosis.cpp
-  Heap.cpp
-  HostCall.cpp
-  LaunchLog.cpp
-  Options.cpp
-  ProcessWide.cpp
-  Reporter.cpp
-  ResetQuarantine.cpp
-  Runtime.cpp
-  RuntimeBounds.cpp
-  RuntimeFaults.cpp
-  RuntimeFrees.cpp
-  RuntimeKernels.cpp
-  RuntimeMemory.cpp
-  RuntimeState.cpp
-  ShadowTable.cpp
-  StackLimit.cpp
-  Statistics.cpp
-  Symbolizer.cpp
-  Uses.cpp
-  Watchdog.cpp)
-target_include_directories(cudasan-host-core SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
-target_include_directories(cudasan-host-core INTERFACE ${PROJECT_SOURCE_DIR}/runtime)
-target_link_libraries(cudasan-host-core PUBLIC cudasan-report ${backtrace_library})
-
-# What ties that to a program, on either device.
-add_library(cudasan-host-wrappers OBJECT
-  Allocators.cpp
-  CudaDevice.cpp
-  Process.cpp
-  WrapDriver.cpp
-  WrapLaunch.cpp
-  WrapMemory.cpp
-  WrapStatus.cpp
-  WrapVariables.cpp)
-target_link_libraries(cudasan-host-wrappers PRIVATE cudasan-cuda-headers cudasan-versions)
-
-add_library(cudasan-host-gpu OBJECT AddressSanitizer.cpp NvidiaDriver.cpp WrapGpu.cpp)
-target_link_libraries(cudasan-host-gpu PRIVATE cudasan-cuda-headers)
-
-add_subdirectory(Core)
-add_subdirectory(Faults)
-add_subdirectory(Pools)
-add_subdirectory(Ranges)
-add_subdirectory(Streams)
-add_subdirectory(Views)
-
 set(backtrace_library ${backtrace_library} PARENT_SCOPE)
+
+# cudasan_add_layer(NAME SOURCES file... USES target...) makes cudasan-host-NAME.
+function(cudasan_add_layer Name)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;USES")
+  add_library(cudasan-host-${Name} OBJECT ${ARG_SOURCES})
+  target_link_libraries(cudasan-host-${Name} PUBLIC ${ARG_USES})
+  set_target_properties(cudasan-host-${Name} PROPERTIES
+    UNITY_BUILD ${CUDASAN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
+cudasan_add_layer(support USES cudasan-report cudasan-versions ${backtrace_library} SOURCES
+  Support/HostCall.cpp
+  Support/Options.cpp
+  Support/Reporter.cpp
+  Support/Symbolizer.cpp
+  Support/UncheckedLibraries.cpp
+  Support/ProcessWide.cpp)
+target_include_directories(cudasan-host-support SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/include)
+
+cudasan_add_layer(device USES cudasan-host-support cudasan-cuda-headers SOURCES
+  Device/DriverDevice.cpp
+  Device/DriverGraphs.cpp
+  Device/DriverPlatform.cpp)
+
+cudasan_add_layer(core USES cudasan-host-support SOURCES
+  Core/Annotations.cpp
+  Core/ArgumentUse.cpp
+  Core/BoundedEntries.cpp
+  Core/Cells.cpp
+  Core/CheckerTables.cpp
+  Core/Context.cpp
+  Core/DeviceLimits.cpp
+  Core/Diagnosis.cpp
+  Core/FaultChannel.cpp
+  Core/KernelDescription.cpp
+  Core/KernelTable.cpp
+  Core/MemoryBudget.cpp
+  Core/ObjectMap.cpp
+  Core/Place.cpp
+  Core/PoolMap.cpp
+  Core/PoolPlaces.cpp
+  Core/Pools.cpp
+  Core/PoolShadow.cpp
+  Core/ProcessState.cpp
+  Core/Quarantine.cpp
+  Core/QuarantineInStreams.cpp
+  Core/ShadowTable.cpp
+  Core/Span.cpp
+  Core/Statistics.cpp
+  Core/StreamLaunches.cpp
+  Core/StreamOrder.cpp
+  Core/StreamTable.cpp
+  Core/Subscript.cpp
+  Core/Uses.cpp)
+
+cudasan_add_layer(checks USES cudasan-host-core SOURCES
+  Checks/Allocations/AllocationCheck.cpp
+  Checks/Copies/CopyCheck.cpp
+  Checks/Copies/HostObjects.cpp
+  Checks/Coverage/Coverage.cpp
+  Checks/Faults/DiagnoseFault.cpp
+  Checks/Faults/DiagnoseFinding.cpp
+  Checks/Faults/DiagnoseStuckBlock.cpp
+  Checks/Faults/FaultCheck.cpp
+  Checks/Faults/FaultText.cpp
+  Checks/Frees/FreeCheck.cpp
+  Checks/Graphs/GraphCheck.cpp
+  Checks/Graphs/GraphLaunch.cpp
+  Checks/Graphs/GraphMemory.cpp
+  Checks/Graphs/GraphOrder.cpp
+  Checks/Graphs/GraphRounds.cpp
+  Checks/Launches/BiasedPointers.cpp
+  Checks/Launches/FailedLaunches.cpp
+  Checks/Launches/LaunchBounds.cpp
+  Checks/Leaks/LeakCheck.cpp
+  Checks/Order/OrderCheck.cpp
+  Checks/Pools/PoolCheck.cpp
+  Checks/Unseen/Adoption.cpp)
+
+cudasan_add_layer(session USES cudasan-host-checks SOURCES
+  Session/Exit.cpp
+  Session/Graphs.cpp
+  Session/Launch.cpp
+  Session/Loading.cpp
+  Session/LockedSession.cpp
+  Session/Memory.cpp
+  Session/Queries.cpp
+  Session/Streams.cpp
+  Session/Watchdog.cpp)
+
+# From here on, the code is tied to a real process, and is not in the unit tests.
+
+cudasan_add_layer(driver-api USES cudasan-host-session cudasan-host-device SOURCES
+  Intercept/CopyHandlers.cpp
+  Intercept/Driver/Table.cpp
+  Intercept/Entry.cpp
+  Session/Process.cpp)
+
+cudasan_add_layer(link USES cudasan-host-driver-api SOURCES
+  Intercept/Link/Exit.cpp
+  Intercept/Link/HostSubscripts.cpp
+  Intercept/Link/Marks.cpp
+  Intercept/Link/Nvtx.cpp
+  Intercept/Link/Registration.cpp
+  Intercept/Link/RuntimeApi.cpp
+  Intercept/Link/Table.cpp)
+# Its weak references to cudart must not make the strong ones weak.
+set_source_files_properties(Intercept/Link/Table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+cudasan_add_layer(gpu USES cudasan-host-support SOURCES
+  Device/DriverLibrary.cpp
+  Support/AddressSanitizer.cpp)
+
+cudasan_add_layer(interpose USES cudasan-host-driver-api SOURCES Intercept/Driver/Interpose.cpp)

@@ -2,7 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Merge.h"
-#include "host/Options.h"
+#include "host/Support/Options.h"
 #include "report/Color.h"
 #include "report/Text.h"
 
@@ -175,7 +175,7 @@ void listOptions() {
   puts("| Option | Default | Meaning |\n|---|---|---|");
 #define CUDASAN_OPTION(Type, Field, Name, Default, Meaning)                    \
   fmt::print("| `{}` | {} | {} |\n", Name, describeDefault(Default), Meaning);
-#include "host/Options.inc"
+#include "host/Support/Options.inc"
 #undef CUDASAN_OPTION
 }
 

@@ -3,7 +3,7 @@
 
 #include "Call.h"
 
-#include "host/Events.h"
+#include "host/Session/Session.h"
 
 #include <utility>
 
@@ -17,7 +17,7 @@ void refuse(std::string Feature) {
 
 void refuseCall(const char *Name, void *ReturnAddress,
                 const std::string &Feature) {
-  events().unsupported(HostCall::capture(Name, ReturnAddress), Feature);
+  session().unsupported(HostCall::capture({Name, ReturnAddress}), Feature);
   std::abort();
 }
 

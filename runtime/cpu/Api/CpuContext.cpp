@@ -3,8 +3,7 @@
 
 #include "CpuContext.h"
 
-#include "host/ProcessWide.h"
-#include "host/Wrap.h"
+#include "host/Support/ProcessWide.h"
 
 #include <unistd.h>
 
@@ -68,7 +67,3 @@ __attribute__((constructor(101))) static void onLoad() {
 }
 
 } // namespace cudasan::cpu
-
-cudasan::Slot cudasan::runtimeSlot() { return Slot::CpuRuntime; }
-
-void cudasan::explainFailure(cudaError_t) {}

@@ -1,9 +1,8 @@
 // The calls that find a function of the driver API by its name.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "DriverLookup.h"
-
 #include "DriverEntry.h"
+#include "host/Device/DriverLibrary.h"
 
 #include <string_view>
 
@@ -82,6 +81,8 @@ void getEntryPoint(Call &Api, const char *Name, void **Out,
 }
 
 } // namespace
+
+bool cudasan::isCpuDevice() { return true; }
 
 void *cudasan::findDriverFunction(const char *Symbol) {
   for (const DriverFunction &F : AllFunctions())

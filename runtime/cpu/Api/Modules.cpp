@@ -4,7 +4,7 @@
 #include "Modules.h"
 
 #include "Failure.h"
-#include "host/Symbolizer.h"
+#include "host/Support/Symbolizer.h"
 
 #include <cstring>
 

@@ -1,8 +1,8 @@
 // Stands in for the functions that the CPU device lacks, naming their feature.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "DriverLookup.h"
-#include "host/Events.h"
+#include "host/Device/DriverLibrary.h"
+#include "host/Session/Session.h"
 
 #include <cstdlib>
 #include <string_view>
@@ -52,16 +52,16 @@ const char *featureOf(std::string_view Name) {
 [[noreturn]] void refuse(std::string_view Symbol, const char *Feature,
                          void *ReturnAddress) {
   const std::string Name(Symbol.substr(0, Symbol.find('_')));
-  cudasan::events().unsupported(
-      cudasan::HostCall::capture(Name.c_str(), ReturnAddress),
+  cudasan::session().unsupported(
+      cudasan::HostCall::capture({Name.c_str(), ReturnAddress}),
       std::string(Feature ? Feature : featureOf(Name)) + " (" + Name + ")");
   std::abort();
 }
 
 } // namespace
 
-void cudasan::driverLacks(const char *Symbol) {
-  refuse(Symbol, nullptr, __builtin_return_address(0));
+cudasan::Status cudasan::lacksDriverFunction(const CallSite &Site) {
+  refuse(Site.Api, nullptr, Site.ReturnAddress);
 }
 
 /// Weak, so that it gives way to a definition.

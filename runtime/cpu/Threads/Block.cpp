@@ -152,7 +152,7 @@ void Block::suspend() {
   Stack.suspend(currentLane().Fiber);
   Calls = OwnCalls;
   while (Inspection) {
-    *Inspection = HostCall::capture("", currentLane().ReturnAddress);
+    *Inspection = HostCall::capture({"", currentLane().ReturnAddress});
     Stack.suspend(currentLane().Fiber);
   }
 }

@@ -6,7 +6,7 @@
 
 #include "FiberStack.h"
 #include "Processor.h"
-#include "host/Events.h"
+#include "host/Session/Session.h"
 
 #include <array>
 

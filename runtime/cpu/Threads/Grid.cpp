@@ -61,7 +61,7 @@ private:
   void reportStuck(Block &Stuck) {
     // Every block of a grid tends to make the same mistake.
     if (!Whole.HasReported.exchange(true))
-      events().blockStuck(Stuck.describeWaits());
+      session().blockStuck(Stuck.describeWaits());
     Whole.Device.fail(static_cast<int>(abi::cpu::Failure::Trap));
   }
 

@@ -7,7 +7,7 @@
 #include "Grid.h"
 #include "PrintBuffer.h"
 #include "ThreadPool.h"
-#include "host/Events.h"
+#include "host/Session/Session.h"
 
 #include <algorithm>
 #include <link.h>
@@ -50,7 +50,7 @@ Processor::~Processor() = default;
 
 void Processor::run(const Launch &Kernel) {
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
-    events().unsupported({}, "processors without AVX2 and FMA");
+    session().unsupported({}, "processors without AVX2 and FMA");
   const auto Running = std::make_shared<Grid>(Kernel, *this, ++Grids);
   // Each launch has its caller's thread, whether or not a core is idle.
   --IdleCores;

@@ -46,8 +46,8 @@ CUDASAN_CPU_SERVICE(void, touch, uint64_t Address) {
 
 CUDASAN_CPU_SERVICE(void, refuse, const char *Feature) {
   deviceOf(Running, Thread).flushOutput();
-  events().unsupported(HostCall::capture("", __builtin_return_address(0)),
-                       Feature);
+  session().unsupported(HostCall::capture({"", __builtin_return_address(0)}),
+                        Feature);
 }
 
 CUDASAN_CPU_SERVICE(int, vprintf, const char *Format, const char *Arguments) {

@@ -1,0 +1,105 @@
+// Tells the user of whatever has gone unchecked.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Coverage.h"
+
+#include "report/Names.h"
+
+#include <fmt/format.h>
+
+namespace cudasan {
+
+void Coverage::filtersLinked(const abi::FilterRecord *Begin,
+                             const abi::FilterRecord *End) {
+  for (const abi::FilterRecord *Record = Begin; Record != End; ++Record)
+    Filters[Record->Flag] |= Record->Matched != 0;
+}
+
+void Coverage::warnOfUnmatchedFilters() {
+  for (auto &[Flag, Settled] : Filters)
+    if (!std::exchange(Settled, true))
+      Process.Output.warn(Flag + " matches no kernel of this program");
+}
+
+void Coverage::count(Kernel &K) {
+  if (std::exchange(K.HasRun, true))
+    return;
+  warnOfUnmatchedFilters();
+  HasRunChecked |= K.Checks.has_value();
+  if (!FirstUnchecked && !K.Checks)
+    FirstUnchecked = K.Name;
+  if (Process.Options.PrintStats)
+    Process.Stats.Kernels[*K.Name] = K.Checks;
+}
+
+void Coverage::prepareTables(Context &In) {
+  if (!In.prepareCheckers())
+    Process.Output.warnOnce(
+        "race shadow",
+        fmt::format("device {} has no room for the race shadow, so "
+                    "races and barriers there go unchecked",
+                    In.Gpu->ordinal()));
+  if (In.Shadow.hasLackedRoom() && In.isComplete())
+    Process.Output.warnOnce(
+        "bounds tables",
+        fmt::format("device {} has no room for more bounds tables, so some "
+                    "allocations are checked only where a kernel's argument "
+                    "points to them; raise memory_budget_mb if there is memory "
+                    "to spare",
+                    In.Gpu->ordinal()));
+}
+
+void Coverage::warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
+                                       const std::vector<uint64_t> &Pointers) {
+  const uint64_t Covered = In.Checkers.coveredBytes();
+  if (!Covered || !(K.Checks->Flags & abi::KernelInfo::ChecksGlobalRaces))
+    return;
+  // The pointers are in order, so those into one allocation are neighbours.
+  const Allocation *Last = nullptr;
+  uint64_t Bytes = 0;
+  for (const uint64_t Pointer : Pointers)
+    if (const Allocation *A = Process.Objects.lookup(Pointer).Allocated;
+        A && std::exchange(Last, A) != A)
+      Bytes += A->Size;
+  if (Bytes > Covered && !Process.Output.hasWarnedOf(*K.Name))
+    Process.Output.warnOnce(
+        *K.Name,
+        fmt::format(
+            "{} is given {} KiB, but the race shadow covers {}, so races "
+            "in global memory between accesses far apart in time may be "
+            "missed; raise race_shadow_mb",
+            FunctionName(demangle(*K.Name)).bare(), Bytes >> 10,
+            Covered >> 10));
+}
+
+void Coverage::readCounters(const Context &In) {
+  auto Read = [&](uint64_t Address, std::map<uint64_t, uint64_t> &ByContext) {
+    if (Address && Process.Options.PrintStats)
+      Process.Work.add(
+          [Address, Gpu = In.Gpu] {
+            uint64_t Count = 0;
+            return Gpu->read(&Count, Address, sizeof Count)
+                       ? std::optional(Count)
+                       : std::nullopt;
+          },
+          [&ByContext, Id = In.Id](std::optional<uint64_t> Count) {
+            if (Count)
+              ByContext[Id] = *Count;
+          });
+  };
+  Read(In.unknownCounter(), Process.Stats.UnknownChecks);
+  Read(In.Checkers.excusedCounter(), Process.Stats.ExcusedConflicts);
+}
+
+void Coverage::finish() {
+  warnOfUnmatchedFilters();
+  if (FirstUnchecked && !HasRunChecked)
+    Process.Output.warn(fmt::format(
+        "kernels ran, but none was checked: {} and any others were {}",
+        FunctionName(demangle(*FirstUnchecked)).bare(),
+        Filters.empty() ? "compiled by NVIDIA's nvcc or without the sanitizer"
+                        : "left out by the kernel filters, or compiled without "
+                          "the sanitizer"));
+}
+
+} // namespace cudasan

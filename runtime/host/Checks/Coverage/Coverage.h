@@ -1,0 +1,40 @@
+// Tells the user of whatever has gone unchecked.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_CHECKS_COVERAGE_COVERAGE_H
+#define CUDASAN_RUNTIME_HOST_CHECKS_COVERAGE_COVERAGE_H
+
+#include "host/Core/ProcessState.h"
+
+namespace cudasan {
+
+class Coverage {
+public:
+  explicit Coverage(ProcessState &Process) : Process(Process) {}
+
+  void filtersLinked(const abi::FilterRecord *Begin,
+                     const abi::FilterRecord *End);
+  void warnOfUnmatchedFilters();
+
+  /// \p K is about to run, or may be launched by a call that we do not see.
+  void count(Kernel &K);
+  /// Makes the tables that the context's checkers need, or warns of their lack.
+  void prepareTables(Context &In);
+  void warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
+                               const std::vector<uint64_t> &Pointers);
+  /// Reads the counts that print_stats shows, while the device still has them.
+  void readCounters(const Context &In);
+  void finish();
+
+private:
+  ProcessState &Process;
+  /// Whether each filter has matched, or has had its warning.
+  std::map<std::string, bool> Filters;
+  /// The first kernel that ran without checks, and whether any ran with them.
+  const std::string *FirstUnchecked = nullptr;
+  bool HasRunChecked = false;
+};
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,147 @@
+// A finding has its own two numbers in place of an object's bounds.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "DiagnoseFinding.h"
+
+#include "host/Core/Diagnosis.h"
+
+#include <cstring>
+#include <fmt/format.h>
+
+namespace cudasan {
+namespace {
+
+constexpr unsigned WarpSize = 32;
+
+uint64_t numberOf(abi::Dim3 Index, abi::Dim3 Size) {
+  return (uint64_t{Index.Z} * Size.Y + Index.Y) * Size.X + Index.X;
+}
+
+std::string indexOf(uint64_t Number, abi::Dim3 Size) {
+  return fmt::format("({},{},{})", Number % Size.X, Number / Size.X % Size.Y,
+                     Number / Size.X / Size.Y);
+}
+
+bool placeInAllocation(uint64_t Address, const AllocationTable &Allocations,
+                       Report &R) {
+  const Allocation *A = Allocations.containing(Address);
+  if (!A)
+    return false;
+  R.Address = Address;
+  R.Near = {"allocation", A->Size, static_cast<int64_t>(Address - A->Begin),
+            ""};
+  addHistory(*A, R);
+  R.Freed.reset();
+  return true;
+}
+
+const char *missingOrder(abi::Accessor Other, bool IsSameBlock,
+                         bool IsSameWarp) {
+  const auto Kind = static_cast<abi::Touch>(Other.Kind);
+  if (Kind == abi::Touch::PendingWrite)
+    return "the asynchronous copy has not been waited for";
+  if (IsSameWarp)
+    return "no __syncwarp or __syncthreads orders these lanes of one warp";
+  if (IsSameBlock)
+    return "no __syncthreads orders these warps";
+  return Kind == abi::Touch::BlockAtomic
+             ? "an atomic operation of block scope does not hold against "
+               "another block"
+             : "no grid sync, and no fence with a flag, orders these blocks";
+}
+
+void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
+                  const AllocationTable &Allocations, Report &R) {
+  constexpr const char *Verbs[] = {
+      "read",  "atomically updated", "atomically updated", "wrote",
+      "wrote", "was copying to"};
+  abi::Accessor Other = {};
+  std::memcpy(&Other, &Fault.Object.End, sizeof Other);
+  // Only the low bits of its block's number are kept, so take the nearest.
+  constexpr int64_t Period = 1 << abi::Accessor::BlockBits;
+  const auto Own = static_cast<int64_t>(numberOf(Fault.Block, Fault.GridSize));
+  const int64_t Block =
+      Fault.GridSize.volume() <= Period
+          ? static_cast<int64_t>(Other.Block)
+          : std::max<int64_t>(
+                Own +
+                    ((static_cast<int64_t>(Other.Block) - Own + Period / 2) &
+                     (Period - 1)) -
+                    Period / 2,
+                Other.Block);
+
+  R.Kind = ErrorKind::Race;
+  R.Other = {fmt::format("thread {} of block {} {} it, at",
+                         indexOf(Other.Thread, Fault.BlockSize),
+                         indexOf(Block, Fault.GridSize),
+                         Verbs[Other.Kind % std::size(Verbs)]),
+             Text.Other};
+  const std::string Holder =
+      Text.OtherObject.empty() ? "" : ", in " + Text.OtherObject;
+  if (Fault.Object.Begin)
+    R.Notes.push_back({fmt::format(
+        "the race is at offset {} of {}", Fault.Position - Fault.Object.Begin,
+        Text.Object.empty() ? "the block's shared memory" + Holder
+                            : Text.Object)});
+  else if (!placeInAllocation(Fault.Position, Allocations, R))
+    R.Notes.push_back(
+        {fmt::format("the race is at {:#x}{}", Fault.Position, Holder)});
+  const bool IsSameWarp = Other.Thread / WarpSize ==
+                          numberOf(Fault.Thread, Fault.BlockSize) / WarpSize;
+  R.Notes.push_back(
+      {missingOrder(Other, Block == Own, Block == Own && IsSameWarp)});
+}
+
+void diagnosePoison(const abi::FaultRecord &Fault, const FaultText &Text,
+                    const AllocationTable &Allocations, Report &R) {
+  R.Kind = ErrorKind::Uninitialized;
+  // The optimiser may have left a local variable no read, only its use.
+  if (Text.Access.empty()) {
+    R.Problem = "value of " + Text.Object;
+    R.Where = Text.Other;
+    return R.Notes.push_back({"it is declared at", Text.Where});
+  }
+  if (!Text.Object.empty())
+    R.Notes.push_back({"nothing has written this part of " + Text.Object});
+  else if (!placeInAllocation(Fault.Position, Allocations, R))
+    R.Notes.push_back({fmt::format(
+        "nothing has written {:#x}{}", Fault.Position,
+        Fault.Memory == abi::Space::Global ? ", which may be in the device heap"
+                                           : "")});
+  R.Notes.push_back({"the value is used at", Text.Other});
+}
+
+} // namespace
+
+void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
+                     const FaultText &Text, const AllocationTable &Allocations,
+                     Report &R) {
+  R.WentOn = true;
+  R.Kind = ErrorKind::Barrier;
+  switch (Kind) {
+  case abi::Finding::Race:
+    return diagnoseRace(Fault, Text, Allocations, R);
+  case abi::Finding::Uninitialized:
+    return diagnosePoison(Fault, Text, Allocations, R);
+  case abi::Finding::Barrier:
+    R.Problem = "reached at different places by one block";
+    R.Other = {fmt::format("thread {} waits at",
+                           indexOf(Fault.Object.Begin, Fault.BlockSize)),
+               Text.Other};
+    return;
+  case abi::Finding::Mask:
+    R.Problem = fmt::format("mask {:#010x} lacks its caller, lane {}",
+                            Fault.Object.Begin,
+                            numberOf(Fault.Thread, Fault.BlockSize) % WarpSize);
+    return;
+  case abi::Finding::Deadlock:
+    R.WentOn = false;
+    R.Problem = fmt::format("can never complete: mask {:#010x} names lane {}",
+                            Fault.Object.Begin, Fault.Object.End);
+    R.Other = {fmt::format("lane {} waits for this one at", Fault.Object.End),
+               Text.Other};
+    return;
+  }
+}
+
+} // namespace cudasan

@@ -1,0 +1,19 @@
+// Explains a device's record of a race, a barrier or an uninitialised value.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_CHECKS_FAULTS_DIAGNOSEFINDING_H
+#define CUDASAN_RUNTIME_HOST_CHECKS_FAULTS_DIAGNOSEFINDING_H
+
+#include "FaultText.h"
+#include "host/Core/AllocationTable.h"
+
+namespace cudasan {
+
+/// Completes \p R, which has the access and its stack.
+void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
+                     const FaultText &Text, const AllocationTable &Allocations,
+                     Report &R);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,82 @@
+// Reports what kernels have recorded of their errors.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "FaultCheck.h"
+
+#include "DiagnoseFault.h"
+
+#include <fmt/format.h>
+
+namespace cudasan {
+
+Report FaultCheck::diagnose(const Context &C, const abi::FaultRecord &Fault,
+                            uint64_t Count) {
+  IsBusy = true;
+  Report R =
+      diagnoseFault(Fault, C.Gpu->ordinal(), Process.Objects.allocations(),
+                    Process.Streams.suspects(C.Id, Fault));
+  if (!R.WentOn)
+    Process.Objects.pools().explain(Fault, R);
+  R.Count = Count;
+  return R;
+}
+
+void FaultCheck::report(Moment When) {
+  for (auto &[Id, C] : Process.Contexts)
+    if (!C.Faults.hasDueSites(When) &&
+        !(When == Moment::Ending && C.Faults.hasTakenSites()))
+      reportFatal(C);
+    else if (!C.Gpu->isAlive())
+      report(C, When, C.Faults.withoutCounts());
+    else
+      Process.Work.add(C.Faults.countReader(C.Gpu),
+                       [this, When, Id = Id](const FaultChannel::Counts &Read) {
+                         if (const auto Found = Process.Contexts.find(Id);
+                             Found != Process.Contexts.end())
+                           report(Found->second, When, Read);
+                       });
+}
+
+void FaultCheck::reportFatal(Context &C) {
+  if (const abi::FaultRecord *Fault = C.Faults.takeFatal()) {
+    Report R = diagnose(C, *Fault, 0);
+    R.Ended = Report::Ending::Kernel;
+    Process.Output.report(R);
+    IsBusy = false;
+  }
+}
+
+void FaultCheck::report(Context &C, Moment When,
+                        const FaultChannel::Counts &Read) {
+  for (const auto &[Fault, Count] : C.Faults.takeRecovered(Read))
+    Process.Output.report(diagnose(C, *Fault, Count));
+  reportFatal(C);
+  if (When == Moment::Ending) {
+    const FaultChannel::Totals Last = C.Faults.takeTotals(Read);
+    for (const auto &[Fault, Count] : Last.Again)
+      Process.Output.reportTotal(diagnose(C, *Fault, Count));
+    if (Last.Unrecorded)
+      Process.Output.reportLost(fmt::format(
+          "only the first {} sites are reported; others failed {} times",
+          abi::MostRecoveredSites, Last.Unrecorded));
+  }
+  IsBusy = false;
+}
+
+void FaultCheck::report(const StuckBlock &Block) {
+  Report R = diagnoseStuckBlock(Block);
+  const auto Launch = std::make_unique<abi::FaultRecord>();
+  const std::string_view Name = abi::withoutEntrySuffix(Block.Kernel);
+  Launch->KernelHash = abi::hashName(Name.data(), Name.size());
+  Launch->BlockSize = Block.Size;
+  Launch->GridSize = Block.GridSize;
+  // The block does not say which context it is in.
+  std::vector<LaunchRecord> Suspects;
+  for (const auto &[Id, C] : Process.Contexts)
+    if (Suspects.empty())
+      Suspects = Process.Streams.suspects(Id, *Launch);
+  addLaunches(*Launch, Suspects, R);
+  Process.Output.report(R);
+}
+
+} // namespace cudasan

@@ -1,0 +1,81 @@
+// Decides which launches are told the bounds of their arguments.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LaunchBounds.h"
+
+namespace cudasan {
+
+void LaunchBounds::mark(const std::vector<uint64_t> &Starts) {
+  for (const uint64_t Start : Starts)
+    for (auto &[Id, C] : Process.Contexts)
+      C.markAsBiased(Start);
+  if (!Starts.empty())
+    Process.Objects.flush();
+}
+
+void LaunchBounds::markAnnounced() {
+  mark(Biases.markAnnounced(Process.Objects.allocations()));
+}
+
+void LaunchBounds::markAmong(Kernel &K, const LaunchArguments &Arguments) {
+  mark(Biases.markAmong(
+      Arguments.words(), K.StrayWords, Process.Objects.allocations(),
+      [&](uint64_t Word) { return Process.Objects.lookup(Word).Mapping; }));
+}
+
+/// None where the bounds could change before the kernel runs, with nobody but
+/// the device to notice.
+std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
+                                                  LifeTest FindsLive) const {
+  if (!Pointer)
+    return GivenBounds{0, {0, 0}, true};
+  const auto [Block, Mapping, Holder] = Process.Objects.lookup(Pointer);
+  if (!mayBeAddress(Pointer) || Block || Mapping)
+    return std::nullopt;
+
+  // Bounds that are not final only say where all is well, so those of any live
+  // object are safe to give. A pointer that lies in no object has most likely
+  // been biased down from the next one.
+  const bool IsStrict = Process.Options.StrictOrigins;
+  const Allocation *A = Holder;
+  if (!A || (Pointer > A->end() && A->isLive() && !IsStrict))
+    A = Process.Objects.allocations().after(Pointer);
+  if (!Holder && (!A || !A->isLive() || A->Life))
+    return GivenBounds{Pointer, {0, 0}, false};
+  if (!A || !A->isLive() || Process.Objects.pools().meets(A->Begin, A->end()) ||
+      (A->Life && !FindsLive(*A)))
+    return std::nullopt;
+  const bool IsItsOwn = IsStrict || !Biases.mayBeBiased(Pointer);
+  return GivenBounds{
+      Pointer,
+      {static_cast<int64_t>(A->Begin), static_cast<int64_t>(A->end())},
+      Pointer == A->Begin && A->IsPadded && IsItsOwn,
+      Pointer - A->Begin < A->Size && A->isProgramsToFree() && IsItsOwn};
+}
+
+std::optional<BoundedLaunch>
+LaunchBounds::choose(const Kernel &K, const LaunchArguments &Arguments,
+                     const LaunchRecord &Record, Device &Gpu,
+                     LifeTest FindsLive) const {
+  const std::vector<BoundedEntry> &Entries = K.Checks->Entries;
+  if (Entries.empty() || !Arguments.data() || !Process.Options.HostBounds)
+    return std::nullopt;
+  std::vector<GivenBounds> Given;
+  Given.reserve(Entries.front().RootCount);
+  for (const abi::RootPlace &Root : Entries.front().Roots) {
+    const std::optional<GivenBounds> Found =
+        boundsOf(Arguments.pointerAt(Root), FindsLive);
+    if (!Found)
+      return std::nullopt;
+    Given.push_back(*Found);
+  }
+  const uint64_t Key = uint64_t{Record.KernelHash} << 32 | Record.ArgumentHash;
+  for (const BoundedEntry &Entry : Entries)
+    if (auto Prepared = Entry.prepare(Arguments.data(), Key, Given);
+        Prepared && Entry.Function &&
+        Gpu.copyAttributes(K.Function, Entry.Function))
+      return Prepared;
+  return std::nullopt;
+}
+
+} // namespace cudasan

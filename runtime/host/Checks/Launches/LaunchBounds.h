@@ -1,0 +1,41 @@
+// Decides which launches are told the bounds of their arguments.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_CHECKS_LAUNCHES_LAUNCHBOUNDS_H
+#define CUDASAN_RUNTIME_HOST_CHECKS_LAUNCHES_LAUNCHBOUNDS_H
+
+#include "BiasedPointers.h"
+#include "host/Core/ProcessState.h"
+#include "host/Core/Uses.h"
+
+namespace cudasan {
+
+class LaunchBounds {
+public:
+  LaunchBounds(ProcessState &Process, BiasedPointers &Biases)
+      : Process(Process), Biases(Biases) {}
+
+  /// Tells the devices of the starts that biased pointers have landed on.
+  void markAnnounced();
+  void markAmong(Kernel &K, const LaunchArguments &Arguments);
+
+  /// Whether the launch is sure to find a stream-ordered allocation live.
+  using LifeTest = FunctionRef<bool(const Allocation &)>;
+  /// Returns a faster way to make the same launch, if there is one.
+  std::optional<BoundedLaunch> choose(const Kernel &K,
+                                      const LaunchArguments &Arguments,
+                                      const LaunchRecord &Record, Device &Gpu,
+                                      LifeTest FindsLive) const;
+
+private:
+  void mark(const std::vector<uint64_t> &Starts);
+  std::optional<GivenBounds> boundsOf(uint64_t Pointer,
+                                      LifeTest FindsLive) const;
+
+  ProcessState &Process;
+  BiasedPointers &Biases;
+};
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,65 @@
+// What the runtime keeps for one CUDA context.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Context.h"
+
+namespace cudasan {
+
+Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
+                 const RuntimeOptions &Options)
+    : Id(Id), Gpu(std::move(OwnDevice)),
+      Budget(Options.MemoryBudgetMB
+                 ? uint64_t{Options.MemoryBudgetMB} << 20
+                 : MemoryBudget::defaultFor(Gpu->totalMemory())),
+      Checkers(Gpu, Options) {
+  Shadow.describe(ForModules);
+  ForModules.Faults = Faults.address();
+  ForModules.State =
+      ForModules.Faults ? Gpu->allocate(sizeof(abi::DeviceState)) : 0;
+  ForModules.StrictMask = Options.StrictOrigins ? ~uint64_t{0} : 0;
+  ForModules.CountUnknown = Options.PrintStats && ForModules.State;
+  if (ForModules.State)
+    Gpu->fill(ForModules.State, sizeof(abi::DeviceState), 0);
+  Limits = std::make_shared<DeviceLimits>(
+      Gpu, ForModules.State
+               ? ForModules.State + offsetof(abi::DeviceState, Heap)
+               : 0);
+}
+
+void Context::attach(const Module &New, DeviceWork &Work) {
+  // Without a shadow, the module keeps its own empty one.
+  const size_t Kept = ForModules.Shadow ? 0 : sizeof ForModules.Shadow;
+  for (const uint64_t Address : New.Contexts)
+    Gpu->write(Address + Kept, reinterpret_cast<char *>(&ForModules) + Kept,
+               sizeof ForModules - Kept);
+  if (ForModules.State && New.Recovers)
+    Faults.enableRecovery(ForModules.State +
+                          offsetof(abi::DeviceState, Recovery));
+  NeedsCheckers |= New.NeedsCheckers;
+  NeedsRaceShadow |= New.NeedsRaceShadow;
+  if (New.HasUncheckedHeap)
+    Work.add([Limits = Limits] { Limits->stopTrackingHeap(); });
+  if (New.NeedsAtOnce)
+    Work.add(
+        [Limits = Limits, Needs = New.NeedsAtOnce] { Limits->meet(Needs); });
+}
+
+bool Context::prepareCheckers() {
+  return !NeedsCheckers || Checkers.prepare(ForModules.State, NeedsRaceShadow);
+}
+
+void Context::markAsBiased(uint64_t Start) {
+  static constexpr uint8_t Yes = 1;
+  if (ForModules.State)
+    Gpu->write(ForModules.State + offsetof(abi::DeviceState, MayBeBiased) +
+                   abi::biasSlot(Start),
+               &Yes, sizeof Yes);
+}
+
+uint64_t Context::unknownCounter() const {
+  return ForModules.CountUnknown
+             ? ForModules.State + offsetof(abi::DeviceState, UnknownChecks)
+             : 0;
+}
+
+} // namespace cudasan

@@ -1,0 +1,102 @@
+// Reads what the pass has said of a module and its kernels.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "KernelTable.h"
+
+#include "cudasan/ABI/Checkers.h"
+#include "cudasan/ABI/Version.h"
+#include "report/Text.h"
+
+#include <map>
+
+namespace cudasan {
+namespace {
+
+std::string contentsOf(Device &Gpu, void *Handle, const std::string &Name) {
+  const std::optional<ByteRange> Variable = Gpu.findVariable(Handle, Name);
+  std::string Bytes(Variable ? Variable->Size : 0, '\0');
+  return Variable && Gpu.read(Bytes.data(), Variable->Begin, Bytes.size())
+             ? Bytes
+             : "";
+}
+
+/// 0 if the compiler has measured no recursive frames.
+unsigned stackGrowthIn(Device &Gpu, void *Handle) {
+  unsigned Growth = abi::MostStackGrowth;
+  while (Growth && !Gpu.findVariable(Handle, abi::StackGrowthPrefix +
+                                                 std::to_string(Growth)))
+    --Growth;
+  return Growth;
+}
+
+} // namespace
+
+Module Module::read(Device &Gpu, void *Handle) {
+  Module M;
+  for (const char *Name : {abi::ConstantContextName, abi::GlobalContextName})
+    if (const std::optional<ByteRange> Found = Gpu.findVariable(Handle, Name))
+      M.Contexts.push_back(Found->Begin);
+  auto Has = [&](const std::string &Name) {
+    return Gpu.findVariable(Handle, Name).has_value();
+  };
+  M.HasUncheckedHeap = Has(abi::UncheckedHeapName);
+  if (!M.hasChecks())
+    return M;
+  M.IsOurVersion =
+      Has(std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION);
+  M.Recovers = Has(abi::RecoveryName);
+  M.NeedsCheckers = Has(abi::CheckersName);
+  M.NeedsRaceShadow = Has(abi::RacesName);
+  M.HasCheckedHeap = Has(abi::HeapName);
+  M.HasRecursion = Has(abi::RecursionName);
+  if (Gpu.loadsEagerly())
+    M.NeedsAtOnce = {stackGrowthIn(Gpu, Handle), M.HasCheckedHeap};
+  return M;
+}
+
+Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
+                    std::shared_ptr<const Module> In) {
+  Kernel K = {Loaded.Function, std::move(In)};
+  if (K.In->IsOurVersion)
+    K.Checks = KernelDescription::read(
+        contentsOf(Gpu, Loaded.Module, abi::KernelInfoPrefix + Loaded.Name),
+        Loaded.Name);
+  if (!K.Checks)
+    return K;
+  for (BoundedEntry &Entry : K.Checks->Entries)
+    Entry.Function = Gpu.loadKernel(Loaded.Module, Entry.Name);
+
+  K.Needs.TracksHeap =
+      K.Checks->Flags & abi::KernelInfo::UsesHeap || K.In->HasCheckedHeap;
+  if (K.Checks->Flags & abi::KernelInfo::Recurses || K.In->HasRecursion ||
+      recursesAcrossFiles(Loaded.Name, [&](const std::string &Symbol) {
+        // The text follows its length.
+        return contentsOf(Gpu, Loaded.Module, abi::CallsPrefix + Symbol)
+            .erase(0, sizeof(uint32_t));
+      })) {
+    constexpr unsigned UsualGrowth = 8;
+    const unsigned Measured = stackGrowthIn(Gpu, Loaded.Module);
+    K.Needs.StackGrowth = Measured ? Measured : UsualGrowth;
+  }
+  return K;
+}
+
+bool recursesAcrossFiles(
+    const std::string &Kernel,
+    const std::function<std::string(const std::string &)> &CalleesOf) {
+  std::map<std::string, bool> IsOnPath;
+  const auto FindsCycle = [&](auto &Self, const std::string &Symbol) -> bool {
+    const auto [Entry, IsNew] = IsOnPath.try_emplace(Symbol, true);
+    if (!IsNew)
+      return Entry->second;
+    const std::string Callees = CalleesOf(Symbol);
+    for (std::string_view Rest = Callees; !Rest.empty();)
+      if (Self(Self, std::string(takeUntil(Rest, '\n'))))
+        return true;
+    Entry->second = false;
+    return false;
+  };
+  return FindsCycle(FindsCycle, Kernel);
+}
+
+} // namespace cudasan

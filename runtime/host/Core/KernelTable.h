@@ -1,0 +1,75 @@
+// One context's kernels and modules, by the driver's handles.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_CORE_KERNELTABLE_H
+#define CUDASAN_RUNTIME_HOST_CORE_KERNELTABLE_H
+
+#include "DeviceLimits.h"
+#include "KernelDescription.h"
+
+#include <unordered_map>
+
+namespace cudasan {
+
+/// What the pass has left in a module: see the names in ABI/Core.h.
+struct Module {
+  /// Blocking.
+  static Module read(Device &Gpu, void *Handle);
+
+  /// The addresses of its abi::Contexts. None if it has no checks.
+  std::vector<uint64_t> Contexts;
+  /// Whether this build of the sanitizer compiled it.
+  bool IsOurVersion = false;
+  bool Recovers = false, NeedsCheckers = false, NeedsRaceShadow = false;
+  bool HasUncheckedHeap = false, HasCheckedHeap = false, HasRecursion = false;
+  /// What any of its kernels may need, where no launch loads a kernel and so
+  /// none may wait. Otherwise nothing.
+  DeviceLimits::Needs NeedsAtOnce;
+
+  bool hasChecks() const { return !Contexts.empty(); }
+};
+
+struct Kernel {
+  /// Also loads its bounded entries. Blocking.
+  static Kernel read(Device &Gpu, const LoadedFunction &Loaded,
+                     std::shared_ptr<const Module> In);
+
+  void *Function;
+  std::shared_ptr<const Module> In;
+  /// None if it was not instrumented.
+  std::optional<KernelDescription> Checks = std::nullopt;
+  DeviceLimits::Needs Needs = {};
+  /// Mangled, and never freed.
+  const std::string *Name = nullptr;
+  uint32_t NameHash = 0;
+
+  /// Device::parameters, once a launch has needed them.
+  std::optional<std::vector<ByteRange>> Parameters = std::nullopt;
+  /// For each word of its arguments, whether it has pointed between
+  /// allocations. See BiasedPointers.
+  std::vector<bool> StrayWords = {};
+  bool HasRun = false;
+};
+
+struct KernelTable {
+  /// By CUfunction. A host stub or a CUkernel that has led to a function is an
+  /// alias of it here, so that a launch takes one lookup.
+  std::unordered_map<const void *, std::shared_ptr<Kernel>> Kernels;
+  /// By CUmodule.
+  std::unordered_map<void *, std::shared_ptr<const Module>> Modules;
+
+  std::shared_ptr<Kernel> find(const void *Handle) const {
+    const auto Found = Kernels.find(Handle);
+    return Found == Kernels.end() ? nullptr : Found->second;
+  }
+};
+
+/// Whether calls from \p Kernel can go round in a circle through several files.
+/// \p CalleesOf gives the text of abi::CallsPrefix for a symbol.
+bool recursesAcrossFiles(
+    const std::string &Kernel,
+    const std::function<std::string(const std::string &)> &CalleesOf);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,22 @@
+// All that the checks know of the process.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "ProcessState.h"
+
+namespace cudasan {
+
+void ProcessState::forgetIfReplaced(uint64_t Address, const HostCall *Free) {
+  const Allocation *A = Objects.allocations().containing(Address);
+  if (A && A->Now == State::HandedBack)
+    return Objects.forget(*A);
+  // The driver knows a graph's memory only while a launch has it allocated.
+  if (!A || !A->isLive() || A->From == Source::Graph ||
+      Contexts.at(A->Owner).Gpu->allocationId(A->Begin) == A->DriverId)
+    return;
+  Freed.remember(*A);
+  Objects.change(*A, State::Gone,
+                 Free ? Free : Calls.intern({"unchecked code", {}}));
+  Objects.flush();
+}
+
+} // namespace cudasan

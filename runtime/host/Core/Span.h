@@ -1,0 +1,51 @@
+// The bytes that one side of a copy, or a set, touches.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_CORE_SPAN_H
+#define CUDASAN_RUNTIME_HOST_CORE_SPAN_H
+
+#include <cstdint>
+#include <vector>
+
+namespace cudasan {
+
+struct Span {
+  /// An address, or an offset into the symbol.
+  uint64_t Begin = 0;
+  /// From the first byte to the last. 0 for a side that cannot be checked.
+  uint64_t Size = 0;
+  /// Less than Size if there are several rows.
+  uint64_t RowSize = 0, Pitch = 0;
+  const void *Symbol = nullptr;
+  uint64_t SymbolSize = 0;
+
+  uint64_t end() const;
+};
+
+struct Triple {
+  uint64_t X, Y, Z;
+};
+
+/// Memory in rows of \p Pitch bytes, and slices of \p Height rows.
+struct Pitched {
+  uint64_t Base, Pitch, Height;
+};
+
+/// A product that stops at the largest value, and so fits no object.
+uint64_t times(uint64_t A, uint64_t B);
+
+Span linearSpan(uint64_t Begin, uint64_t Size);
+/// X counts bytes. Rows that would overlap are left for CUDA to refuse.
+Span boxSpan(Pitched In, Triple At, Triple Extent);
+
+struct Copy {
+  Span To, From = {};
+  /// Whether the call that makes it, unless asynchronous, waits for its stream.
+  bool IsToHost = false;
+  bool IsSet = false;
+};
+using Copies = std::vector<Copy>;
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,156 @@
+// Reads graphs through the driver API.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "DriverGraphs.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace cudasan {
+namespace {
+
+using Nodes = std::vector<CUgraphNode>;
+
+Nodes nodesOf(CUgraph Graph) {
+  size_t Count = 0;
+  driver().cuGraphGetNodes(Graph, nullptr, &Count);
+  Nodes All(Count);
+  if (Count)
+    driver().cuGraphGetNodes(Graph, All.data(), &Count);
+  return All;
+}
+
+struct Edges {
+  explicit Edges(CUgraph Graph) {
+    size_t Count = 0;
+    ArePlain = !driver().GetEdges(Graph, nullptr, nullptr, &Count);
+    From.resize(Count);
+    To.resize(Count);
+    if (!Count || !driver().GetEdges(Graph, From.data(), To.data(), &Count))
+      return;
+    ArePlain = false;
+    std::vector<uint64_t> Data(Count);
+    driver().GetEdgesWithData(Graph, From.data(), To.data(), Data.data(),
+                              &Count);
+  }
+
+  Nodes From, To;
+  /// False if some edge lets the kernels at its two ends overlap.
+  bool ArePlain;
+};
+
+bool isDeviceUpdatable(CUgraphNode Node) {
+  // CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE, from CUDA 12.4. Its
+  // value starts with an int, as that of `cooperative` does.
+  constexpr int Attribute = 13;
+  CUkernelNodeAttrValue Value = {};
+  return !driver().cuGraphKernelNodeGetAttribute(
+             Node, static_cast<CUkernelNodeAttrID>(Attribute), &Value) &&
+         Value.cooperative;
+}
+
+uint64_t addressOf(CUmemorytype Type, const void *Host, CUdeviceptr Device) {
+  if (Type == CU_MEMORYTYPE_ARRAY)
+    return 0;
+  return Type == CU_MEMORYTYPE_HOST ? reinterpret_cast<uint64_t>(Host) : Device;
+}
+
+/// Returns whether the node's effects stay within the graph.
+bool read(CUgraphNode Node, CUgraphNodeType Type, GraphShape::Node &Into) {
+  switch (Type) {
+  case CU_GRAPH_NODE_TYPE_KERNEL:
+    if (CUDA_KERNEL_NODE_PARAMS P = {};
+        !driver().cuGraphKernelNodeGetParams(Node, &P) &&
+        !isDeviceUpdatable(Node))
+      Into.Launches.push_back(launchOfNode(P));
+    return !Into.Launches.empty();
+  case CU_GRAPH_NODE_TYPE_MEMCPY:
+    if (CUDA_MEMCPY3D P = {}; !driver().cuGraphMemcpyNodeGetParams(Node, &P) &&
+                              P.WidthInBytes && P.Height && P.Depth)
+      Into.Transfers = {addressOf(P.dstMemoryType, P.dstHost, P.dstDevice),
+                        addressOf(P.srcMemoryType, P.srcHost, P.srcDevice)};
+    return true;
+  case CU_GRAPH_NODE_TYPE_MEMSET:
+    if (CUDA_MEMSET_NODE_PARAMS P = {};
+        !driver().cuGraphMemsetNodeGetParams(Node, &P) && P.width && P.height)
+      Into.Transfers = {P.dst};
+    return true;
+  case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
+    if (CUDA_MEM_ALLOC_NODE_PARAMS P = {};
+        !driver().cuGraphMemAllocNodeGetParams(Node, &P)) {
+      Into.Allocates = P.dptr;
+      Into.Size = P.bytesize;
+    }
+    return true;
+  case CU_GRAPH_NODE_TYPE_MEM_FREE:
+    if (CUdeviceptr Freed = 0;
+        !driver().cuGraphMemFreeNodeGetParams(Node, &Freed))
+      Into.Frees = Freed;
+    return true;
+  default:
+    // CU_GRAPH_NODE_TYPE_CONDITIONAL, from CUDA 12.3.
+    Into.IsConditional = static_cast<int>(Type) == 13;
+    return Type == CU_GRAPH_NODE_TYPE_EMPTY || Type == CU_GRAPH_NODE_TYPE_GRAPH;
+  }
+}
+
+/// Adds the graph's nodes, each to follow those of \p Start. Returns the nodes
+/// that together end it.
+std::vector<size_t> append(CUgraph Graph, const std::vector<size_t> &Start,
+                           GraphShape &Shape) {
+  // A child graph's node becomes two, before and after the child's own.
+  struct Ends {
+    size_t First, Last;
+  };
+  std::unordered_map<CUgraphNode, Ends> Index;
+  std::vector<size_t> All = Start;
+  for (CUgraphNode Node : nodesOf(Graph)) {
+    const size_t First = Shape.Nodes.size();
+    auto Type = CU_GRAPH_NODE_TYPE_HOST;
+    driver().cuGraphNodeGetType(Node, &Type);
+    Shape.Nodes.push_back({Graph, Node, Start});
+    Shape.HasGate |= !read(Node, Type, Shape.Nodes.back());
+    if (CUgraph Child = nullptr;
+        Type == CU_GRAPH_NODE_TYPE_GRAPH &&
+        !driver().cuGraphChildGraphNodeGetGraph(Node, &Child)) {
+      std::vector<size_t> Inner = append(Child, {First}, Shape);
+      Shape.Nodes.push_back({Graph, nullptr, std::move(Inner)});
+    }
+    Index[Node] = {First, All.emplace_back(Shape.Nodes.size() - 1)};
+  }
+  const Edges Given(Graph);
+  Shape.AreEdgesKnown &= Given.ArePlain;
+  for (size_t I = 0; Given.ArePlain && I < Given.To.size(); ++I)
+    Shape.Nodes[Index[Given.To[I]].First].After.push_back(
+        Index[Given.From[I]].Last);
+  return All;
+}
+
+} // namespace
+
+const char *packedArgumentsIn(void **Extra) {
+  for (; Extra && *Extra != CU_LAUNCH_PARAM_END; Extra += 2)
+    if (*Extra == CU_LAUNCH_PARAM_BUFFER_POINTER)
+      return static_cast<const char *>(Extra[1]);
+  return nullptr;
+}
+
+GraphShape describeGraph(CUgraph Graph) {
+  GraphShape Shape;
+  append(Graph, {}, Shape);
+  return Shape;
+}
+
+Nodes lastNodesOf(CUgraph Graph) {
+  const Edges Given(Graph);
+  const std::unordered_set<CUgraphNode> Inner(Given.From.begin(),
+                                              Given.From.end());
+  Nodes Last;
+  for (CUgraphNode Node : nodesOf(Graph))
+    if (!Inner.count(Node))
+      Last.push_back(Node);
+  return Last;
+}
+
+} // namespace cudasan

@@ -1,0 +1,27 @@
+// Reads graphs through the driver API.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_DEVICE_DRIVERGRAPHS_H
+#define CUDASAN_RUNTIME_HOST_DEVICE_DRIVERGRAPHS_H
+
+#include "DriverCalls.h"
+
+namespace cudasan {
+
+/// For each version of CUDA_KERNEL_NODE_PARAMS.
+template <class Parameters> KernelLaunch launchOfNode(const Parameters &P) {
+  return {P.func ? static_cast<void *>(P.func) : P.kern,
+          {P.gridDimX, P.gridDimY, P.gridDimZ},
+          {P.blockDimX, P.blockDimY, P.blockDimZ},
+          P.sharedMemBytes,
+          P.kernelParams,
+          packedArgumentsIn(P.extra)};
+}
+
+GraphShape describeGraph(CUgraph Graph);
+/// The nodes that no other depends on.
+std::vector<CUgraphNode> lastNodesOf(CUgraph Graph);
+
+} // namespace cudasan
+
+#endif

@@ -1,0 +1,205 @@
+// Handlers of the calls that only the driver API has, or has in another form.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_INTERCEPT_DRIVER_HANDLERS_H
+#define CUDASAN_RUNTIME_HOST_INTERCEPT_DRIVER_HANDLERS_H
+
+#include "host/Device/DriverContext.h"
+#include "host/Device/DriverGraphs.h"
+#include "host/Intercept/DriverWrappers.h"
+#include "host/Intercept/LaunchHandlers.h"
+#include "host/Intercept/StreamHandlers.h"
+
+namespace cudasan::handlers::driver_api {
+
+template <class... Rest>
+Status getProcAddress(const Call &C, const char *Name, void **Function, int,
+                      uint64_t, Rest...) {
+  return C.then([&] { *Function = wrapperOf(Name, *Function); });
+}
+
+// Contexts and code.
+
+inline Status resetDevice(const Call &C, CUdevice Ordinal) {
+  return session().reset(C, {Ordinal}, C);
+}
+
+inline Status destroyContext(const Call &C, CUcontext Context) {
+  const std::optional<ContextId> Id = idOf(Context);
+  return Id ? session().reset(C, {std::nullopt, Id}, C) : C();
+}
+
+/// Given null, it waits for the current context.
+inline Status waitForGivenContext(const Call &C, CUcontext Context) {
+  CUcontext Current = nullptr;
+  driver().cuCtxGetCurrent(&Current);
+  return !Context || Context == Current ? waitForContext(C) : mayWait(C);
+}
+
+template <class... Rest>
+Status getFunction(const Call &C, void **Function, void *, Rest...) {
+  return C.then([&] { session().kernelLoaded(*Function, C.finder(), false); });
+}
+
+inline Status unload(const Call &C, void *) {
+  session().codeUnloaded();
+  return C();
+}
+
+// Memory.
+
+inline Status getAddressRange(const Call &C, Word *Begin, size_t *Size,
+                              Word Address) {
+  ByteRange Found = {};
+  if (const Status Result = C.with(&Found.Begin, &Found.Size, Address))
+    return Result;
+  if (Begin)
+    *Begin = Found.Begin;
+  if (Size)
+    *Size = session().sizeAsAsked(Found);
+  return Success;
+}
+
+inline void hidePadding(int Attribute, void *Value, Word Address) {
+  Word Begin = 0;
+  if (auto *Size = static_cast<size_t *>(Value);
+      Attribute == CU_POINTER_ATTRIBUTE_RANGE_SIZE &&
+      !driver().cuPointerGetAttribute(
+          &Begin, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, Address))
+    *Size = session().sizeAsAsked({Begin, *Size});
+}
+
+inline Status getPointerAttribute(const Call &C, void *Value, int Which,
+                                  Word Address) {
+  return C.then([&] { hidePadding(Which, Value, Address); });
+}
+
+inline Status getPointerAttributes(const Call &C, unsigned Count,
+                                   const int *Which, void **Values,
+                                   Word Address) {
+  return C.then([&] {
+    for (unsigned I = 0; I < Count; ++I)
+      hidePadding(Which[I], Values[I], Address);
+  });
+}
+
+inline Status reserve(const Call &C, Word *Begin, size_t Size, size_t, Word,
+                      uint64_t) {
+  return C.then(
+      [&] { session().poolChanged(C, {PoolEvent::Reserved, {*Begin, Size}}); });
+}
+
+template <PoolEvent::Kind What, class... Rest>
+Status changeMapping(const Call &C, Word Begin, size_t Size, Rest...) {
+  return C.then([&] { session().poolChanged(C, {What, {Begin, Size}}); });
+}
+
+inline Status unreserve(const Call &C, Word Begin, size_t Size) {
+  // Afterwards, another thread may have the addresses.
+  session().poolChanged(C, {PoolEvent::Unreserving, {Begin, Size}});
+  return C();
+}
+
+// Copies: see Copying.
+
+template <bool IsToHost = false>
+Copies linear(Word To, Word From, size_t Size) {
+  return copy(linearSpan(To, Size), linearSpan(From, Size), IsToHost);
+}
+inline Copies toArray(CUarray, size_t, Word From, size_t Size) {
+  return copy({}, linearSpan(From, Size));
+}
+inline Copies fromArray(Word To, CUarray, size_t, size_t Size) {
+  return copy(linearSpan(To, Size), {});
+}
+
+inline Span side(CUmemorytype Type, const void *Host, CUdeviceptr Device,
+                 uint64_t Pitch, uint64_t Height, Triple At, Triple Extent) {
+  if (Type == CU_MEMORYTYPE_ARRAY)
+    return {};
+  return boxSpan(
+      {Type == CU_MEMORYTYPE_HOST ? wordOf(Host) : Device, Pitch, Height}, At,
+      Extent);
+}
+
+inline Copies plane(const CUDA_MEMCPY2D *P) {
+  if (!P)
+    return {};
+  const Triple Extent = {P->WidthInBytes, P->Height, 1};
+  return copy(side(P->dstMemoryType, P->dstHost, P->dstDevice, P->dstPitch, 0,
+                   {P->dstXInBytes, P->dstY, 0}, Extent),
+              side(P->srcMemoryType, P->srcHost, P->srcDevice, P->srcPitch, 0,
+                   {P->srcXInBytes, P->srcY, 0}, Extent));
+}
+
+template <class Parameters = CUDA_MEMCPY3D> Copies box(const Parameters *P) {
+  if (!P)
+    return {};
+  const Triple Extent = {P->WidthInBytes, P->Height, P->Depth};
+  return copy(side(P->dstMemoryType, P->dstHost, P->dstDevice, P->dstPitch,
+                   P->dstHeight, {P->dstXInBytes, P->dstY, P->dstZ}, Extent),
+              side(P->srcMemoryType, P->srcHost, P->srcDevice, P->srcPitch,
+                   P->srcHeight, {P->srcXInBytes, P->srcY, P->srcZ}, Extent));
+}
+
+template <class Element> Copies setLinear(Word To, Element, size_t Count) {
+  return set(linearSpan(To, times(Count, sizeof(Element))));
+}
+template <class Element>
+Copies setRows(Word To, size_t Pitch, Element, size_t Width, size_t Height) {
+  return set(rows(To, Pitch, times(Width, sizeof(Element)), Height));
+}
+
+/// The driver gives each version of a function its own name.
+template <bool Is> bool isCuda13() { return Is; }
+
+// Launches.
+
+/// A cooperative launch has no Extra.
+template <class... Extra>
+Status launchKernel(const Call &C, void *Kernel, unsigned GridX, unsigned GridY,
+                    unsigned GridZ, unsigned X, unsigned Y, unsigned Z,
+                    unsigned SharedBytes, void *Stream, void **Arguments,
+                    Extra... Options) {
+  KernelLaunch Launch = {
+      Kernel, {GridX, GridY, GridZ}, {X, Y, Z}, SharedBytes, Arguments};
+  ((Launch.PackedArguments = packedArgumentsIn(Options)), ...);
+  Launch.IsCooperative = !sizeof...(Extra);
+  return launch(C, Launch, Stream, [&](void *Function, void **Given) {
+    return C.with(Function, GridX, GridY, GridZ, X, Y, Z, SharedBytes, Stream,
+                  Given, Extra{}...);
+  });
+}
+
+inline Status launchConfigured(const Call &C, const CUlaunchConfig *Config,
+                               void *Kernel, void **Arguments, void **Extra) {
+  if (!Config)
+    return C();
+  return launchWithAttributes(
+      C, *Config,
+      {Kernel,
+       {Config->gridDimX, Config->gridDimY, Config->gridDimZ},
+       {Config->blockDimX, Config->blockDimY, Config->blockDimZ},
+       Config->sharedMemBytes,
+       Arguments,
+       packedArgumentsIn(Extra)},
+      Config->hStream, [&](void *Function, void **Given) {
+        return C.with(Config, Function, Given, static_cast<void **>(nullptr));
+      });
+}
+
+struct DriverNodes {
+  using Kernel = CUDA_KERNEL_NODE_PARAMS;
+  using Allocation = CUDA_MEM_ALLOC_NODE_PARAMS;
+
+  template <class Parameters>
+  static KernelLaunch launchOf(const Parameters &P) {
+    return launchOfNode(P);
+  }
+  static Copies copyOf(const CUDA_MEMCPY3D *P) { return box(P); }
+};
+using Nodes = Building<DriverNodes>;
+
+} // namespace cudasan::handlers::driver_api
+
+#endif

@@ -1,0 +1,234 @@
+// A launch of a kernel or a graph, as one transaction around CUDA's call.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LockedSession.h"
+
+#include "host/Support/UncheckedLibraries.h"
+
+namespace cudasan {
+
+/// What beginLaunch leaves for the real call and for endLaunch.
+struct LockedSession::OpenLaunch {
+  std::optional<BoundedLaunch> Faster;
+  /// Null if there is nothing to end: the launch was captured, or has no
+  /// checks.
+  std::shared_ptr<Stream> Queue;
+  uint64_t Number = 0;
+  std::vector<Use> Uses;
+  /// The device and the stream to put a marker in, if the launch is followed.
+  std::shared_ptr<Device> Follower;
+  void *Handle = nullptr;
+};
+
+/// Brings what the devices know of the memory up to date for a checked kernel.
+LaunchRecord LockedSession::announce(const CallSite &Site, Context &In,
+                                     Kernel &K,
+                                     const LaunchArguments &Arguments) {
+  const LaunchRecord Record = Arguments.record(Process.Calls.capture(Site));
+  const std::vector<uint64_t> Pointers = Arguments.pointers();
+  Unseen.verify();
+  for (const uint64_t Pointer : Pointers)
+    Unseen.consider(Pointer, In, *Record.LaunchedBy);
+  Bounds.markAnnounced();
+  Bounds.markAmong(K, Arguments);
+  Covered.warnIfRaceShadowIsSmall(In, K, Pointers);
+  return Record;
+}
+
+/// For work that may run checked code.
+void LockedSession::beginInStream(const StreamRef &Stream,
+                                  const LaunchRecord *Record,
+                                  OpenLaunch &Open) {
+  Process.Objects.pools().refresh();
+  Stream.In.flush(Process.Work);
+  if (Stream.Capture)
+    return Stream.In.Pools.launchCaptured();
+  Open.Queue = Stream.Queue;
+  Open.Number = Process.Streams.beginLaunch(Stream.Queue, Record);
+  Process.Objects.pools().writeBefore(Stream.In, *Stream.Queue, Stream.Handle,
+                                      Open.Number);
+  Open.Handle = Stream.Handle;
+  if (Streams.followsLaunches())
+    Open.Follower = Stream.In.Gpu;
+}
+
+/// Returns false if the kernel is not in the table.
+bool LockedSession::beginLaunch(const CallSite &Site,
+                                const KernelLaunch &Launch, void *Handle,
+                                OpenLaunch &Open) {
+  const std::optional<StreamRef> Stream = streamOf(Handle);
+  const std::shared_ptr<Kernel> K =
+      Stream ? Stream->In.Code.find(Launch.Kernel) : nullptr;
+  if (!K)
+    return false;
+  Context &In = Stream->In;
+  Covered.count(*K);
+  prepare(In, *K);
+  const LaunchArguments Arguments(*K, Launch, *In.Gpu);
+  std::optional<LaunchRecord> Record;
+  if (K->Checks)
+    Record = announce(Site, In, *K, Arguments);
+
+  if (!Stream->Capture) {
+    if (Record && (Streams.tracksOrder() || Process.Freed.remembersAny()))
+      Open.Uses = Arguments.uses(*Record, Process.Objects.allocations());
+    const OrderCheck::Flags Polling = Order.flagsOf(*K, Arguments, *In.Gpu);
+    if (Record)
+      Open.Faster =
+          Bounds.choose(*K, Arguments, *Record, *In.Gpu,
+                        [&, &Order = Order](const Allocation &A) {
+                          return !Polling.Waits &&
+                                 Order.willJudge(A, *Stream->Queue, Open.Uses);
+                        });
+    Order.queue(*Stream, Open.Uses, Polling);
+  } else if (Record) {
+    // A graph outlasts the bounds of its arguments, so it gets the kernel
+    // itself.
+    Process.Streams.addToGraph(In.Id, *Record);
+    // A framework may replay its graph unseen, so the graph has to count
+    // itself.
+    if (K->In->NeedsCheckers && In.Checkers.replayCounter() &&
+        !Process.SeesWholeProcess && hasUncheckedCudaLibrary())
+      Process.Work.add(
+          [Handle, Gpu = In.Gpu, Counter = In.Checkers.replayCounter()] {
+            Gpu->countInOrder(Handle, Counter);
+          });
+  }
+  // An excluded kernel may call checked functions, or launch checked kernels.
+  if (K->In->hasChecks())
+    beginInStream(*Stream, Record ? &*Record : nullptr, Open);
+  return true;
+}
+
+void LockedSession::endLaunch(OpenLaunch &Open, Status Result) {
+  if (!Open.Queue)
+    return;
+  std::shared_ptr<Marker> After =
+      Open.Follower ? Open.Follower->mark(Open.Handle) : nullptr;
+  const Locked Held(*this);
+  Process.Streams.endLaunch(*Open.Queue, Open.Number, Result == Success,
+                            std::move(After));
+  if (Result != Success)
+    Order.retract(*Open.Queue, Open.Uses);
+  Open.Queue = nullptr;
+}
+
+Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
+                             void *Stream, const LaunchCalls &Calls) {
+  OpenLaunch Open;
+  auto Begin = [&] {
+    const Locked Held(*this);
+    return beginLaunch(Site, Launch, Stream, Open);
+  };
+  bool IsKnown = Begin();
+  if (!IsKnown) {
+    load(Launch.Kernel, Stream, Calls.Find);
+    IsKnown = Begin();
+  }
+
+  // If the bounded entry fails, the kernel itself may do better, and its error
+  // is the one to return. It may have to be loaded, and to enlarge the stacks.
+  const bool IsQueued =
+      Open.Faster &&
+      !Calls.Instead(Open.Faster->Function, Open.Faster->Arguments.data());
+  const Status Result = IsQueued ? Success : makingRoom(Calls.AsAsked);
+  endLaunch(Open, Result);
+  if (Result != Success)
+    noteFailure(Site, Launch, Stream, Result, Calls);
+  else if (!IsKnown)
+    ordered(OrderEvent::MayHaveWaited);
+  return Result;
+}
+
+void LockedSession::noteFailure(const CallSite &Site,
+                                const KernelLaunch &Launch, void *Stream,
+                                Status Error, const LaunchCalls &Calls) {
+  constexpr Status Unloading = 4, FirstOfCaptures = 900, LastOfCaptures = 908;
+  const char *Name = Calls.NameOf(Error);
+  const Locked Held(*this);
+  // A launch into a stream that does not exist is still the current context's.
+  Context *In = contextOf(Stream);
+  if (!In)
+    In = contextOf();
+  // Every later call returns a kernel's fault, and a capture's end its error.
+  if (!In || In->Gpu->hasFailed() || Error == Unloading ||
+      (Error >= FirstOfCaptures && Error <= LastOfCaptures))
+    return Failures.failed(std::nullopt);
+
+  const std::shared_ptr<Kernel> K = In->Code.find(Launch.Kernel);
+  const auto Stub = StubNames.find(Launch.Kernel);
+  FailedLaunches::Failure New = {Process.Calls.capture(Site),
+                                 K ? K->Name
+                                 : Stub != StubNames.end()
+                                     ? Stub->second
+                                     : &*KernelNames.insert("??").first,
+                                 Launch, Name, std::nullopt};
+  if (K)
+    New.Limits = In->Gpu->launchLimits(K->Function, Launch);
+  Failures.failed(std::move(New));
+}
+
+void LockedSession::launchResultDropped() {
+  const Locked Held(*this);
+  Failures.resultDropped();
+}
+
+void LockedSession::lastErrorRead() {
+  const Locked Held(*this);
+  Failures.errorRead();
+}
+
+void LockedSession::kernelInGraph(const CallSite &Site,
+                                  const KernelLaunch &Launch,
+                                  FunctionFinder Find) {
+  kernelLoaded(Launch.Kernel, Find, /*IsExposed=*/false);
+  const Locked Held(*this);
+  Context *In = contextOf();
+  const std::shared_ptr<Kernel> K = In ? In->Code.find(Launch.Kernel) : nullptr;
+  if (!K)
+    return;
+  Covered.count(*K);
+  if (K->Checks)
+    Process.Streams.addToGraph(
+        In->Id, announce(Site, *In, *K, LaunchArguments(*K, Launch, *In->Gpu)));
+  In->flush(Process.Work);
+}
+
+Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
+                                  void *Handle, RealCall Real) {
+  OpenLaunch Open;
+  if (const Locked Held(*this); const auto Stream = streamOf(Handle)) {
+    Context &In = Stream->In;
+    Unseen.verify();
+    Bounds.markAnnounced();
+    Process.Work.add([Limits = In.Limits] { Limits->meet({}); });
+    Covered.prepareTables(In);
+    if (!Stream->Capture) {
+      In.Checkers.launchingGraph(Handle, Process.Work);
+      const GraphCheck::Start Begun =
+          Graphs.launching(Process.Calls.capture(Site), Executable, *Stream);
+      for (const Misuse &Found : Begun.Misuses)
+        Order.report(Found);
+      Order.queue(*Stream, Begun.Uses, {});
+      Graphs.revive(Executable, *Stream);
+    }
+    beginInStream(*Stream, nullptr, Open);
+    // A graph may have kernels in any context.
+    Process.Objects.flush();
+  }
+
+  const Status Result = makingRoom(Real);
+  endLaunch(Open, Result);
+  if (Result != Success || !Streams.tracksOrder())
+    return Result;
+  const Locked Held(*this);
+  if (const auto Stream = streamOf(Handle); Stream && !Stream->Capture) {
+    const GraphCheck::Frees Ended = Graphs.freesOf(Executable);
+    for (const auto &[A, Free] : Ended)
+      Order.checkFree(*A, Free, Stream->Queue.get());
+    Graphs.launched(Executable, *Stream, Ended);
+  }
+  return Success;
+}
+
+} // namespace cudasan

@@ -1,0 +1,214 @@
+// Allocations and frees, from the program's call to its result.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LockedSession.h"
+
+namespace cudasan {
+
+bool LockedSession::shouldPad(const AllocationRequest &Asked) {
+  // A pitch is a whole number of granules, so one more row holds the padding.
+  constexpr size_t WidestPaddedRow = 1 << 20;
+  if (Asked.Width > WidestPaddedRow)
+    return false;
+  Allocation A = {0, times(Asked.Size, Asked.Pitch ? Asked.Width : 1),
+                  Asked.Kind};
+  A.From = Asked.Stream ? Source::Pool : Source::Plain;
+  const Locked Held(*this);
+  const Context *In = contextOf(Asked.Stream ? Asked.Stream : legacyStream());
+  // A graph's memory is tracked only with its padding.
+  return !In || In->Budget.allowsPadding(A) ||
+         (Asked.Stream && In->Gpu->capturedGraph(Asked.Stream));
+}
+
+bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
+  const Locked Held(*this);
+  if (Level == Shortage::InStream) {
+    if (const std::optional<StreamRef> In = streamOf(Stream);
+        In && !In->Capture)
+      Process.Freed.releasePending(In->In, *In->Queue, Stream);
+    Process.Freed.releaseOrdered();
+    return true;
+  }
+  Context *Current = contextOf();
+  if (Level == Shortage::RaceShadow)
+    return Current && Current->Checkers.giveMemoryBack(Process.Work);
+  Process.Freed.awaitPending();
+  if (Current)
+    Process.Work.add([Limits = Current->Limits] { Limits->giveMemoryBack(); });
+  Process.Work.then([&Freed = Process.Freed] { Freed.releaseAll(); });
+  // Even if the quarantine was empty: another thread may just have emptied it.
+  return true;
+}
+
+Status LockedSession::makingRoom(RealCall Real) {
+  Status Result = Real();
+  for (const Shortage Level : {Shortage::Quarantine, Shortage::RaceShadow})
+    if (Result == OutOfMemory && giveMemoryBack(Level))
+      Result = Real();
+  return Result;
+}
+
+Status LockedSession::allocate(const CallSite &Site,
+                               const AllocationRequest &Asked,
+                               Allocator Allocate) {
+  Allocation A = {0, Asked.Size, Asked.Kind};
+  if (!canBePadded(Asked.Size) || (Asked.Pitch && !Asked.Width))
+    return Allocate(Asked.Size, A.Begin);
+
+  const bool Pads = shouldPad(Asked);
+  auto Attempt = [&](bool IsPadded) {
+    A.IsPadded = IsPadded;
+    return Allocate(!IsPadded     ? Asked.Size
+                    : Asked.Pitch ? Asked.Size + 1
+                                  : abi::paddedEnd(Asked.Size),
+                    A.Begin);
+  };
+  Status Result = Attempt(Pads);
+  // A stream-ordered call waits only as a last resort: its stream may be
+  // waiting for the caller.
+  for (const Shortage Level :
+       {Shortage::InStream, Shortage::Quarantine, Shortage::RaceShadow})
+    if (Result == OutOfMemory &&
+        (Asked.Stream || Level != Shortage::InStream) &&
+        giveMemoryBack(Level, Asked.Stream)) {
+      Result = Attempt(Pads);
+      if (Result == OutOfMemory && Pads)
+        Result = Attempt(false);
+    }
+  if (Result != Success)
+    return Result;
+
+  if (Asked.Pitch)
+    A.Size *= *Asked.Pitch;
+  const Locked Held(*this);
+  // Every shadow is written to, and a dead one's memory may be the program's.
+  dropDeadContexts();
+  if (!Asked.Stream) {
+    if (Context *Owner = contextOf())
+      Allocations.allocated(Site, A, *Owner);
+  } else if (const auto In = streamOf(Asked.Stream); In && !In->Capture) {
+    A.From = Source::Pool;
+    Allocations.allocatedInOrder(Site, A, *In);
+  } else if (In && A.IsPadded) {
+    Graphs.allocationAdded(Site, In->Capture, {A.Begin, A.Size});
+  } else {
+    Process.Objects.forget(A.Begin, A.end());
+  }
+  flushForUnseenLaunches();
+  return Success;
+}
+
+/// Returns the allocation if its free has yet to wait for the kernels.
+AllocationRef LockedSession::beginFree(const CallSite &Site, uint64_t Address,
+                                       FreeFamily Family, void *Stream,
+                                       FreeOutcome &Outcome) {
+  dropDeadContexts();
+  const std::optional<StreamRef> In = Stream ? streamOf(Stream) : std::nullopt;
+  if (In && In->Capture) {
+    Graphs.freeAdded(Site, In->Capture, Address);
+    return nullptr;
+  }
+  Faults.report(Moment::Running);
+  Leaks.freed(Address);
+  const Allocation *A = Frees.judge(Site, Address, Family, Outcome);
+  // CUDA refuses a stream that has no context.
+  if (!A || (Stream && !In))
+    return nullptr;
+
+  const HostCall *Free = Process.Calls.capture(Site);
+  Allocations.freeing(*A);
+  if (!Stream && A->From == Source::Plain) {
+    Process.Objects.change(*A, State::Freeing, Free);
+    return A->share();
+  }
+  if (const StreamRef *Freeing = In ? &*In : nullptr;
+      Frees.canFreeInOrder(*A, Freeing)) {
+    // After a report, the device is not to report the same use again.
+    const bool IsOrdered =
+        Order.checkFree(*A, Free, In ? In->Queue.get() : nullptr);
+    Frees.freeInOrder(*A, Free, Freeing, /*MayHold=*/IsOrdered, Outcome);
+  }
+  return nullptr;
+}
+
+Status LockedSession::free(const CallSite &Site, uint64_t Address,
+                           FreeFamily Family, void *Stream, RealCall Real) {
+  if (!Address)
+    return Real();
+  FreeOutcome Outcome = FreeOutcome::Forward;
+  const uint64_t Began = Streams.latest();
+  AllocationRef Block;
+  std::vector<std::shared_ptr<Device>> Users;
+  if (const Locked Held(*this);
+      (Block = beginFree(Site, Address, Family, Stream, Outcome)))
+    Users = Frees.usersOf(*Block);
+
+  if (Block) {
+    const bool IsIdle =
+        std::all_of(Users.begin(), Users.end(),
+                    [](const auto &Gpu) { return Gpu->waitAsFreeDoes(); });
+    Outcome = IsIdle ? FreeOutcome::Done : FreeOutcome::Forward;
+    const Locked Held(*this);
+    // If the wait failed, a fault is the likely cause, and its report needs the
+    // allocation and the launch.
+    Faults.report(IsIdle ? Moment::AfterWait : Moment::Running);
+    Process.Work.then([&, IsIdle] {
+      Mutex.assertHeld();
+      // A reset may have taken it meanwhile.
+      if (Block->Now != State::Freeing)
+        return;
+      if (!IsIdle)
+        return Process.Objects.forget(*Block);
+      contextFinished(Block->Owner, Began);
+      Process.Freed.hold(*Block);
+      flushForUnseenLaunches();
+    });
+  }
+  if (Outcome != FreeOutcome::Forward)
+    return Outcome == FreeOutcome::Done ? Success : InvalidValue;
+
+  const Status Result = Real();
+  const Locked Held(*this);
+  if (Result == Success && !Stream)
+    Process.Streams.allMayHaveFinished();
+  // A new context brings in what a reset has freed.
+  if (Result == InvalidValue && !(IsShuttingDown && Site.IsOfLibrary)) {
+    contextOf();
+    Frees.rejected(Site, Address);
+  }
+  return Result;
+}
+
+void LockedSession::attached(const CallSite &Site, uint64_t Address,
+                             Source From) {
+  const Locked Held(*this);
+  dropDeadContexts();
+  if (Context *Owner = contextOf())
+    Allocations.attached(Site, Address, From, *Owner);
+  flushForUnseenLaunches();
+}
+
+void LockedSession::detached(const CallSite &Site, uint64_t Address) {
+  const Locked Held(*this);
+  Faults.report(Moment::Running);
+  // Imported memory stays until it has been closed as often as it was opened.
+  Process.forgetIfReplaced(Address, Process.Calls.capture(Site));
+  Process.Streams.allMayHaveFinished();
+}
+
+void LockedSession::peerAccessEnabled() {
+  const Locked Held(*this);
+  Frees.peersEnabled();
+}
+
+uint64_t LockedSession::poolChanged(const CallSite &Site,
+                                    const PoolEvent &Event) {
+  if (!callUnderWay())
+    return Event.Bytes.Begin;
+  const Locked Held(*this);
+  dropDeadContexts();
+  contextOf();
+  return Pools.take(Process.Calls.capture(Site), Event);
+}
+
+} // namespace cudasan

@@ -1,0 +1,100 @@
+// Copies, waits, and the calls that order streams.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "LockedSession.h"
+
+namespace cudasan {
+
+void LockedSession::variableRegistered(const void *Symbol, const char *Name,
+                                       bool IsConstant) {
+  const Locked Held(*this);
+  Ranges.variableRegistered(Symbol, Name, IsConstant);
+}
+
+Status LockedSession::copy(const CallSite &Site, const Copies &Asked,
+                           void *Stream, bool IsAsync, RealCall Real) {
+  auto Permits = [&](bool WasRejected) {
+    const Locked Held(*this);
+    // A new context brings in what a reset has freed.
+    const Context *In = contextOf(Stream ? Stream : legacyStream());
+    Device *Gpu = In ? In->Gpu.get() : nullptr;
+    return Ranges.permits(
+        Site, Asked,
+        {Gpu, !Stream || (Gpu && Gpu->capturedGraph(Stream)), WasRejected});
+  };
+  if (!Permits(/*WasRejected=*/false))
+    return InvalidValue;
+  const bool Waits = Stream && !IsAsync && !Asked.empty() && Asked[0].IsToHost;
+  const Status Result = Waits ? wait(Stream, Real) : Real();
+  // A library may try a copy and handle the error.
+  if (Result == InvalidValue && !Site.IsOfLibrary)
+    Permits(/*WasRejected=*/true);
+  if (Result != Success || !Stream || !Streams.tracksOrder())
+    return Result;
+
+  const Locked Held(*this);
+  if (const std::optional<StreamRef> In = streamOf(Stream); In && !In->Capture)
+    for (const Copy &Done : Asked)
+      Order.copied(Site, *In, Done, IsAsync);
+  return Success;
+}
+
+Status LockedSession::wait(void *Stream, RealCall Real) {
+  const uint64_t Began = Streams.latest();
+  if (const Status Result = Real())
+    return Result;
+  const Locked Held(*this);
+  // The reports need the launches that are about to be retired.
+  Faults.report(Moment::AfterWait);
+  Process.Work.then([&] {
+    Mutex.assertHeld();
+    if (!Stream) {
+      if (const Context *Current = contextOf())
+        contextFinished(Current->Id, Began);
+    } else if (const std::optional<StreamRef> In = streamOf(Stream)) {
+      Process.Streams.streamFinished(*In->Queue, Began);
+    }
+    Process.Freed.collect();
+  });
+  return Success;
+}
+
+void LockedSession::ordered(OrderEvent What, void *Stream, const void *Event) {
+  const bool IsOfEvent = What == OrderEvent::EventRecorded ||
+                         What == OrderEvent::EventAwaited ||
+                         What == OrderEvent::EventDestroyed;
+  if (IsOfEvent && !Streams.tracksOrder())
+    return;
+  const Locked Held(*this);
+  StreamTable &Table = Process.Streams;
+  switch (What) {
+  case OrderEvent::EventFinished:
+    Faults.report(Moment::AfterWait);
+    Table.eventFinished(Event);
+    return Process.Freed.collect();
+  case OrderEvent::EventShared:
+    return Table.eventShared(Event);
+  case OrderEvent::EventDestroyed:
+    return Table.eventDestroyed(Event);
+  case OrderEvent::StreamDestroyed:
+    return Table.streamDestroyed(Stream);
+  case OrderEvent::MayHaveWaited:
+    return Table.allMayHaveFinished();
+  case OrderEvent::Hidden:
+    return Order.orderIsHidden();
+  default:
+    break;
+  }
+
+  const std::optional<StreamRef> In = streamOf(Stream);
+  if (!In || In->Capture)
+    return;
+  if (What == OrderEvent::EventRecorded)
+    Table.record(Event, *In->Queue);
+  else if (What == OrderEvent::EventAwaited)
+    Table.wait(*In->Queue, Event);
+  else
+    Table.gate(*In->Queue);
+}
+
+} // namespace cudasan

@@ -1,0 +1,64 @@
+// A CUDA call of the program with its stack, kept small until it is reported.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_HOST_SUPPORT_HOSTCALL_H
+#define CUDASAN_RUNTIME_HOST_SUPPORT_HOSTCALL_H
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace cudasan {
+
+/// A call that is under way on this thread. Its stack has not been taken yet,
+/// since most calls never need one.
+struct CallSite {
+  std::string_view Api;
+  void *ReturnAddress;
+  /// It comes from code that was not linked with the sanitizer, such as cuBLAS.
+  bool IsOfLibrary = false;
+};
+
+struct HostCall {
+  std::string Api;
+  std::vector<uintptr_t> ReturnAddresses;
+
+  /// The current stack, from the frame that makes the call outwards.
+  static HostCall capture(const CallSite &Site);
+
+  bool operator<(const HostCall &Other) const {
+    return std::tie(ReturnAddresses, Api) <
+           std::tie(Other.ReturnAddresses, Other.Api);
+  }
+};
+
+/// Holds each distinct call once, for the life of the process.
+class CallDepot {
+public:
+  const HostCall *intern(HostCall Call) {
+    return &*Calls.insert(std::move(Call)).first;
+  }
+  /// HostCall::capture, with a cache: unwinding takes longer than a launch.
+  const HostCall *capture(const CallSite &Site);
+
+private:
+  struct CachedStack {
+    const HostCall *Call;
+    /// Where on the thread's stack each of the call's return addresses lies.
+    std::vector<const uintptr_t *> Places;
+
+    bool isCurrent() const;
+  };
+
+  std::set<HostCall> Calls;
+  /// By the address of capture()'s frame, and the call's return address.
+  std::multimap<std::pair<const void *, void *>, CachedStack> Cache;
+};
+
+} // namespace cudasan
+
+#endif
