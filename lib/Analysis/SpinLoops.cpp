@@ -116,6 +116,7 @@ public:
   bool decidesExit(ArrayRef<Instruction *> Polls) {
     for (Instruction *Poll : Polls)
       add(*Poll);
+    // NOLINTNEXTLINE(modernize-loop-convert): the list grows.
     for (size_t I = 0; I < Swayed.size(); ++I) {
       Instruction &Next = *Swayed[I];
       if (Next.isTerminator() && !all_of(successors(&Next), [&](auto *To) {

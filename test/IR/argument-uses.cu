@@ -38,6 +38,18 @@ KERNEL strided(int *Out, unsigned Count) {
     Out[I] = 1;
 }
 
+struct Place {
+  __device__ Place() : Index(threadIdx.z) {}
+  unsigned Index;
+};
+
+// CHECK-LABEL: constructs:
+KERNEL constructs(int *Out, unsigned Count) {
+  if (Place().Index < Count)
+    // CHECK: line [[@LINE+1]] uses arg0.0 if (threadIdx.z u< arg1)
+    *Out = 1;
+}
+
 struct Part {
   int Owner, Rank;
 };

@@ -30,7 +30,8 @@ extern "C" {
 void drops(const cudaLaunchConfig_t *Config, CUfunction Kernel) {
   const CleansUp NeedsInvokes;
   cudaLaunchKernel(fill, 1, 1, nullptr);
-  (void)cudaLaunchKernel(static_cast<const void *>(Kernel), 1, 1, nullptr, 0, 0);
+  (void)cudaLaunchKernel(static_cast<const void *>(Kernel), 1, 1, nullptr, 0,
+                         0);
   cudaLaunchKernelEx(Config, fill);
   cudaLaunchKernelExC(Config, Kernel, nullptr);
   cudaLaunchCooperativeKernel(fill, 1, 1, nullptr);

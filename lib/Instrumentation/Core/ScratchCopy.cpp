@@ -4,6 +4,7 @@
 #include "ScratchCopy.h"
 
 #include "Marker.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -16,9 +17,17 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
+/// As its result, or in a local variable, as a constructor does.
+bool givesValue(const CallBase &Call) {
+  return !Call.getType()->isVoidTy() ||
+         any_of(Call.args(), [](const Value *Given) {
+           return isa<AllocaInst>(getUnderlyingObject(Given));
+         });
+}
+
 void inlineCallees(Function &F, function_ref<bool(Function &)> Matters) {
   // In instructions.
-  constexpr unsigned SmallCallee = 100, MostGrowth = 20000;
+  constexpr unsigned SmallCallee = 200, MostGrowth = 20000;
   struct Site {
     WeakVH Call;
     /// The functions that it was inlined from, so that a recursion ends.
@@ -36,10 +45,10 @@ void inlineCallees(Function &F, function_ref<bool(Function &)> Matters) {
         is_contained(Next.Callers, Callee))
       continue;
     const unsigned Size = Callee->getInstructionCount();
-    const bool IsSmallGetter =
-        Size <= SmallCallee && !Callee->getReturnType()->isVoidTy();
+    const bool IsWorthIt =
+        (Size <= SmallCallee && givesValue(*Call)) || Matters(*Callee);
     InlineFunctionInfo Inlined;
-    if ((!IsSmallGetter && !Matters(*Callee)) ||
+    if (!IsWorthIt ||
         !InlineFunction(*Call, Inlined, /*MergeAttributes=*/false, nullptr,
                         /*InsertLifetime=*/false)
              .isSuccess())

@@ -52,8 +52,9 @@ def print_kernel(name: str, data: io.BytesIO) -> None:
     print(f"  {entries} entries")
 
 
-for kernel, text in re.findall(
-    r"^@__cudasan_kernel_(\w+) = .* x i32\] (.*)", sys.stdin.read(), re.MULTILINE
+for kernel, length, text in re.findall(
+    r"^@__cudasan_kernel_(\w+) = .*\[(\d+) x i32\] (.*)", sys.stdin.read(), re.MULTILINE
 ):
     words = [int(word) for word in re.findall(r"i32 (-?\d+)", text)]
-    print_kernel(kernel, io.BytesIO(struct.pack(f"<{len(words)}i", *words)))
+    words = words or [0] * int(length)  # A zeroinitializer.
+    print_kernel(kernel, io.BytesIO(struct.pack(f"<{length}i", *words)))

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_TEST_UNIT_RUNTIME_FAKEDEVICE_H
 #define CUDASAN_TEST_UNIT_RUNTIME_FAKEDEVICE_H
 
+#include "cudasan/ABI/Kernel.h"
 #include "device/Shadow.h"
 #include "host/Device.h"
 
