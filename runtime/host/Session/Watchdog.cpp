@@ -74,7 +74,7 @@ void onFatalSignal(int Signal) {
   if (isCrash(Signal))
     awaitKernelsAndEnd();
   else
-    ask(ReportCounts, QuietTime);
+    ask(ReportCounts, ReportTime);
   // A later handler that chains to this one decides for itself what follows,
   // except after a crash, where returning would only crash again, for ever.
   struct sigaction Current = {};
