@@ -96,7 +96,8 @@ struct Allocation {
   /// Set by AllocationTable.
   std::weak_ptr<const Allocation> Self = {};
 
-  /// Follows the entry through its states, and outlasts it.
+  /// A reference that sees later changes of state, and stays valid after the
+  /// allocation has left the map.
   std::shared_ptr<const Allocation> share() const {
     return std::shared_ptr<const Allocation>(Self);
   }

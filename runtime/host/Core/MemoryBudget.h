@@ -40,7 +40,8 @@ public:
 
 private:
   static uint64_t costOf(const Allocation &A);
-  /// Pinned and managed memory have an account of the same size.
+  /// Account 0 is device memory's. Pinned and managed memory share account 1,
+  /// which has the same limit, and is not taken off the free memory.
   static size_t accountOf(const Allocation &A) {
     return A.Kind != MemoryKind::Device;
   }

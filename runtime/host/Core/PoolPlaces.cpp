@@ -27,7 +27,7 @@ std::string named(const char *Noun, const Part &P) {
   return P.Name.empty() ? Noun : fmt::format("{} '{}'", Noun, P.Name);
 }
 
-/// As the object that an access has left.
+/// Describes \p P as the object that an access has overflowed.
 Place placeOf(const Layer &In, const Part &P) {
   Place Near = {P.Begin, P.End, named(P.IsPool ? In.Pool : In.Block, P),
                 P.AllocatedBy};
@@ -39,7 +39,7 @@ Place placeOf(const Layer &In, const Part &P) {
   return Near;
 }
 
-/// For an address whose byte is \p P's, and off limits.
+/// For an address in \p P, which is a released block or a pool's gap.
 Place placeWithin(const Layer &In, const Part &P, uint64_t Address) {
   const PartRef Nearest = P.IsPool ? In.Map.nearestBlock(Address) : nullptr;
   Place Near = placeOf(In, Nearest ? *Nearest : P);

@@ -70,14 +70,16 @@ public:
 
   /// Takes note of the frees that streams have reached.
   void collect();
-  /// Gives the driver the memory of those, which waits for no kernel.
+  /// Gives the driver the stream-ordered blocks whose frees have been reached.
+  /// That waits for no kernel.
   void releaseOrdered();
-  /// Has \p Handle give it the rest, each block after its own free.
+  /// Frees the other stream-ordered blocks in the stream \p Handle, which is
+  /// made to wait for each block's own free.
   void releasePending(Context &Owner, const Stream &In, void *Handle);
   /// Waits for the streams to reach their frees.
   void awaitPending();
-  /// Gives the driver all that no stream has yet to reach, which waits for
-  /// kernels and for other threads' releases.
+  /// Gives the driver every block but those whose free is still queued in a
+  /// stream. That waits for kernels, and for other threads' releases.
   void releaseAll();
 
   void contextOpened(const Context &New);
@@ -92,9 +94,10 @@ private:
     std::shared_ptr<StreamLife> Life;
     std::shared_ptr<Marker> Reached;
   };
-  /// Each context has its own, since releasing another's block would wait for
-  /// that one's kernels. Stream-ordered blocks are apart for a like reason:
-  /// cudaFreeAsync must not release a block whose free waits.
+  /// Each context has its own queues, since evicting another context's block
+  /// would wait for that context's kernels. Stream-ordered blocks have a
+  /// separate queue for a like reason: evicting a plain block takes a
+  /// cuMemFree, which waits for kernels, and a cudaFreeAsync must not wait.
   struct Memory {
     Tier<AllocationRef> Plain, Ordered;
     /// By stream, the frees that it had not reached when we last looked.

@@ -130,7 +130,9 @@ void ShadowTable::paintSlot(BoundsTable &In, size_t Index, uint64_t SlotBegin,
   if (!Finer)
     Finer = split(In, Index, SlotBegin);
   if (!Finer) {
-    // Only a candidate can be left on bytes that it no longer decides.
+    // There is no room for a finer table. A candidate may stay, since readers
+    // compare the address with its bounds. Any other entry would now be wrong
+    // for some of the slot's bytes, so the slot becomes unknown.
     if (!isCandidate(Old))
       replace(In, Index, {});
     return;

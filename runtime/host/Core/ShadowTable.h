@@ -65,7 +65,8 @@ private:
   struct Stroke {
     uint64_t Begin, End;
     abi::Bounds Entry;
-    /// Of a padded object, whose entry may stand for more than its own bytes.
+    /// Set for a padded object. Its entry may then fill a slot that it covers
+    /// only in part, as a candidate: see abi::GranuleShift.
     bool MayBeCandidate;
   };
   struct Retired {

@@ -69,7 +69,8 @@ void StreamTable::wait(Stream &S, const void *Handle) {
 }
 
 void StreamTable::eventShared(const void *Handle) {
-  // A wait for it is a gate, which later allocations have to know of.
+  // A wait for a shared event is a gate. Start tracking order now, since a
+  // stream-ordered allocation may yet follow that wait.
   HasTicked = true;
   Events[Handle].IsShared = true;
   Events[Handle].Reached.markKnown();

@@ -63,7 +63,8 @@ public:
   void streamFinished(Stream &S, uint64_t Began);
   void contextFinished(ContextId Id, uint64_t Began);
   void eventFinished(const void *Event);
-  /// It may have waited for all that has been queued.
+  /// The host may have waited for all that has been queued, so later calls
+  /// count as ordered after it.
   void allMayHaveFinished();
 
   // Order.

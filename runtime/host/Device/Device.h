@@ -116,8 +116,8 @@ public:
 
   /// Whether the stream takes turns with the legacy one.
   virtual bool isBlocking(void *Stream) = 0;
-  /// The graph that the stream's work goes into, or null. A capture that has
-  /// been invalidated has a stand-in.
+  /// The graph that the stream's work is being captured into, or null. An
+  /// invalidated capture has no graph, and gives some other non-null value.
   virtual const void *capturedGraph(void *Stream) = 0;
 
   /// Each parameter's place in a packed buffer. None before CUDA 12.4.

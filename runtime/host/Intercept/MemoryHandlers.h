@@ -8,7 +8,7 @@
 
 namespace cudasan::handlers {
 
-/// The call needs no more than any other gets: a look at its result.
+/// For a call that is intercepted only so that dispatch() sees its errors.
 template <class... Parameters> Status observe(const Call &C, Parameters...) {
   return C();
 }

@@ -62,8 +62,10 @@ inline Status destroyStream(const Call &C, void *Stream) {
   return C();
 }
 
-/// The host may hear from a gate before the call returns. And another thread's
-/// wait may begin and end before the gate is in its stream.
+/// Announces the gate twice. Before the call, because a host function may run,
+/// and signal to the host, before the call returns. After it, because another
+/// thread may have synchronised the stream in between, which would make the
+/// gate count as finished.
 template <class... Rest> Status gate(const Call &C, void *Stream, Rest...) {
   auto Announce = [&] {
     session().ordered(OrderEvent::Gate, C.stream(Stream));

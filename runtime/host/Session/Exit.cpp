@@ -69,7 +69,8 @@ void LockedSession::awaitKernels(Doomed Which) {
   }
   if (Busy.empty())
     return;
-  // A wait that nobody stays for would only race with the context's end.
+  // With exit_wait_seconds=0, start no waiting thread: it would race with the
+  // context's destruction.
   const bool GaveUp =
       Options.ExitWaitSeconds &&
       !synchronizeWithin(std::chrono::seconds(Options.ExitWaitSeconds), Busy);
@@ -125,7 +126,7 @@ void LockedSession::endProcess(FunctionRef<void(Reporter &)> SayWhy,
                                int Status) {
   if (!IsForkedChild)
     interrupted(/*IsEnding=*/false);
-  // Never released, so that no other thread adds to the last words.
+  // The lock is never released, so that no other thread prints after this.
   Mutex.lock();
   fflush(stdout);
   SayWhy(Process.Output);
@@ -134,7 +135,8 @@ void LockedSession::endProcess(FunctionRef<void(Reporter &)> SayWhy,
 
 void LockedSession::unsupported(const HostCall &Where,
                                 const std::string &Feature) {
-  // A refused call of CUDA is the program's, and not that of its wrapper.
+  // If the CPU device refuses an intercepted call, show the program's stack,
+  // and not our wrapper's.
   const CallSite **Current = callUnderWay();
   const HostCall Call = Current && *Current && !Where.Api.empty()
                             ? HostCall::capture(**Current)

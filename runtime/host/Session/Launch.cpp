@@ -85,8 +85,8 @@ bool LockedSession::beginLaunch(const CallSite &Site,
     // A graph outlasts the bounds of its arguments, so it gets the kernel
     // itself.
     Process.Streams.addToGraph(In.Id, *Record);
-    // A framework may replay its graph unseen, so the graph has to count
-    // itself.
+    // Race checks have to tell a graph's replays apart. A framework may replay
+    // this one unseen, so capture a kernel that counts the replays too.
     if (K->In->NeedsCheckers && In.Checkers.replayCounter() &&
         !Process.SeesWholeProcess && hasUncheckedCudaLibrary())
       Process.Work.add(
@@ -126,8 +126,9 @@ Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
     IsKnown = Begin();
   }
 
-  // If the bounded entry fails, the kernel itself may do better, and its error
-  // is the one to return. It may have to be loaded, and to enlarge the stacks.
+  // If the bounded entry fails, launch the kernel itself, and return that
+  // launch's error. It can run out of memory, since CUDA may have to load the
+  // kernel or to enlarge the threads' stacks.
   const bool IsQueued =
       Open.Faster &&
       !Calls.Instead(Open.Faster->Function, Open.Faster->Arguments.data());
@@ -150,7 +151,8 @@ void LockedSession::noteFailure(const CallSite &Site,
   Context *In = contextOf(Stream);
   if (!In)
     In = contextOf();
-  // Every later call returns a kernel's fault, and a capture's end its error.
+  // These errors cannot go unnoticed: every later call returns a kernel's
+  // fault, and cudaStreamEndCapture returns a capture's error.
   if (!In || In->Gpu->hasFailed() || Error == Unloading ||
       (Error >= FirstOfCaptures && Error <= LastOfCaptures))
     return Failures.failed(std::nullopt);

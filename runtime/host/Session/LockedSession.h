@@ -27,7 +27,8 @@ namespace cudasan {
 
 class CUDASAN_LOCKING(capability("mutex")) SessionMutex {
 public:
-  // A signal handler reads the flag, so it covers all of the holding.
+  // A signal handler reads HoldsSessionLock, so set it before taking the mutex,
+  // and clear it only after releasing that.
   void lock() CUDASAN_LOCKING(acquire_capability(), no_thread_safety_analysis) {
     CUDASAN_CHECK(!HoldsSessionLock);
     HoldsSessionLock = true;
@@ -140,7 +141,7 @@ public:
   void interrupted(bool IsEnding);
   /// Awaits the kernels. Contexts that die from here on have not been reset.
   void cudaShuttingDown();
-  /// The last words of a normal exit. Returns the status to end with.
+  /// Makes the final reports of a normal exit. Returns the status to end with.
   int exiting(int Status);
 
   void beforeFork();
@@ -216,7 +217,8 @@ private:
 
   SessionMutex Mutex;
   ProcessState Process CUDASAN_GUARDED{Options};
-  /// Their members that need no lock say so.
+  /// For use without the lock, and only for members that are safe so, such as
+  /// StreamTable::latest and Reporter::hasReported.
   const StreamTable &Streams = Process.Streams;
   const Reporter &Output = Process.Output;
 
@@ -238,7 +240,8 @@ private:
                    HasLoadedChecks CUDASAN_GUARDED = false;
   /// Launch records refer to these after their library is unloaded.
   std::set<std::string> KernelNames CUDASAN_GUARDED;
-  /// For a kernel that cannot be loaded, and for drivers that cannot name one.
+  /// Each host stub's kernel name. It serves where a kernel cannot be loaded,
+  /// or the driver is too old to give a function's name.
   std::unordered_map<const void *, const std::string *> StubNames
       CUDASAN_GUARDED;
 };

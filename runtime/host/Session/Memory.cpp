@@ -36,7 +36,8 @@ bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
   if (Current)
     Process.Work.add([Limits = Current->Limits] { Limits->giveMemoryBack(); });
   Process.Work.then([&Freed = Process.Freed] { Freed.releaseAll(); });
-  // Even if the quarantine was empty: another thread may just have emptied it.
+  // Retry even if the quarantine was empty: another thread may just have
+  // emptied it.
   return true;
 }
 
@@ -81,7 +82,8 @@ Status LockedSession::allocate(const CallSite &Site,
   if (Asked.Pitch)
     A.Size *= *Asked.Pitch;
   const Locked Held(*this);
-  // Every shadow is written to, and a dead one's memory may be the program's.
+  // The allocation enters every context's shadow. Drop dead contexts first,
+  // since the driver may have given their shadows' addresses to the program.
   dropDeadContexts();
   if (!Asked.Stream) {
     if (Context *Owner = contextOf())
@@ -171,7 +173,8 @@ Status LockedSession::free(const CallSite &Site, uint64_t Address,
   const Locked Held(*this);
   if (Result == Success && !Stream)
     Process.Streams.allMayHaveFinished();
-  // A new context brings in what a reset has freed.
+  // Opening a context enters the blocks that a reset has freed, so that the
+  // report can name them.
   if (Result == InvalidValue && !(IsShuttingDown && Site.IsOfLibrary)) {
     contextOf();
     Frees.rejected(Site, Address);

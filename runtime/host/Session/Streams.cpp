@@ -15,7 +15,8 @@ Status LockedSession::copy(const CallSite &Site, const Copies &Asked,
                            void *Stream, bool IsAsync, RealCall Real) {
   auto Permits = [&](bool WasRejected) {
     const Locked Held(*this);
-    // A new context brings in what a reset has freed.
+    // Opening a context enters the blocks that a reset has freed, so that a
+    // copy to one of them is found.
     const Context *In = contextOf(Stream ? Stream : legacyStream());
     Device *Gpu = In ? In->Gpu.get() : nullptr;
     return Ranges.permits(

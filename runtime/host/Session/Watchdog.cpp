@@ -48,7 +48,7 @@ void ask(unsigned Requests, std::chrono::milliseconds Limit) {
   if (Dog.Process != getpid() || HoldsSessionLock)
     return;
   Dog.Requests |= Requests;
-  // The round that is under way may have looked already.
+  // Wait for two rounds: the one under way may have read Requests already.
   const uint64_t Wanted = Dog.Rounds + 2;
   const auto Start = std::chrono::steady_clock::now();
   while (Dog.Rounds < Wanted &&

@@ -20,8 +20,8 @@ bool isInCopyOfRuntime(const void *Address);
 /// Keeps the library that holds this copy from ever being unloaded.
 void keepThisCopyLoaded();
 
-/// Null if no copy has filled the slot. It ends the process if that has a copy
-/// from another build, with which this one could share nothing.
+/// Null if no copy has filled the slot. Ends the process if it has a copy of
+/// the runtime from another build, with which this one could share nothing.
 void *findInSlot(Slot Where);
 /// Returns what the slot holds afterwards, which may be another thread's.
 void *fillSlot(Slot Where, void *Object);
@@ -36,7 +36,8 @@ using SymbolLookup = void *(*)(void *Library, const char *Symbol);
 /// The C library's dlsym, past any that stands in for it.
 SymbolLookup libcDlsym();
 
-/// Runs no handlers, and passes the wrapper of _exit, which waits for kernels.
+/// Runs no handlers, and bypasses our wrapper of _exit, which waits for
+/// kernels.
 [[noreturn]] void exitAtOnce(int Status);
 [[noreturn]] void refuseToStart(const std::string &Why);
 

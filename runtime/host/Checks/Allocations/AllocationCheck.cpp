@@ -60,7 +60,8 @@ void AllocationCheck::allocatedInOrder(const CallSite &Site, Allocation A,
 
 void AllocationCheck::attached(const CallSite &Site, uint64_t Address,
                                Source From, Context &Owner) {
-  // Such a device may go on from registered memory into the rest of an array.
+  // A program may register only part of an array. A device that reads pageable
+  // memory may then use the rest too, so the range is no bound.
   if (From == Source::Registered && Owner.Gpu->readsPageableMemory())
     return;
   if (const std::optional<DriverRange> Range = Owner.Gpu->identify(Address)) {

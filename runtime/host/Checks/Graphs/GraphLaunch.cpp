@@ -8,8 +8,9 @@ namespace {
 
 using CellWrites = std::vector<std::pair<uint64_t, abi::Bounds>>;
 
-/// The driver may put off a free of cudaMalloc's memory that was made in a
-/// stream.
+/// Whether no other allocation has taken \p Address since \p Freed. The driver
+/// may still list \p Freed there, since it can put off a cudaFreeAsync of
+/// cudaMalloc's memory.
 bool isUnclaimed(const Allocation &Freed, uint64_t Address, Device &Gpu) {
   return Gpu.isOutOfReach(Address) ||
          (Freed.From == Source::Plain && Freed.DriverId &&

@@ -38,7 +38,8 @@ std::vector<GraphMemory::Extent> GraphMemory::extents() const {
       All.push_back({A, A.IsPadded});
     } else {
       auto &[Whole, IsTracked, Entered] = All.back();
-      // A free of the extent has to be that of its one survivor.
+      // A later cudaFree ends the whole extent. So at most one of its blocks
+      // may outlive the graph's launch, and that one must start the extent.
       IsTracked &= A.IsPadded &&
                    (A.FreedBy || (Whole.FreedBy && A.Begin == Whole.Begin));
       if (A.end() > Whole.end()) {

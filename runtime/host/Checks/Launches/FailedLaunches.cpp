@@ -64,8 +64,9 @@ void FailedLaunches::resultDropped() {
           .first->second.Count;
 }
 
-/// Only the last error is kept, but a program that got one knows that something
-/// has failed. The driver API's errors never get there.
+/// CUDA keeps only a thread's last error, so reading it excuses all of that
+/// thread's failed launches. Those of the driver API stay unread, since they
+/// never set the last error.
 void FailedLaunches::errorRead() {
   for (auto Next = Unread.lower_bound({threadNumber(), nullptr});
        Next != Unread.end() && Next->first.first == threadNumber();)

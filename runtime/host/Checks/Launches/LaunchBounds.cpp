@@ -23,8 +23,8 @@ void LaunchBounds::markAmong(Kernel &K, const LaunchArguments &Arguments) {
       [&](uint64_t Word) { return Process.Objects.lookup(Word).Mapping; }));
 }
 
-/// None where the bounds could change before the kernel runs, with nobody but
-/// the device to notice.
+/// None where the bounds could change before the kernel runs, as a pool block's
+/// can. The kernel must then look them up in the shadow.
 std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
                                                   LifeTest FindsLive) const {
   if (!Pointer)
@@ -33,9 +33,9 @@ std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
   if (!mayBeAddress(Pointer) || Block || Mapping)
     return std::nullopt;
 
-  // Bounds that are not final only say where all is well, so those of any live
-  // object are safe to give. A pointer that lies in no object has most likely
-  // been biased down from the next one.
+  // Unless the bounds are whole, a thread that fails them goes on to ask the
+  // shadow. So those of any live object are safe to give. A pointer that lies
+  // in no object has most likely been biased down from the next one.
   const bool IsStrict = Process.Options.StrictOrigins;
   const Allocation *A = Holder;
   if (!A || (Pointer > A->end() && A->isLive() && !IsStrict))

@@ -32,7 +32,8 @@ static bool isMeantFor(const Use &U, const Allocation &Gone) {
 }
 
 void OrderCheck::report(const Misuse &Found) {
-  // The program's waits fail there, and so do our questions about captures.
+  // After a kernel's fault, the program's waits fail, and so do our questions
+  // about captures. Correct code would look unordered, so report nothing.
   for (const auto &[Id, C] : Process.Contexts)
     if (C.Gpu->isAlive() && C.Gpu->hasFailed())
       return;
@@ -150,7 +151,9 @@ void OrderCheck::checkUses(const StreamRef &Stream,
       if (!U.By.Kernel || !Life.Freed || Seen.isAfter(Life.Died) ||
           !Process.Options.CheckStreamOrder)
         continue;
-      // Waiting for a gated free could be waiting for this very launch.
+      // Make the launch wait for the free, so that the kernel finds the block
+      // dead. But a gated free may itself be waiting for this launch, which
+      // would deadlock, so then report from the host.
       if (!Life.IsFreeGated && (U.IsCertain || mayAccuse()))
         Process.Work.add([Freed = Life.Freed, Handle = Stream.Handle] {
           Freed->holdBack(Handle);

@@ -45,9 +45,11 @@ public:
   void orderIsHidden() { IsOrderHidden = true; }
 
 private:
-  /// Whether two operations are unordered if we have seen nothing order them.
+  /// Whether we see every call that could order streams, and so may report two
+  /// operations that none has ordered.
   bool seesAllOrder();
-  /// The same, for a use that is counted as unjudged otherwise.
+  /// The same, for a use that looks unordered. If it may not be reported, it is
+  /// counted for print_stats.
   bool mayAccuse();
   void checkUses(const StreamRef &Stream, const std::vector<Use> &Uses);
   bool isVisibleToHost(uint64_t Address, Device &Gpu) const;

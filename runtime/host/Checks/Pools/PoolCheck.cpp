@@ -16,7 +16,8 @@ void PoolCheck::warn(const HostCall &Call, ByteRange Given,
                                       Call.Api, Given.Size, Given.Begin, Why));
 }
 
-/// 0 where the runtime itself hears of the memory's end.
+/// The id by which to notice later that the memory was freed unseen. It is 0
+/// where the runtime will see the free itself.
 uint64_t PoolCheck::driverId(uint64_t Address) const {
   const auto [Block, Mapping, A] = Process.Objects.lookup(Address);
   if (Mapping || (A && A->From != Source::Adopted) || Process.Contexts.empty())
@@ -36,7 +37,7 @@ std::optional<uint64_t> PoolCheck::admit(const HostCall &Call,
       warn(Call, Given, "run past their allocation; the rest stays off limits");
     return std::max(Given.Begin, std::min(End, A->end()));
   }
-  // The host's own memory ends without a word to us.
+  // Ignore marks on ordinary host memory, since we would not see it freed.
   auto IsCudas = [&](uint64_t At) {
     const ObjectMap::Found There = Process.Objects.lookup(At);
     return There.Block || There.Mapping || driverId(At);

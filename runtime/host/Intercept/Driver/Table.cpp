@@ -28,9 +28,9 @@ void *findReal(Symbol &S) { return findDriverFunction(S.Name); }
 
 } // namespace
 
-// Code that was linked with the sanitizer calls __wrap_cuFoo. Other code gets
-// to
-// __cudasan_export_cuFoo_, by a lookup or through interpose.o.
+// Code that was linked with the sanitizer calls __wrap_cuFoo. Other code
+// reaches the function in __cudasan_export_cuFoo_, by a lookup or through
+// interpose.o.
 #define CUDASAN_ROW(Id, Name, Form, ...)                                       \
   static Symbol Symbol_##Id = {Name, Symbol::Form, DriverApi, findReal};       \
   CUDASAN_WRAP(Id, Name, __VA_ARGS__)                                          \
@@ -90,9 +90,10 @@ static void *lookUpAndWrap(void *Library, const char *Name) {
 }
 
 /// Returns the function that the dlsym of interpose.o jumps to. The C library's
-/// has to be entered with the caller's own return address, since RTLD_NEXT and
-/// RTLD_DEFAULT depend on who asks. The second finds our exports by itself.
-/// AddressSanitizer calls this before it is ready, so it uses nothing of libc.
+/// dlsym has to be entered with the caller's own return address, since
+/// RTLD_NEXT and RTLD_DEFAULT depend on who asks. A lookup with RTLD_DEFAULT
+/// finds our exports without help. AddressSanitizer calls this before it is
+/// ready, so it must use no libc function that AddressSanitizer intercepts.
 extern "C" [[gnu::no_sanitize("address", "thread")]] SymbolLookup
 __cudasan_choose_dlsym(void *Library, const char *Name) {
   if (Library != RTLD_NEXT && Library != RTLD_DEFAULT && Name &&

@@ -30,7 +30,8 @@ Status peek() {
 }
 
 void explain(Status Error) {
-  // A driver that is merely too old gives the second of these too.
+  // A driver that is merely too old also gives cudaErrorInsufficientDriver, so
+  // ask cuInit whether there really is no GPU.
   if (Error != cudaErrorNoDevice && Error != cudaErrorInsufficientDriver &&
       Error != cudaErrorStubLibrary)
     return;
@@ -44,7 +45,8 @@ void end(Status Before, bool HasFailed, Status Result) {
   explain(Result);
   if (Result == Success && HasFailed && Before == Success)
     realcudaGetLastError();
-  // We have refused the call. No call sets the last error but by failing.
+  // We have refused the call, so cudaGetLastError must return the error too.
+  // The only way to set it is to make a call that fails with that error.
   if (Result == InvalidValue && !HasFailed)
     realcudaGetDevice(nullptr);
 }
@@ -95,7 +97,7 @@ bool isRuntime13() {
 bool takeChevrons() { return std::exchange(HasChevrons, false); }
 
 void launchResultDropped() {
-  // It looks once more as the thread ends.
+  // At the thread's end, look once more whether other code has read the error.
   struct AtThreadEnd {
     ~AtThreadEnd() { peek(); }
   };
