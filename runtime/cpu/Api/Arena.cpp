@@ -105,8 +105,8 @@ bool Arena::alias(void *Pages, void *At, uint64_t Size) {
   return mremap(Pages, 0, Size, MREMAP_MAYMOVE | MREMAP_FIXED, At) == At;
 }
 
-void Arena::unalias(void *At, uint64_t Size) {
-  mmap(At, Size, PROT_NONE, Anonymous | MAP_FIXED, -1, 0);
+bool Arena::unalias(void *At, uint64_t Size) {
+  return mmap(At, Size, PROT_NONE, Anonymous | MAP_FIXED, -1, 0) == At;
 }
 
 } // namespace cudasan::cpu

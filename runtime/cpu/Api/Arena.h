@@ -35,7 +35,7 @@ public:
   /// Makes such memory appear at reserved addresses, with no access allowed.
   static bool alias(void *Pages, void *At, uint64_t Size);
   /// Undoes that, and leaves the addresses reserved.
-  static void unalias(void *At, uint64_t Size);
+  static bool unalias(void *At, uint64_t Size);
 
 private:
   RangeAllocator SmallBlocks;

@@ -131,7 +131,7 @@ CUstream_st &Call::stream(cudaStream_t Handle) {
 
 CUstream_st &Call::usableStream(cudaStream_t Handle) {
   CUstream_st &Stream = stream(Handle);
-  IsBystander = isOfDriver() && !Stream.isBlocking() && !Stream.HasHadKernels;
+  IsBystander = isOfDriver() && !Stream.isBlocking() && !Stream.FollowsKernels;
   if (&Stream == &Context.LegacyStream)
     for (const auto &Ongoing : Context.Captures)
       if (Ongoing->HasBlockingStream)
@@ -201,7 +201,8 @@ void Call::submit(cudaStream_t Handle, Work W, Runner By) {
   Operations After = dependencies(Stream);
   if (usesVariables(Context.Known, W))
     After.push_back(Context.giveVariablesTo(contextOf(Stream)));
-  Stream.HasHadKernels |= std::holds_alternative<KernelWork>(W);
+  Stream.FollowsKernels |= std::holds_alternative<KernelWork>(W) ||
+                           std::holds_alternative<WaitWork>(W);
   const OperationRef Op = prepareWork(Context, W, std::move(After));
   append(Stream, Op);
   if (By == Runner::Caller || (By == Runner::CallerIfReady && Op->Unmet == 1))

@@ -216,7 +216,7 @@ CUDASAN_STREAM_API(cudaGraphLaunch, cudaGraphExec_t Handle,
   Operations After = Api.dependencies(Stream);
   After.push_back(Executable.LatestLaunch);
   After.push_back(Api.Context.giveVariablesTo(Api.contextOf(Stream)));
-  Stream.HasHadKernels = true;
+  Stream.FollowsKernels = true;
   Executable.LatestLaunch =
       prepareWork(Api.Context, Executable.Body, std::move(After));
   Api.Context.Queue.start(Executable.LatestLaunch);

@@ -4,6 +4,8 @@
 #include "DriverEntry.h"
 #include "GraphUpdate.h"
 
+#include <cstring>
+
 using namespace cudasan::cpu;
 
 namespace {
@@ -308,7 +310,8 @@ void getCopy(Call &, CUgraphNode Node, CUDA_MEMCPY3D *Out) {
                ? CU_MEMORYTYPE_HOST
                : CU_MEMORYTYPE_DEVICE;
   };
-  CUDA_MEMCPY3D &P = at(Out) = {};
+  CUDA_MEMCPY3D &P = at(Out);
+  std::memset(&P, 0, sizeof P);
   P.srcMemoryType = TypeOf(cudaMemcpyHostToDevice);
   P.dstMemoryType = TypeOf(cudaMemcpyDeviceToHost);
   if (P.srcMemoryType == CU_MEMORYTYPE_HOST)

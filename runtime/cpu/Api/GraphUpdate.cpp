@@ -50,7 +50,7 @@ Result pairByShape(const CUgraph_st &Old, const CUgraph_st &New,
     Pair(OldExits[I], NewExits[I]);
   // The loop adds pairs as it goes.
   for (size_t Next = 0; Next != Pairs.size();) {
-    const auto [OfOld, OfNew] = Pairs[Next++];
+    auto [OfOld, OfNew] = Pairs[Next++];
     if (OfOld->After.size() != OfNew->After.size())
       return topologyChanged(OfNew);
     for (size_t I = 0; I < OfNew->After.size(); ++I)
@@ -66,7 +66,7 @@ Result planUpdate(const CUgraph_st &Old, const CUgraph_st &New,
   std::vector<NodePair> Pairs;
   if (const Result Shape = pairByShape(Old, New, Pairs); Shape.result)
     return Shape;
-  for (const auto [OfOld, OfNew] : Pairs) {
+  for (auto [OfOld, OfNew] : Pairs) {
     if (OfOld->Does.index() != OfNew->Does.index())
       return {cudaGraphExecUpdateErrorNodeTypeChanged, OfNew, nullptr};
     if (const auto *Launch = std::get_if<KernelWork>(&OfNew->Does);
@@ -91,7 +91,7 @@ Result update(CUgraph_st &Old, const CUgraph_st &New) {
   std::vector<NodePair> Changes;
   const Result Outcome = planUpdate(Old, New, Changes);
   if (Outcome.result == cudaGraphExecUpdateSuccess)
-    for (const auto [OfOld, OfNew] : Changes)
+    for (auto [OfOld, OfNew] : Changes)
       OfOld->Does = OfNew->Does;
   return Outcome;
 }

@@ -8,8 +8,6 @@
 
 #include <thread>
 
-struct CUctx_st;
-
 namespace cudasan::cpu {
 
 struct Capture {
@@ -51,7 +49,8 @@ struct CUstream_st {
   int Priority = 0;
   /// Null in the default streams, which all contexts share.
   CUctx_st *Owner = nullptr;
-  bool HasHadKernels = false;
+  /// Whether it has ever been given a kernel, a graph or an event to wait for.
+  bool FollowsKernels = false;
   cudasan::cpu::OperationRef Tail = nullptr;
   /// An earlier tail, and how much has been queued since; see Call::append.
   cudasan::cpu::OperationRef Milestone = nullptr;

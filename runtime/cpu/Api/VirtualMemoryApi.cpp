@@ -121,7 +121,7 @@ void unmap(Call &Api, char *Begin, size_t Size) {
   Api.drain(Api.Context.Queue.afterEverything());
   for (const Region *Each : mappingsOf(Api, Begin, Size))
     Api.Context.Known.remove(*Each);
-  Arena::unalias(Begin, Size);
+  require(Arena::unalias(Begin, Size), cudaErrorMemoryAllocation);
 }
 
 void setAccess(Call &Api, char *Begin, size_t Size, const CUmemAccessDesc *List,

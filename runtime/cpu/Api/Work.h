@@ -8,9 +8,8 @@
 #include "Modules.h"
 #include "Scheduler.h"
 
+#include <cuda.h>
 #include <variant>
-
-struct CUDA_MEMCPY3D_st;
 
 namespace cudasan::cpu {
 
@@ -114,7 +113,7 @@ CopyWork copyToSymbol(Call &Api, const void *Symbol, const void *From,
                       size_t Size, size_t Offset, cudaMemcpyKind Kind);
 CopyWork copyFromSymbol(Call &Api, void *To, const void *Symbol, size_t Size,
                         size_t Offset, cudaMemcpyKind Kind);
-CopyWork driverCopy3D(Call &Api, const CUDA_MEMCPY3D_st *Shape);
+CopyWork driverCopy3D(Call &Api, const CUDA_MEMCPY3D *Shape);
 FillWork fillOf(Call &Api, const cudaMemsetParams *Shape);
 AllocateWork graphAllocation(Call &Api, size_t Size);
 FreeWork graphFree(Call &Api, void *Pointer);
