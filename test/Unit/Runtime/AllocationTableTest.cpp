@@ -1,7 +1,7 @@
 // Tests the lookup of allocations by address.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/AllocationTable.h"
+#include "host/Core/AllocationTable.h"
 
 #include <gmock/gmock.h>
 
@@ -24,10 +24,11 @@ TEST(AllocationTable, ARangeFindsItsLastAllocation) {
   AllocationTable Table;
   Table.insert({1024, 4});
   Table.insert({2048, 4});
-  EXPECT_EQ(Table.overlapping(0, 2049), Table.startingAt(2048));
-  EXPECT_EQ(Table.overlapping(0, 2048), Table.startingAt(1024));
+  EXPECT_EQ(Table.overlapping(0, 2049), Table.containing(2048));
+  EXPECT_EQ(Table.overlapping(0, 2048), Table.containing(1024));
   EXPECT_EQ(Table.overlapping(1536, 2048), nullptr);
-  EXPECT_EQ(Table.startingAt(1025), nullptr);
+  EXPECT_EQ(Table.after(1024), Table.containing(2048));
+  EXPECT_EQ(Table.after(2048), nullptr);
   Table.erase(1024);
   EXPECT_EQ(Table.overlapping(0, 2048), nullptr);
 }

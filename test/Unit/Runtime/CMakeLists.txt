@@ -1,22 +1,33 @@
+# Tests the host runtime up to its Session, on fake devices.
 cudasan_add_unit_test(runtime-tests
   SOURCES
+    AdoptionTest.cpp
     AllocationTableTest.cpp
+    ContextsTest.cpp
+    DeviceLimitsTest.cpp
     DiagnosisTest.cpp
+    ExitTest.cpp
+    FakeDevice.cpp
+    FakeGpu.cpp
     FaultChannelTest.cpp
-    LaunchLogTest.cpp
+    FreesTest.cpp
+    GraphMemoryTest.cpp
+    LaunchesTest.cpp
     OptionsTest.cpp
+    OrderedMemoryTest.cpp
+    PoolsTest.cpp
     QuarantineTest.cpp
+    RangesTest.cpp
     ReporterTest.cpp
-    RuntimeDevicesTest.cpp
-    RuntimeExitTest.cpp
-    RuntimeKernelsTest.cpp
-    RuntimeMemoryTest.cpp
-    RuntimeStreamsTest.cpp
+    SessionFixture.cpp
     ShadowTableTest.cpp
-    StackLimitTest.cpp
     StatisticsTest.cpp
+    StreamLaunchesTest.cpp
     StreamOrderTest.cpp
-    SuppressionsTest.cpp
-    TextReportTest.cpp
+    UsesTest.cpp
     WatchdogTest.cpp
-  LIBRARIES cudasan-host-core cudasan-report)
+  LIBRARIES cudasan-host-session cudasan-host-checks cudasan-host-core cudasan-host-support
+    cudasan-report)
+# Optimising the tests would take longer than running them.
+target_compile_options(runtime-tests PRIVATE -O0)
+set_target_properties(runtime-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -1,8 +1,7 @@
-// Tests the reports that invented fault records and bad frees become.
+// Tests the reports that invented fault records become.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Diagnosis.h"
-#include "host/Faults/DiagnoseFault.h"
+#include "host/Checks/Faults/DiagnoseFault.h"
 
 #include <algorithm>
 #include <gmock/gmock.h>
@@ -27,15 +26,16 @@ protected:
     Fault->TextLength = Fields.copy(Fault->Text, sizeof Fault->Text);
   }
   void remember(uint64_t At, uint64_t Size, const HostCall *FreedBy = nullptr) {
-    Table.insert({At, Size, MemoryKind::Device, 1, &Malloc, FreedBy});
+    Table.insert({At, Size, MemoryKind::Device, 1, &Malloc, FreedBy,
+                  Source::Plain, FreedBy ? State::Held : State::Live});
   }
-  Report diagnose() const { return diagnoseFault(*Fault, 3, Table, Log); }
+  Report diagnose() const { return diagnoseFault(*Fault, 3, Table, Suspects); }
 
   const HostCall Malloc = {"cudaMalloc", {}}, Free = {"cudaFree", {}};
   std::unique_ptr<abi::FaultRecord> Fault =
       std::make_unique<abi::FaultRecord>();
   AllocationTable Table;
-  LaunchLog Log;
+  std::vector<LaunchRecord> Suspects;
 };
 
 TEST_F(Diagnosis, OverflowOfABlockThatWasFreedAfterwards) {
@@ -104,30 +104,10 @@ TEST_F(Diagnosis, AFewLaunchesAreShown) {
   const std::string Kernel = "_Z5scalePf";
   const HostCall Calls[6];
   for (const HostCall &Call : Calls)
-    Log.add(nullptr, {&Kernel, 0, 0, {}, {}, &Call});
+    Suspects.push_back({&Kernel, 0, 0, {}, {}, &Call});
   const Report R = diagnose();
   EXPECT_EQ(R.Kernel, "scale(float*)");
   EXPECT_EQ(R.Launches.size(), 4U);
-}
-
-TEST_F(Diagnosis, OnlyTheBaseOfAFreedBlockIsFreedTwice) {
-  Allocation A = {Begin, 16, MemoryKind::Device, 1, &Malloc};
-  EXPECT_EQ(diagnoseBadFree(Free, Begin, nullptr).Kind, ErrorKind::InvalidFree);
-  EXPECT_EQ(diagnoseBadFree(Free, Begin, &A).Kind, ErrorKind::InvalidFree);
-  A.FreedBy = &Free;
-  EXPECT_EQ(diagnoseBadFree(Free, Begin, &A).Kind, ErrorKind::DoubleFree);
-  EXPECT_EQ(diagnoseBadFree(Free, Begin + 4, &A).Kind, ErrorKind::InvalidFree);
-}
-
-TEST_F(Diagnosis, LeaksAreSummedByStackTheLargestFirst) {
-  const HostCall Other = {"cudaMallocHost", {}};
-  remember(1024, 10);
-  remember(2048, 20);
-  remember(3072, 400, &Free);
-  Table.insert({4096, 31, MemoryKind::Pinned, 1, &Other});
-  EXPECT_THAT(diagnoseLeaks(Table),
-              ElementsAre(Field(&Report::Leak, Optional(FieldsAre(31, 1))),
-                          Field(&Report::Leak, Optional(FieldsAre(30, 2)))));
 }
 
 } // namespace

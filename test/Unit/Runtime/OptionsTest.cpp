@@ -1,7 +1,7 @@
 // Tests the parsing of run-time options.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Options.h"
+#include "host/Support/Options.h"
 
 #include <gmock/gmock.h>
 

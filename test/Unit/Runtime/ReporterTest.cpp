@@ -1,7 +1,7 @@
 // Tests where reports go.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Reporter.h"
+#include "host/Support/Reporter.h"
 
 #include <csignal>
 #include <fcntl.h>

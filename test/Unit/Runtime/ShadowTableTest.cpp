@@ -1,10 +1,11 @@
 // Tests the shadow, as the device's own lookups read it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/ShadowTable.h"
+#include "host/Core/ShadowTable.h"
 #include "FakeDevice.h"
 
 #include <gmock/gmock.h>
+#include <list>
 #include <random>
 
 using namespace testing;
@@ -14,7 +15,15 @@ namespace {
 
 class Shadow : public Test {
 protected:
-  Shadow() { Table.describe(Gpu->Module); }
+  Shadow() {
+    Table.describe(Gpu->Module);
+    flush();
+  }
+
+  void flush() {
+    Table.flush();
+    Driver->finishWrites();
+  }
 
   bool convicts(uint64_t Root) const {
     return device::isFinal<HostMemory>(
@@ -29,6 +38,10 @@ protected:
   static Ends entryFor(const Allocation &A) {
     return span(ShadowTable::entryFor(A));
   }
+  static void link(Allocation &A, const abi::Bounds &To) {
+    A.Life = std::make_shared<StreamLife>(StreamLife{
+        std::make_shared<Cell>(nullptr, reinterpret_cast<uint64_t>(&To))});
+  }
   static Allocation unpadded(uint64_t Begin, uint64_t Size) {
     Allocation A = {Begin, Size};
     A.IsPadded = false;
@@ -36,9 +49,9 @@ protected:
   }
 
   std::shared_ptr<FakeGpu> Gpu = std::make_shared<FakeGpu>();
-  FakeDevice Driver{Gpu};
-  ShadowTable Table{Driver};
-  const HostCall Free = {"cudaFree", {}};
+  std::unique_ptr<Device> Driver = openFakeDevice(Gpu);
+  MemoryBudget Budget{128 * MB};
+  ShadowTable Table{*Driver, Budget};
 };
 
 TEST_F(Shadow, StartsWithOnlyNull) {
@@ -51,13 +64,13 @@ TEST_F(Shadow, StartsWithOnlyNull) {
 TEST_F(Shadow, ChangesLandAtTheFlush) {
   Table.set({Base, 4});
   EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
-  Table.flush();
+  flush();
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 4));
 }
 
 TEST_F(Shadow, OnlyABaseConvictsUnlessOriginsAreStrict) {
   Table.set({Base, 16});
-  Table.flush();
+  flush();
   EXPECT_TRUE(convicts(Base));
   EXPECT_FALSE(convicts(Base + 4));
   Gpu->Module.StrictMask = ~uint64_t{0};
@@ -67,23 +80,23 @@ TEST_F(Shadow, OnlyABaseConvictsUnlessOriginsAreStrict) {
 
 TEST_F(Shadow, ARunningKernelKeepsItsObjectWhileThePageIsSplit) {
   Table.set({Base, 4});
-  Table.flush();
+  flush();
   Table.set({Base + 512, 4});
-  Driver.finishWrites();
+  Driver->finishWrites();
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 4));
-  Table.flush();
+  flush();
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 4));
   EXPECT_EQ(Gpu->boundsAt(Base + 512), live(Base + 512, 4));
 }
 
 TEST_F(Shadow, ObjectsWithNoRoomStayUnknown) {
-  Gpu->HasRoom = false;
+  Gpu->Room = 0;
   constexpr uint64_t Pages = 64;
   for (uint64_t Page = Base; Page < Base + Pages * 2 * MB; Page += 2 * MB) {
     Table.set({Page, 4});
     Table.set({Page + 512, 4});
   }
-  Table.flush();
+  flush();
   const uint64_t Last = Base + (Pages - 1) * 2 * MB;
   EXPECT_EQ(Gpu->boundsAt(Base + 512), live(Base + 512, 4));
   EXPECT_EQ(Gpu->boundsAt(Last), live(Last, 4));
@@ -100,7 +113,7 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
   auto Expected = [&](uint64_t Address) {
     for (const Allocation &A : Model)
       if (A.Begin <= Address && Address < A.paddedEnd())
-        return (A.FreedBy ? freed : live)(A.Begin, A.Size);
+        return (A.isLive() ? live : freed)(A.Begin, A.Size);
     return Unknown;
   };
 
@@ -113,8 +126,8 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
         });
     if (Met == Model.end()) {
       Table.set(Model.emplace_back(A));
-    } else if (A = *Met; !A.FreedBy) {
-      Met->FreedBy = &Free;
+    } else if (A = *Met; A.isLive()) {
+      Met->Now = State::Held;
       Table.set(*Met);
     } else {
       Table.erase(A);
@@ -122,7 +135,7 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
     }
     if (Random() % 3 == 0)
       continue;
-    Table.flush();
+    flush();
     for (const Allocation &B :
          {A, Model.empty() ? A : Model[Random() % Model.size()]})
       for (const uint64_t At :
@@ -139,7 +152,7 @@ TEST_F(Shadow, AgreesWithAListOfAllocations) {
 TEST_F(Shadow, UnpaddedObjectsAreExactToTheByte) {
   Table.set(unpadded(Base + 3, 10));
   Table.set(unpadded(Base + 13, 1));
-  Table.flush();
+  flush();
   EXPECT_EQ(entryAt(Base + 2), Ends());
   EXPECT_EQ(entryAt(Base + 12),
             Ends(Base + 3, (Base + 13) | abi::UnpaddedFlag));
@@ -150,29 +163,29 @@ TEST_F(Shadow, UnpaddedObjectsAreExactToTheByte) {
 TEST_F(Shadow, OnlyTheOwnerReadsACell) {
   abi::Bounds Cell = {1, 2};
   Allocation A = {Base, 4, MemoryKind::Device, 7};
-  A.Cell = reinterpret_cast<uint64_t>(&Cell);
+  link(A, Cell);
   Table.set(A, 8);
-  Table.flush();
+  flush();
   EXPECT_EQ(entryAt(Base), live(Base, 4));
   Table.set(A, 7);
-  Table.flush();
+  flush();
   EXPECT_EQ(entryAt(Base + 511), Ends(1, 2));
   EXPECT_EQ(entryAt(Base + 512), Ends());
   Cell = {3, 4};
   EXPECT_EQ(entryAt(Base), Ends(3, 4));
   Table.erase(A);
-  Table.flush();
+  flush();
   EXPECT_EQ(entryAt(Base), Ends());
 }
 
 TEST_F(Shadow, WithNoRoomALiveObjectIsNotLeftUnderADeadOne) {
   Allocation Dead = unpadded(Base, 256 * MB);
-  Dead.FreedBy = &Free;
+  Dead.Now = State::Held;
   Table.set(Dead);
-  Gpu->HasRoom = false;
+  Gpu->Room = 0;
   for (uint64_t At = Base; At < Dead.end(); At += 2 * MB)
     Table.set(unpadded(At, 4));
-  Table.flush();
+  flush();
   EXPECT_EQ(entryAt(Base), entryFor(unpadded(Base, 4)));
   EXPECT_EQ(entryAt(Dead.end() - 2 * MB), Ends());
 }
@@ -182,9 +195,9 @@ TEST_F(Shadow, TablesAreReusedOnceNoKernelCanBeReadingThem) {
     for (uint64_t Round = 0; Round < Rounds; ++Round) {
       const Allocation A = unpadded(Base + Round % 4096 * 512, 16);
       Table.set(A);
-      Table.flush();
+      flush();
       Table.erase(A);
-      Table.flush();
+      flush();
       if (KernelsEnd)
         Table.kernelsEnded(Table.mark());
     }
@@ -203,7 +216,7 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
   constexpr uint64_t ArenaSize = 8 * MB, Arena = Base - ArenaSize / 2;
   const Allocation Slab = {Arena - 512, ArenaSize + 1024};
   Table.set(Slab);
-  Table.flush();
+  flush();
   std::map<uint64_t, Ends> FromByte = {{0, entryFor(Slab)}};
   auto Expected = [&](uint64_t At) {
     return std::prev(FromByte.upper_bound(At))->second;
@@ -214,10 +227,9 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
     const uint64_t Reach = 2 << Random() % 22, Unit = 1 << Random() % 10;
     const uint64_t Begin = (Base - Reach / 2 + Random() % Reach) / Unit * Unit;
     Allocation A = unpadded(Begin, 1 + Random() % (2 << Random() % 21));
-    A.FreedBy = Random() % 2 ? &Free : nullptr;
+    A.Now = Random() % 2 ? State::Held : State::Live;
     if (Random() % 3 == 0)
-      A.Cell = reinterpret_cast<uint64_t>(
-          &Cells.emplace_back(ShadowTable::entryFor(A)));
+      link(A, Cells.emplace_back(ShadowTable::entryFor(A)));
     const bool Erases = Random() % 4 == 0;
 
     std::map<uint64_t, Ends> Before;
@@ -231,13 +243,13 @@ TEST_F(Shadow, AgreesWithAMapOfBytes) {
     FromByte[A.end()] = After;
 
     Erases ? Table.erase(A) : Table.set(A, A.Owner);
-    Table.flush();
+    flush();
     Table.kernelsEnded(Table.mark());
     for (const auto &[At, Old] : Before)
       ASSERT_EQ(entryAt(At), Expected(At)) << "step " << Step;
   }
   Table.erase(Slab);
-  Table.flush();
+  flush();
   for (const auto &[At, Entry] : FromByte)
     ASSERT_EQ(entryAt(std::max(At, Arena)), Ends());
 }

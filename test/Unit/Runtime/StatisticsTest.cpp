@@ -1,7 +1,7 @@
 // Tests the text of print_stats=1.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Statistics.h"
+#include "host/Core/Statistics.h"
 
 #include <gmock/gmock.h>
 
@@ -23,7 +23,7 @@ TEST(Statistics, ListKernelsAndSumContexts) {
   b: 1 checked, 0 proven safe, 0 unchecked
   c: not instrumented
   15 checks met memory of unknown bounds
-  2 allocations had no room for padding
+  2 allocations went without padding, for want of memory
   3 uses looked unordered, but unchecked code may have ordered them
 )");
 }

@@ -1,31 +1,34 @@
-// Tests what is known of the order of streams, and of a graph's nodes.
+// Tests what is known of the order of streams.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "FakeDevice.h"
-#include "host/Streams/GraphMemory.h"
+#include "host/Core/StreamTable.h"
 
 #include <gtest/gtest.h>
 #include <random>
+#include <thread>
 
 namespace cudasan {
 namespace {
 
 class Order : public testing::Test {
 protected:
-  Order() { State->Blocking = {&Handles[Blocking], &Handles[AlsoBlocking]}; }
+  Order() { Fake->Blocking = {&Handles[Blocking], &Handles[AlsoBlocking]}; }
 
   enum { First, Second, Third, Blocking, AlsoBlocking, Count };
-  StreamRef stream(int Which) { return {1, Gpu, &Handles[Which]}; }
-  StreamRef legacy() { return {1, Gpu, legacyStream()}; }
-  bool follows(const StreamRef &Stream, const Point &P) {
-    return Tested.enqueue(Stream).isAfter(P);
+  Stream &find(void *Handle, StreamOwner Owner = {1, 1}) {
+    return *Tested.find(Handle, Owner, *Gpu);
+  }
+  Stream &stream(int Which) { return find(&Handles[Which]); }
+  Stream &legacy() { return find(legacyStream()); }
+  bool follows(Stream &S, const Point &P) {
+    return Tested.enqueue(S).isAfter(P);
   }
 
   char Handles[Count] = {}, Events[3] = {};
-  std::shared_ptr<FakeGpu> State = std::make_shared<FakeGpu>();
-  FakeDevice Gpu{State};
-  std::atomic<uint64_t> Now = 0;
-  StreamOrder Tested{Now};
+  std::shared_ptr<FakeGpu> Fake = std::make_shared<FakeGpu>();
+  std::unique_ptr<Device> Gpu = openFakeDevice(Fake);
+  StreamTable Tested;
 };
 
 TEST_F(Order, AnEventCarriesOnlyWhatPrecededItsRecord) {
@@ -51,17 +54,18 @@ TEST_F(Order, TheLegacyStreamJoinsOnlyBlockingOnes) {
 }
 
 TEST_F(Order, EachThreadHasItsOwnPerThreadStream) {
-  const StreamRef Own = {1, Gpu, perThreadStream()};
-  const Point P = Tested.tick(Own);
-  EXPECT_TRUE(follows(Own, P));
-  std::thread([&] { EXPECT_FALSE(follows(Own, P)); }).join();
+  const Point P = Tested.tick(find(perThreadStream()));
+  EXPECT_TRUE(follows(find(perThreadStream()), P));
+  std::thread([&] {
+    EXPECT_FALSE(follows(find(perThreadStream()), P));
+  }).join();
 }
 
 TEST_F(Order, AWaitForAContextSaysNothingOfAnother) {
-  const Point P = Tested.tick({2, Gpu, legacyStream()});
-  Tested.contextFinished(1, Now);
+  const Point P = Tested.tick(find(legacyStream(), {2, 2}));
+  Tested.contextFinished(1, Tested.latest());
   EXPECT_FALSE(follows(legacy(), P));
-  Tested.contextFinished(2, Now);
+  Tested.contextFinished(2, Tested.latest());
   EXPECT_TRUE(follows(legacy(), P));
 }
 
@@ -79,7 +83,7 @@ TEST_F(Order, AGateMayTellOfWhatPrecedesItAndWaitForAnything) {
   EXPECT_FALSE(Tested.enqueue(stream(Second)).isGated());
 
   const Point Awaited = Tested.tick(stream(Third));
-  Tested.streamFinished(stream(First), Now);
+  Tested.streamFinished(stream(First), Tested.latest());
   EXPECT_TRUE(follows(stream(Second), Awaited));
   EXPECT_FALSE(Tested.enqueue(stream(First)).isGated());
 }
@@ -92,7 +96,7 @@ TEST_F(Order, StreamsThatEndWithAGateDoNotPileUp) {
   }
   EXPECT_LE(Tested.enqueue(legacy()).size(), 257U);
   EXPECT_TRUE(Tested.mayBeGated(Tested.enqueue(stream(First))));
-  Tested.contextFinished(1, Now);
+  Tested.contextFinished(1, Tested.latest());
   EXPECT_FALSE(Tested.mayBeGated(Tested.enqueue(stream(First))));
 }
 
@@ -106,7 +110,7 @@ TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
   Set OfStream[Count + 1], OfEvent[3], OfHost;
   for (int Step = 0; Step < 600; ++Step) {
     const unsigned Which = Random() % (Count + 1), Event = Random() % 3;
-    const StreamRef S = Which == Count ? legacy() : stream(Which);
+    Stream &S = Which == Count ? legacy() : stream(Which);
     Set &Seen = OfStream[Which];
     for (const unsigned Other : {Blocking, AlsoBlocking, Count})
       if (Which >= Blocking && (Which == Count || Other == Count))
@@ -122,7 +126,7 @@ TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
       Tested.wait(S, &Events[Event]);
       Join(Seen, OfEvent[Event]);
     } else {
-      Tested.streamFinished(S, Now);
+      Tested.streamFinished(S, Tested.latest());
       Join(OfHost, Seen);
     }
     const Clock &Found = Tested.enqueue(S);
@@ -130,68 +134,6 @@ TEST_F(Order, ClocksAgreeWithSetsOfPredecessors) {
       ASSERT_EQ(Found.isAfter(Points[P]), Seen.count(P) || OfHost.count(P))
           << "step " << Step << ", point " << P;
   }
-}
-
-class Nodes : public testing::Test {
-protected:
-  Nodes() { Graph.AreEdgesKnown = true; }
-
-  size_t add(std::vector<size_t> After) {
-    Graph.Nodes.emplace_back().After = std::move(After);
-    return Graph.Nodes.size() - 1;
-  }
-  size_t allocate(uint64_t Size, std::vector<size_t> After) {
-    const size_t New = add(std::move(After));
-    Graph.Nodes[New].Allocates = Base;
-    Graph.Nodes[New].Size = abi::paddedEnd(Size);
-    History.Allocations[{Base, abi::paddedEnd(Size)}] = {Size, &Call, 1};
-    return New;
-  }
-  size_t deallocate(std::vector<size_t> After) {
-    const size_t New = add(std::move(After));
-    Graph.Nodes[New].Frees = Base;
-    return New;
-  }
-  GraphMemory memory() const { return {Graph, History, &Call}; }
-  std::optional<Misuse> judge(size_t Node) const {
-    const auto Found = memory().judge(Node, transferAt(Base, &Call));
-    return Found ? std::optional(Found->What) : std::nullopt;
-  }
-
-  const HostCall Call = {"cudaMallocAsync", {}};
-  GraphShape Graph;
-  GraphHistory History;
-};
-
-TEST_F(Nodes, AUseMustLieBetweenTheAllocationAndTheFree) {
-  const size_t Early = add({}), Born = allocate(16, {});
-  const size_t Within = add({Born}), Beside = add({Born});
-  const size_t Late = add({deallocate({Early, Within})});
-  EXPECT_EQ(judge(Within), std::nullopt);
-  EXPECT_EQ(judge(Early), Misuse::BeforeAllocation);
-  EXPECT_EQ(judge(Beside), Misuse::UnorderedFree);
-  EXPECT_EQ(judge(Late), Misuse::AfterFree);
-  Graph.AreEdgesKnown = false;
-  EXPECT_EQ(judge(Beside), std::nullopt);
-}
-
-TEST_F(Nodes, BlocksThatShareAnAddressShareTheLargestBounds) {
-  const size_t Large = add({allocate(1000, {})});
-  const size_t Small = add({allocate(16, {deallocate({Large})})});
-  EXPECT_EQ(judge(Large), std::nullopt);
-  EXPECT_EQ(judge(Small), std::nullopt);
-  const std::vector<GraphMemory::Extent> Extents = memory().extents();
-  ASSERT_EQ(Extents.size(), 1U);
-  EXPECT_TRUE(Extents[0].IsTracked);
-  EXPECT_EQ(Extents[0].Block.Size, 1000U);
-  EXPECT_EQ(Extents[0].Block.FreedBy, nullptr);
-}
-
-TEST_F(Nodes, ABlockThatUncheckedCodeAddedIsLeftAlone) {
-  const size_t Late = add({deallocate({allocate(16, {})})});
-  History = {};
-  EXPECT_EQ(judge(Late), std::nullopt);
-  EXPECT_FALSE(memory().extents().at(0).IsTracked);
 }
 
 } // namespace

@@ -1,18 +1,17 @@
 // Tests that reports get out of a program that hangs, crashes or is killed.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "host/Watchdog.h"
-#include "RuntimeFixture.h"
+#include "host/Session/Watchdog.h"
+#include "SessionFixture.h"
 
 #include <csignal>
-#include <gmock/gmock.h>
 
 using namespace testing;
 
 namespace cudasan {
 namespace {
 
-class WatchdogDeathTest : public RuntimeFixture {
+class WatchdogDeathTest : public SessionFixture {
 protected:
   void SetUp() override {
     start("log_path=stderr");

@@ -1,18 +1,17 @@
-// Tests what the runtime does as a process, or its child, ends.
+// Tests what the session does as a process, or its child, ends.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "RuntimeFixture.h"
+#include "SessionFixture.h"
 
 #include <future>
-#include <gmock/gmock.h>
 
 using namespace testing;
 
 namespace cudasan {
 namespace {
 
-using Exit = RuntimeFixture;
-using ExitDeathTest = RuntimeFixture;
+using Exit = SessionFixture;
+using ExitDeathTest = SessionFixture;
 
 TEST_F(Exit, AReportReplacesOnlyASuccessfulStatus) {
   start("exitcode=42");
@@ -36,6 +35,18 @@ TEST_F(Exit, LeaksAreReportedOnRequestUnlessThereWasAnError) {
   Tested->exiting(0);
 }
 
+TEST_F(Exit, LeaksAreSummedByStackTheLargestFirst) {
+  start("detect_leaks=1");
+  allocate(Base, 10);
+  allocate(Base + 512, 20);
+  allocate(Base + 1024, 400);
+  deallocate(Base + 1024);
+  allocateIn(&Stream, Base + MB, 31);
+  Tested->exiting(0);
+  EXPECT_THAT(takeOutput(), ContainsRegex("leak of 31 bytes in 1 allocation .*"
+                                          "leak of 30 bytes in 2 allocations"));
+}
+
 TEST_F(Exit, AFreeAfterCudaHasShutDownHidesNoLeak) {
   start("detect_leaks=1");
   allocate(Base, 16);
@@ -50,8 +61,7 @@ TEST_F(Exit, AFreeAfterCudaHasShutDownHidesNoLeak) {
 TEST_F(Exit, StatisticsIncludeTheDevicesCounts) {
   start("print_stats=1");
   launch();
-  auto *State = reinterpret_cast<abi::DeviceState *>(Gpu->Module.State);
-  State->UnknownChecks = 9;
+  Gpu->state().UnknownChecks = 9;
   Tested->awaitKernels();
   EXPECT_EQ(Tested->exiting(0), 0);
   EXPECT_THAT(
@@ -85,23 +95,24 @@ TEST_F(Exit, AForkedChildLeavesItsParentsStateAlone) {
   deallocate(Base);
   allocate(Base - 512, 16);
   launch();
-  Tested->freeRejected({"cudaFree", {}}, 8);
-  takeOutput();
+  deallocate(8);
+  EXPECT_THAT(takeOutput(), HasSubstr("invalid-free"));
   overflow(*Gpu, Base - 512);
 
   Tested->beforeFork();
-  Tested->afterForkInChild();
+  Tested->afterFork(/*IsChild=*/true);
   Gpu->IsAlive = false;
-  EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);
-  Tested->wasReset({});
+  // So the wrappers pass every call straight on.
+  EXPECT_EQ(Tested->callUnderWay(), nullptr);
+  Tested->cudaShuttingDown();
   EXPECT_EQ(Gpu->Reserved.size(), 1U);
   EXPECT_EQ(Tested->exiting(0), 0);
 }
 
 // Like a vfork, a death test's fork runs none of the runtime's handlers.
 TEST_F(ExitDeathTest, AChildThatRanNoForkHandlersKeepsItsStatus) {
-  Tested->freeRejected({"cudaFree", {}}, 8);
-  takeOutput();
+  deallocate(8);
+  EXPECT_THAT(takeOutput(), HasSubstr("invalid-free"));
   EXPECT_EXIT(_exit(Tested->exitingAbruptly(0)), ExitedWithCode(0), "");
 }
 

@@ -1,31 +1,32 @@
 // Tests what kernels see of pools and mappings, as their streams go on.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "../Runtime/RuntimeFixture.h"
+#include "SessionFixture.h"
 
 #include <random>
+#include <thread>
 
 namespace cudasan {
 namespace {
 
-class PoolsTest : public RuntimeFixture {
+class PoolsTest : public SessionFixture {
 protected:
   static constexpr uint64_t SlabSize = 2048;
 
-  Pools &pools() { return Tested->pools(); }
+  void tell(PoolEvent::Kind What, ByteRange Bytes) {
+    Tested->poolChanged({"call", nullptr}, {What, Bytes});
+  }
 
   void makePool() {
-    pools().expectPools();
+    LinkedCode Code;
+    Code.DescribesPools = true;
+    Tested->codeLinked(Code);
     allocate(Base, SlabSize);
-    pools().markedDead(Call, {Base, SlabSize});
+    tell(PoolEvent::MarkedDead, {Base, SlabSize});
   }
 
   void launchIn(void *Queue, std::function<void()> Kernel = [] {}) {
-    Tested->launching(Call, {&Stub, {1, 1, 1}, {1, 1, 1}, nullptr, Queue},
-                      findAny);
-    const Pools::Launch Begun = pools().launching(Queue);
-    Gpu->queue(Queue, std::move(Kernel));
-    pools().launched(Begun);
+    launch({Queue, 0, std::move(Kernel)});
   }
 
   bool allows(uint64_t Address) {
@@ -33,21 +34,16 @@ protected:
     return Begin <= Address && Address < End;
   }
 
-  bool permitsSet(Span S) {
-    return Tested->ranges().permits({"cudaMemset", nullptr}, {{S}});
-  }
-
-  const HostCall Call = {"call", {}};
-  char Other = 0;
+  bool permitsSet(Span S) { return setIn(&Stream, S) == Success; }
 };
 
 TEST_F(PoolsTest, AReleaseTakesEffectInStreamOrder) {
   makePool();
-  pools().markedLive(Call, {Base + 8, 100});
+  tell(PoolEvent::MarkedLive, {Base + 8, 100});
   std::vector<bool> Seen;
   auto Look = [&] { Seen.push_back(allows(Base + 8)); };
   launchIn(&Stream, Look);
-  pools().markedDead(Call, {Base + 8, 100});
+  tell(PoolEvent::MarkedDead, {Base + 8, 100});
   launchIn(&Stream, Look);
   Gpu->run(&Stream);
   EXPECT_EQ(Seen, (std::vector{true, false}));
@@ -55,9 +51,9 @@ TEST_F(PoolsTest, AReleaseTakesEffectInStreamOrder) {
 
 TEST_F(PoolsTest, AReleaseWaitsForTheKernelsOfOtherStreams) {
   makePool();
-  pools().markedLive(Call, {Base, 100});
+  tell(PoolEvent::MarkedLive, {Base, 100});
   launchIn(&Other);
-  pools().markedDead(Call, {Base, 100});
+  tell(PoolEvent::MarkedDead, {Base, 100});
   launchIn(&Stream);
   Gpu->run(&Stream);
   EXPECT_TRUE(allows(Base));
@@ -70,12 +66,12 @@ TEST_F(PoolsTest, AStreamDoesNotFollowAnEndedOneThatHadItsHandle) {
   for (void *Handle : {static_cast<void *>(&Stream), perThreadStream()}) {
     start("");
     makePool();
-    pools().markedLive(Call, {Base, 100});
+    tell(PoolEvent::MarkedLive, {Base, 100});
     // A new thread tends to get the id of the last.
     std::thread([&] { launchIn(Handle); }).join();
-    pools().markedDead(Call, {Base, 100});
+    tell(PoolEvent::MarkedDead, {Base, 100});
     Gpu->Queued[&Other] = std::exchange(Gpu->Queued[Handle], {});
-    pools().streamDestroyed(&Stream);
+    Tested->ordered(OrderEvent::StreamDestroyed, &Stream);
 
     std::thread([&] { launchIn(Handle); }).join();
     Gpu->run(Handle);
@@ -88,11 +84,13 @@ TEST_F(PoolsTest, AStreamDoesNotFollowAnEndedOneThatHadItsHandle) {
 
 TEST_F(PoolsTest, AStreamMayBeDestroyedBeforeItsLaunchHasReturned) {
   makePool();
-  pools().markedLive(Call, {Base, 100});
-  const Pools::Launch Begun = pools().launching(&Stream);
-  pools().streamDestroyed(&Stream);
-  pools().launched(Begun);
-  pools().markedDead(Call, {Base, 100});
+  tell(PoolEvent::MarkedLive, {Base, 100});
+  Launch Overtaken = {&Stream};
+  Overtaken.Meanwhile = [&] {
+    Tested->ordered(OrderEvent::StreamDestroyed, &Stream);
+  };
+  launch(Overtaken);
+  tell(PoolEvent::MarkedDead, {Base, 100});
   Gpu->run(&Stream);
   launchIn(&Other);
   EXPECT_FALSE(allows(Base));
@@ -102,7 +100,7 @@ TEST_F(PoolsTest, ARunningKernelMayBeHandedANewBlock) {
   makePool();
   launchIn(&Stream);
   EXPECT_FALSE(allows(Base + 64));
-  pools().markedLive(Call, {Base + 64, 8});
+  tell(PoolEvent::MarkedLive, {Base + 64, 8});
   EXPECT_TRUE(allows(Base + 64));
 }
 
@@ -120,9 +118,9 @@ TEST_F(PoolsTest, RandomHistoriesGiveNoFalseAlarmAndSettleExactly) {
       const uint64_t Begin = Random() % Used;
       const uint64_t Size = std::min<uint64_t>(Random() % 90, Used - Begin);
       if (Choice % 2)
-        pools().markedLive(Call, {Base + Begin, Size});
+        tell(PoolEvent::MarkedLive, {Base + Begin, Size});
       else
-        pools().markedDead(Call, {Base + Begin, Size});
+        tell(PoolEvent::MarkedDead, {Base + Begin, Size});
       for (uint64_t At = Begin; At < Begin + Size; ++At)
         IsLive[At] = Choice % 2;
     } else if (Choice < 28) {
@@ -147,9 +145,9 @@ TEST_F(PoolsTest, DeviceMemoryDoesNotGrowWithReuse) {
   auto Churn = [&] {
     for (uint64_t Round = 0; Round < 5000; ++Round) {
       const ByteRange Block = {Base + Round % 7, 30 + Round % 5};
-      pools().markedLive(Call, Block);
+      tell(PoolEvent::MarkedLive, Block);
       launchIn(&Stream);
-      pools().markedDead(Call, Block);
+      tell(PoolEvent::MarkedDead, Block);
       if (Round % 8 == 0)
         Gpu->run(&Stream);
     }
@@ -170,7 +168,7 @@ TEST_F(PoolsTest, APoolEndsWithItsMemory) {
 
 TEST_F(PoolsTest, ANewContextSeesTheBlocks) {
   makePool();
-  pools().markedLive(Call, {Base + 8, 8});
+  tell(PoolEvent::MarkedLive, {Base + 8, 8});
   Gpu = openContext(1);
   launchIn(&Stream);
   EXPECT_EQ(Gpu->boundsAt(Base + 8), live(Base + 8, 8));
@@ -179,15 +177,15 @@ TEST_F(PoolsTest, ANewContextSeesTheBlocks) {
 
 TEST_F(PoolsTest, MappingsJoinAndPart) {
   constexpr uint64_t Page = 2 * MB;
-  pools().reserved(Call, {Base, 4 * Page});
+  tell(PoolEvent::Reserved, {Base, 4 * Page});
   for (const uint64_t Index : {0, 2, 1})
-    pools().mapped(Call, {Base + Index * Page, Page});
+    tell(PoolEvent::Mapped, {Base + Index * Page, Page});
   launchIn(&Stream);
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 3 * Page));
   EXPECT_FALSE(allows(Base + 3 * Page));
   EXPECT_TRUE(permitsSet(linearSpan(Base + 1, 3 * Page - 1)));
 
-  pools().unmapped(Call, {Base + Page, Page});
+  tell(PoolEvent::Unmapped, {Base + Page, Page});
   launchIn(&Stream);
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, Page));
   EXPECT_EQ(Gpu->boundsAt(Base + Page), freed(Base + Page, Page));
@@ -198,14 +196,14 @@ TEST_F(PoolsTest, MappingsJoinAndPart) {
   EXPECT_NE(takeOutput().find("0 bytes after the 2097152-byte mapping"),
             std::string::npos);
 
-  pools().unreserving({Base, 4 * Page});
+  tell(PoolEvent::Unreserving, {Base, 4 * Page});
   EXPECT_EQ(Gpu->boundsAt(Base + Page), Unknown);
 }
 
 TEST_F(PoolsTest, MappingsJoinAcrossReservations) {
   for (const uint64_t Begin : {Base, Base + 2 * MB}) {
-    pools().reserved(Call, {Begin, 2 * MB});
-    pools().mapped(Call, {Begin, 2 * MB});
+    tell(PoolEvent::Reserved, {Begin, 2 * MB});
+    tell(PoolEvent::Mapped, {Begin, 2 * MB});
   }
   launchIn(&Stream);
   EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 4 * MB));

@@ -1,16 +1,14 @@
-// Tests the runtime with several devices, and with contexts that come and go.
+// Tests the session with several devices, and with contexts that come and go.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "RuntimeFixture.h"
-
-#include <gmock/gmock.h>
+#include "SessionFixture.h"
 
 using namespace testing;
 
 namespace cudasan {
 namespace {
 
-using Contexts = RuntimeFixture;
+using Contexts = SessionFixture;
 
 TEST_F(Contexts, EveryDeviceKnowsEveryAllocation) {
   allocate(Base, 16);
@@ -19,7 +17,8 @@ TEST_F(Contexts, EveryDeviceKnowsEveryAllocation) {
   allocate(Base + 512, 8);
   launch();
   EXPECT_EQ(Second->boundsAt(Base), live(Base, 16));
-  Tested->launchingGraph({}, nullptr, &Stream);
+  Tested->launchGraph({"cudaGraphLaunch", nullptr}, nullptr, &Stream,
+                      [] { return Success; });
   EXPECT_EQ(Gpu->boundsAt(Base + 512), live(Base + 512, 8));
 
   overflow(*Second, Base);
@@ -27,7 +26,7 @@ TEST_F(Contexts, EveryDeviceKnowsEveryAllocation) {
   EXPECT_THAT(takeOutput(), HasSubstr(", device 1\n"));
 
   deallocate(Base);
-  Tested->memoryRanShort(std::nullopt);
+  runShort();
   EXPECT_THAT(Gpu->Released, ElementsAre(Base));
   EXPECT_EQ(Second->boundsAt(Base), Unknown);
 }
@@ -72,11 +71,9 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
   allocate(Base - 512, 16);
   launch();
 
-  Tested->resetting(0);
+  reset(*Gpu);
   EXPECT_EQ(Gpu->Synchronizations, 1);
   EXPECT_EQ(Second->Synchronizations, 0);
-  Gpu->IsAlive = false;
-  Tested->wasReset({});
   for (const uint64_t Gone : {Base, Base + 512, Base + 2 * MB})
     EXPECT_EQ(Second->boundsAt(Gone), Unknown);
   EXPECT_THAT(Gpu->Reserved, ElementsAre(Pair(Base, 2 * MB)));
@@ -84,7 +81,7 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
   const auto Renewed = openContext(0);
   allocate(Base, 64);
   launch();
-  Tested->memoryRanShort(std::nullopt);
+  runShort();
   EXPECT_EQ(Renewed->boundsAt(Base), live(Base, 64));
   EXPECT_EQ(Renewed->boundsAt(Base - 512), live(Base - 512, 16));
   EXPECT_EQ(Gpu->UsesWhileDead, 0);
@@ -93,8 +90,7 @@ TEST_F(Contexts, AResetTakesOnlyItsOwnBlocks) {
 TEST_F(Contexts, WhatAResetFreedIsDeadUntilTheNextOne) {
   allocate(Base, 16);
   allocate(Base + MB, 2 * MB);
-  Gpu->IsAlive = false;
-  Tested->wasReset({"cudaDeviceReset", {}});
+  reset(*Gpu);
   EXPECT_THAT(Gpu->Reserved,
               ElementsAre(Pair(Base, 2 * MB), Pair(Base + 2 * MB, 2 * MB)));
 
@@ -106,8 +102,7 @@ TEST_F(Contexts, WhatAResetFreedIsDeadUntilTheNextOne) {
 
   Renewed->CanReserve = false;
   allocate(Base + 8 * MB, 16);
-  Renewed->IsAlive = false;
-  Tested->wasReset({});
+  reset(*Renewed);
   EXPECT_THAT(Gpu->Reserved, IsEmpty());
   const auto Third = openContext(0);
   launch();
@@ -122,7 +117,7 @@ TEST_F(Contexts, OneThatDiedUnseenIsReportedAndNeverUsed) {
   openContext(1);
   launch();
   overflow(*Gpu, Base);
-  Gpu->IsAlive = false;
+  Gpu->destroy();
   Tested->awaitKernels();
   allocate(Base + 512, 16);
   EXPECT_EQ(Gpu->UsesWhileDead, 0);
@@ -131,16 +126,15 @@ TEST_F(Contexts, OneThatDiedUnseenIsReportedAndNeverUsed) {
 
 TEST_F(Contexts, AResetMayOvertakeAFree) {
   allocate(Base, 16);
-  Gpu->OnWait = [&] {
-    Gpu->IsAlive = false;
-    Tested->wasReset({});
-  };
+  Gpu->OnWait = [&] { reset(*Gpu); };
   EXPECT_EQ(deallocate(Base), FreeOutcome::Done);
+  EXPECT_THAT(Gpu->Released, IsEmpty());
   EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);
+  EXPECT_THAT(takeOutput(), HasSubstr("invalid-free"));
 }
 
 TEST_F(Contexts, ADeviceWithNoRoomWarnsOnceAndRunsUnchecked) {
-  Gpu->HasRoom = false;
+  Gpu->Room = 0;
   allocate(Base, 16);
   EXPECT_THAT(takeOutput(),
               HasSubstr("WARNING: CudaSanitizer: device 0 has no room"));

@@ -1,0 +1,170 @@
+// Tests the life of stream-ordered memory, and the order of its uses.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "SessionFixture.h"
+
+using namespace testing;
+
+namespace cudasan {
+namespace {
+
+using Ordered = SessionFixture;
+
+TEST_F(Ordered, ABlockBeginsAndEndsAsItsStreamGetsThere) {
+  allocateIn(&Stream, Base, 16);
+  launch();
+  EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+  Gpu->run(&Stream);
+  EXPECT_EQ(freeIn(&Stream, Base), FreeOutcome::Done);
+  launch();
+  EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 16));
+  Gpu->run(&Stream);
+  EXPECT_EQ(Gpu->boundsAt(Base), freed(Base, 16));
+  EXPECT_THAT(Gpu->Released, IsEmpty());
+  EXPECT_EQ(Gpu->Waits + Gpu->Synchronizations, 0);
+}
+
+TEST_F(Ordered, ABlockWithoutPaddingHasBoundsToo) {
+  allocateIf([](size_t Size) { return Size == 512; }, Base,
+             {512, MemoryKind::Device, &Stream});
+  launch();
+  Gpu->run(&Stream);
+  EXPECT_EQ(Gpu->boundsAt(Base + 511), live(Base, 512));
+  EXPECT_EQ(Gpu->boundsAt(Base + 512), Unknown);
+}
+
+TEST_F(Ordered, PendingFreesBeyondTheQuarantineGoToCuda) {
+  start("quarantine_size_mb=1");
+  allocateIn(&Stream, Base, MB / 2);
+  allocateIn(&Stream, Base + MB, MB / 2);
+  launch();
+  EXPECT_EQ(freeIn(&Stream, Base), FreeOutcome::Done);
+  EXPECT_EQ(freeIn(&Stream, Base + MB), FreeOutcome::Forward);
+  Gpu->run(&Stream);
+  EXPECT_EQ(Gpu->boundsAt(Base + MB), Unknown);
+
+  allocateIn(&Stream, Base + MB, MB / 2);
+  EXPECT_EQ(freeIn(&Stream, Base + MB), FreeOutcome::Done);
+  EXPECT_THAT(Gpu->Released, ElementsAre(Base));
+  EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+}
+
+TEST_F(Ordered, AShortageReleasesAPendingBlockOnlyAfterItsFree) {
+  // Releasing this one would wait for every stream.
+  allocate(Base + MB, 16);
+  deallocate(Base + MB);
+  allocateIn(&Stream, Base, 16);
+  launch();
+  freeIn(&Stream, Base);
+  Gpu->OnRelease = [&](uint64_t) {
+    EXPECT_THAT(Gpu->Queued[&Stream], IsEmpty());
+    EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+  };
+  int Tries = 0;
+  allocateIf([&](size_t) { return Tries++; }, Base + 2 * MB,
+             {16, MemoryKind::Device, &Other});
+  EXPECT_THAT(Gpu->Released, IsEmpty());
+  Gpu->run(&Other);
+  EXPECT_THAT(Gpu->Released, ElementsAre(Base));
+}
+
+TEST_F(Ordered, ALaunchAfterAFreeWaitsForItUnlessThatCouldHang) {
+  for (const bool IsGated : {false, true}) {
+    const uint64_t Block = Base + IsGated * MB;
+    allocateIn(&Stream, Block, 16);
+    Gpu->run(&Stream);
+    if (IsGated)
+      Tested->ordered(OrderEvent::Gate, &Stream);
+    freeIn(&Stream, Block);
+    launchIn(&Other, Block);
+    Gpu->run(&Other);
+    EXPECT_EQ(Gpu->boundsAt(Block), (IsGated ? live : freed)(Block, 16));
+  }
+}
+
+TEST_F(Ordered, AWaitOpensNoGateThatAnotherThreadQueuedMeanwhile) {
+  auto Gate = [&] { Tested->ordered(OrderEvent::Gate, &Other); };
+  using Wait = std::function<void(const std::function<void()> &Meanwhile)>;
+  auto Synchronizing = [&](void *In) -> Wait {
+    return [this, In](const auto &Meanwhile) { synchronize(In, Meanwhile); };
+  };
+  const Wait Freeing = [&](const auto &Meanwhile) {
+    allocate(Base + MB, 16);
+    Gpu->OnWait = Meanwhile;
+    deallocate(Base + MB);
+  };
+  for (const Wait &Each :
+       {Synchronizing(nullptr), Synchronizing(&Other), Freeing})
+    for (const bool IsGateEarlier : {false, true}) {
+      start("");
+      allocateIn(&Stream, Base, 16);
+      if (IsGateEarlier)
+        Gate();
+      Each([&] { IsGateEarlier ? void() : Gate(); });
+      setIn(&Stream, Base);
+      freeIn(&Other, Base);
+      EXPECT_EQ(takeOutput().empty(), !IsGateEarlier);
+    }
+}
+
+TEST_F(Ordered, AMissingOrderIsReportedOnlyIfNoneCanBeHidden) {
+  auto Misorder = [&](uint64_t Block) {
+    allocateIn(&Stream, Block, 16);
+    setIn(&Stream, Block);
+    freeIn(&Other, Block);
+    return takeOutput();
+  };
+  EXPECT_THAT(Misorder(Base), HasSubstr("nothing orders the free"));
+  start("check_stream_order=0");
+  EXPECT_EQ(Misorder(Base), "");
+  start("check_stream_order=2");
+  Tested->ordered(OrderEvent::Hidden);
+  EXPECT_THAT(Misorder(Base), HasSubstr("nothing orders the free"));
+  start("print_stats=1");
+  Tested->ordered(OrderEvent::Hidden);
+  EXPECT_EQ(Misorder(Base), "");
+  Tested->exiting(0);
+  EXPECT_THAT(takeOutput(), HasSubstr("1 uses looked unordered"));
+}
+
+TEST_F(Ordered, ASetOfHostMemoryMayHaveWaitedForItsStream) {
+  allocate(Base + MB, 16, MemoryKind::Pinned);
+  allocate(Base + 2 * MB, 16);
+  allocateIn(&Stream, Base, 16);
+  setIn(&Stream, Base + MB);
+  setIn(&Other, Base);
+  EXPECT_EQ(takeOutput(), "");
+
+  allocateIn(&Stream, Base + 512, 16);
+  setIn(&Stream, Base + 2 * MB);
+  setIn(&Other, Base + 512);
+  EXPECT_THAT(takeOutput(), HasSubstr("after the allocation"));
+}
+
+TEST_F(Ordered, ADefaultStreamsCopyBetweenDevicesTakesTurnsWithBoth) {
+  for (void *In : {legacyStream(), static_cast<void *>(&Other)}) {
+    start("");
+    allocateIn(legacyStream(), Base, 16);
+    openContext(1);
+    allocate(Base + MB, 16);
+    Tested->copy({"cudaMemcpyPeerAsync", nullptr},
+                 {{linearSpan(Base + MB, 16), linearSpan(Base, 16)}}, In,
+                 /*IsAsync=*/true, [] { return Success; });
+    Devices->Current = Gpu;
+    freeIn(legacyStream(), Base);
+    EXPECT_EQ(takeOutput().empty(), In == legacyStream());
+  }
+}
+
+TEST_F(Ordered, WhatIsFreedAfterAResetIsNoLeak) {
+  start("detect_leaks=1");
+  allocateIn(&Stream, Base, 16);
+  allocateIn(&Stream, Base + 512, 8);
+  reset(*Gpu);
+  EXPECT_EQ(deallocate(Base), FreeOutcome::Forward);
+  Tested->exiting(0);
+  EXPECT_THAT(takeOutput(), HasSubstr("leak of 8 bytes in 1 allocation"));
+}
+
+} // namespace
+} // namespace cudasan
