@@ -3,11 +3,9 @@
 #ifndef CUDASAN_TEST_DRIVER_H
 #define CUDASAN_TEST_DRIVER_H
 
+#include "../../Inputs/DriverApi.h"
 #include "Api.h"
 
-#include <cuda.h>
-
-#define EXPECT_DONE(...) EXPECT((__VA_ARGS__) == CUDA_SUCCESS)
 /// The call returns the error, and leaves the runtime API's last error alone.
 #define GIVES(Error, ...) noteResult(Error, (__VA_ARGS__), __LINE__)
 
@@ -16,10 +14,6 @@ inline void noteResult(CUresult Wanted, CUresult Returned, int Line) {
   if (Returned != Wanted || Last != cudaSuccess)
     fprintf(stderr, "line %d: wanted %d, returned %d, last error %s\n", Line,
             Wanted, Returned, cudaGetErrorName(Last));
-}
-
-inline CUdeviceptr addressOf(const void *Pointer) {
-  return reinterpret_cast<CUdeviceptr>(Pointer);
 }
 
 inline int *intsAt(CUdeviceptr Address) {
