@@ -6,26 +6,50 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 #include <vector>
 
 __global__ void empty() {}
 __global__ void store(int *Out) { *Out = 1; }
+template <int Value> __global__ void storeValue(int *Out) { *Out = Value; }
+
+template <class Body> static double microseconds(Body Work) {
+  const auto Start = std::chrono::steady_clock::now();
+  Work();
+  return std::chrono::duration<double, std::micro>(
+             std::chrono::steady_clock::now() - Start)
+      .count();
+}
+
+static double median(std::vector<double> Times) {
+  std::sort(Times.begin(), Times.end());
+  return Times[Times.size() / 2];
+}
 
 /// The median of several batches, in microseconds a round.
 template <class Body> static void time(const char *Name, Body Round) {
   constexpr int Rounds = 1000;
   std::vector<double> Batches(9);
-  for (double &Batch : Batches) {
-    const auto Start = std::chrono::steady_clock::now();
-    for (int I = 0; I < Rounds; ++I)
-      Round();
+  for (double &Batch : Batches)
+    Batch = microseconds([&] {
+      for (int I = 0; I < Rounds; ++I)
+        Round();
+      waitForKernels();
+    });
+  printf("%s_us %.2f\n", Name, median(Batches) / Rounds);
+}
+
+/// Launches many kernels once each, on an idle device. Another kernel has
+/// loaded their module already.
+template <int... Values>
+static void timeFirstLaunches(int *Out, cudaStream_t Stream,
+                              std::integer_sequence<int, Values...>) {
+  std::vector<double> Times;
+  for (void (*Kernel)(int *) : {storeValue<Values>...}) {
+    Times.push_back(microseconds([&] { Kernel<<<1, 1, 0, Stream>>>(Out); }));
     waitForKernels();
-    Batch = std::chrono::duration<double, std::micro>(
-                std::chrono::steady_clock::now() - Start)
-                .count();
   }
-  std::sort(Batches.begin(), Batches.end());
-  printf("%s_us %.2f\n", Name, Batches[Batches.size() / 2] / Rounds);
+  printf("firstLaunch_us %.2f\n", median(Times));
 }
 
 static int *allocate(size_t Bytes) {
@@ -69,6 +93,7 @@ int main(int Argc, char **) {
     EXPECT_OK(cudaStreamSynchronize(Stream));
   });
   time("launchWithPointer", [&] { store<<<1, 1, 0, Stream>>>(Lasting); });
+  timeFirstLaunches(Lasting, Stream, std::make_integer_sequence<int, 65>());
   time("mallocLaunchFree", [&] {
     int *Block = allocate(4096);
     store<<<1, 1, 0, Stream>>>(Block);
