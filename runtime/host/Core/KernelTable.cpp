@@ -40,10 +40,10 @@ Module Module::read(Device &Gpu, void *Handle) {
     return Gpu.findVariable(Handle, Name).has_value();
   };
   M.HasUncheckedHeap = Has(abi::UncheckedHeapName);
-  if (!M.hasChecks())
-    return M;
   M.IsOurVersion =
       Has(std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION);
+  if (!M.hasChecks())
+    return M;
   M.Recovers = Has(abi::RecoveryName);
   M.NeedsCheckers = Has(abi::CheckersName);
   M.NeedsRaceShadow = Has(abi::RacesName);

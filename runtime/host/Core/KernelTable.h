@@ -16,7 +16,7 @@ struct Module {
   /// Blocking.
   static Module read(Device &Gpu, void *Handle);
 
-  /// The addresses of its abi::Contexts. None if it has no checks.
+  /// The addresses of its abi::Contexts. None if no check needs one.
   std::vector<uint64_t> Contexts;
   /// Whether this build of the sanitizer compiled it.
   bool IsOurVersion = false;
@@ -26,7 +26,7 @@ struct Module {
   /// none may wait. Otherwise nothing.
   DeviceLimits::Needs NeedsAtOnce;
 
-  bool hasChecks() const { return !Contexts.empty(); }
+  bool hasChecks() const { return IsOurVersion || !Contexts.empty(); }
 };
 
 struct Kernel {

@@ -61,9 +61,11 @@ bool read(CUgraphNode Node, CUgraphNodeType Type, GraphShape::Node &Into) {
   switch (Type) {
   case CU_GRAPH_NODE_TYPE_KERNEL:
     if (CUDA_KERNEL_NODE_PARAMS P = {};
-        !driver().cuGraphKernelNodeGetParams(Node, &P) &&
-        !isDeviceUpdatable(Node))
+        !driver().cuGraphKernelNodeGetParams(Node, &P)) {
+      if (isDeviceUpdatable(Node))
+        P.kernelParams = P.extra = nullptr;
       Into.Launches.push_back(launchOfNode(P));
+    }
     return !Into.Launches.empty();
   case CU_GRAPH_NODE_TYPE_MEMCPY:
     if (CUDA_MEMCPY3D P = {}; !driver().cuGraphMemcpyNodeGetParams(Node, &P) &&
@@ -91,7 +93,8 @@ bool read(CUgraphNode Node, CUgraphNodeType Type, GraphShape::Node &Into) {
   default:
     // CU_GRAPH_NODE_TYPE_CONDITIONAL, from CUDA 12.3.
     Into.IsConditional = static_cast<int>(Type) == 13;
-    return Type == CU_GRAPH_NODE_TYPE_EMPTY || Type == CU_GRAPH_NODE_TYPE_GRAPH;
+    return Into.IsConditional || Type == CU_GRAPH_NODE_TYPE_EMPTY ||
+           Type == CU_GRAPH_NODE_TYPE_GRAPH;
   }
 }
 

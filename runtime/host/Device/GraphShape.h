@@ -28,7 +28,7 @@ struct GraphShape {
     void *Graph = nullptr;
     void *Handle = nullptr;
     std::vector<size_t> After = {};
-    /// At most one, and none if a kernel may change it while the graph exists.
+    /// At most one. It has no arguments if a kernel may change them.
     std::vector<KernelLaunch> Launches = {};
     /// The first bytes of each side of its copy or set.
     std::vector<uint64_t> Transfers = {};

@@ -32,8 +32,7 @@ void LockedSession::graphChanged(const CallSite &Site, GraphEvent What,
   }
 }
 
-/// Also marks \p Shape as gated if one of its kernels may spin.
-GraphCheck::Kernels LockedSession::kernelsOf(GraphShape &Shape) {
+GraphCheck::Kernels LockedSession::kernelsOf(const GraphShape &Shape) {
   GraphCheck::Kernels All = {std::vector<std::vector<Use>>(Shape.Nodes.size())};
   for (size_t I = 0; I < Shape.Nodes.size(); ++I)
     for (const KernelLaunch &Launch : Shape.Nodes[I].Launches)
@@ -42,7 +41,7 @@ GraphCheck::Kernels LockedSession::kernelsOf(GraphShape &Shape) {
           const LaunchArguments Arguments(*K, Launch, *C.Gpu);
           const OrderCheck::Flags Polling =
               Order.flagsOf(*K, Arguments, *C.Gpu, /*IsInGraph=*/true);
-          Shape.HasGate |= Polling.Waits;
+          All.Wait |= Polling.Waits;
           All.Signal |= Polling.TellsOfStart || Polling.TellsOfEnd;
           if (K->Checks)
             All.Uses[I] = Arguments.uses(Arguments.record(nullptr),
@@ -59,13 +58,15 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
     return Real();
   GraphShape Shape = Devices->describe(Graph);
   GraphRounds::Choice Made;
+  std::vector<GraphRounds::Body> Bodies;
   std::vector<GraphRounds::Counted> Counters;
   if (const Locked Held(*this); Context *In = contextOf()) {
     Made = IsLaunchedOnDevice
                ? GraphRounds::Choice{In->Checkers.replayCounter() != 0,
                                      *IsLaunchedOnDevice}
                : Rounds.Choices[*Executable];
-    Counters = Rounds.countersFor(Graph, Shape, *In, Made, *Devices);
+    Bodies = Rounds.bodiesIn(Shape, *Devices);
+    Counters = Rounds.countersFor(Graph, Bodies, In->Id, Made);
   }
 
   std::vector<void *> Added;
@@ -82,6 +83,13 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
   const Locked Held(*this);
   Rounds.Choices[*Executable] = Made;
   GraphCheck::Kernels Of = kernelsOf(Shape);
+  // A body may never run, so none of its uses is certain.
+  for (const GraphRounds::Body &Each : Bodies) {
+    const GraphCheck::Kernels Inner = kernelsOf(Each.Shape);
+    Of.Signal |= Inner.Signal;
+    Of.Wait |= Inner.Wait;
+  }
+  Shape.HasGate |= Of.Wait;
   Graphs.instantiated(*Executable, Shape, std::move(Of));
   return Success;
 }

@@ -10,6 +10,7 @@ namespace cudasan {
 /// What beginLaunch leaves for the real call and for endLaunch.
 struct LockedSession::OpenLaunch {
   std::optional<BoundedLaunch> Faster;
+  bool MayRecurse = false;
   /// Null if there is nothing to end: the launch was captured, or has no
   /// checks.
   std::shared_ptr<Stream> Queue;
@@ -64,6 +65,7 @@ bool LockedSession::beginLaunch(const CallSite &Site,
   Context &In = Stream->In;
   Covered.count(*K);
   prepare(In, *K);
+  Open.MayRecurse = K->Needs.StackGrowth;
   const LaunchArguments Arguments(*K, Launch, *In.Gpu);
   std::optional<LaunchRecord> Record;
   if (K->Checks)
@@ -100,6 +102,24 @@ bool LockedSession::beginLaunch(const CallSite &Site,
   return true;
 }
 
+/// Like makingRoom, but a recursion keeps the stack that its checks need.
+Status LockedSession::launchMakingRoom(RealCall Real, bool MayRecurse) {
+  Status Result = Real();
+  for (const Shortage Level : {Shortage::Quarantine, Shortage::Stacks})
+    if (Result == OutOfMemory && !(Level == Shortage::Stacks && MayRecurse) &&
+        giveMemoryBack(Level))
+      Result = Real();
+  if (Result != OutOfMemory || !giveMemoryBack(Shortage::RaceShadow))
+    return Result;
+  Result = Real();
+  if (const Locked Held(*this); Result == Success)
+    Process.Output.warnOnce(
+        "launch without shadow",
+        "a launch needed the race shadow's memory, and so ran "
+        "without race checks");
+  return Result;
+}
+
 void LockedSession::endLaunch(OpenLaunch &Open, Status Result) {
   if (!Open.Queue)
     return;
@@ -132,7 +152,8 @@ Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
   const bool IsQueued =
       Open.Faster &&
       !Calls.Instead(Open.Faster->Function, Open.Faster->Arguments.data());
-  const Status Result = IsQueued ? Success : makingRoom(Calls.AsAsked);
+  const Status Result =
+      IsQueued ? Success : launchMakingRoom(Calls.AsAsked, Open.MayRecurse);
   endLaunch(Open, Result);
   if (Result != Success)
     noteFailure(Site, Launch, Stream, Result, Calls);
@@ -219,7 +240,7 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
     Process.Objects.flush();
   }
 
-  const Status Result = makingRoom(Real);
+  const Status Result = launchMakingRoom(Real, /*MayRecurse=*/true);
   endLaunch(Open, Result);
   if (Result != Success || !Streams.tracksOrder())
     return Result;

@@ -165,7 +165,7 @@ private:
   };
   struct OpenLaunch;
   /// How much the runtime gives up for a call that has run out of memory.
-  enum class Shortage : uint8_t { InStream, Quarantine, RaceShadow };
+  enum class Shortage : uint8_t { InStream, Quarantine, Stacks, RaceShadow };
 
   /// Opens the context of \p Stream if it is new. Null if there is none.
   Context *contextOf(void *Stream = legacyStream()) CUDASAN_NEEDS_LOCK;
@@ -194,10 +194,11 @@ private:
                    void *Stream, OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
   void beginInStream(const StreamRef &Stream, const LaunchRecord *Record,
                      OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
+  Status launchMakingRoom(RealCall Real, bool MayRecurse);
   void endLaunch(OpenLaunch &Open, Status Result);
   void noteFailure(const CallSite &Site, const KernelLaunch &Launch,
                    void *Stream, Status Error, const LaunchCalls &Calls);
-  GraphCheck::Kernels kernelsOf(GraphShape &Shape) CUDASAN_NEEDS_LOCK;
+  GraphCheck::Kernels kernelsOf(const GraphShape &Shape) CUDASAN_NEEDS_LOCK;
 
   [[noreturn]] void endProcess(FunctionRef<void(Reporter &)> SayWhy,
                                int Status);

@@ -32,9 +32,13 @@ bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
   Context *Current = contextOf();
   if (Level == Shortage::RaceShadow)
     return Current && Current->Checkers.giveMemoryBack(Process.Work);
+  if (Level == Shortage::Stacks) {
+    if (Current)
+      Process.Work.add(
+          [Limits = Current->Limits] { Limits->giveMemoryBack(); });
+    return Current;
+  }
   Process.Freed.awaitPending();
-  if (Current)
-    Process.Work.add([Limits = Current->Limits] { Limits->giveMemoryBack(); });
   Process.Work.then([&Freed = Process.Freed] { Freed.releaseAll(); });
   // Retry even if the quarantine was empty: another thread may just have
   // emptied it.
@@ -43,7 +47,8 @@ bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
 
 Status LockedSession::makingRoom(RealCall Real) {
   Status Result = Real();
-  for (const Shortage Level : {Shortage::Quarantine, Shortage::RaceShadow})
+  for (const Shortage Level :
+       {Shortage::Quarantine, Shortage::Stacks, Shortage::RaceShadow})
     if (Result == OutOfMemory && giveMemoryBack(Level))
       Result = Real();
   return Result;
@@ -67,8 +72,8 @@ Status LockedSession::allocate(const CallSite &Site,
   Status Result = Attempt(Pads);
   // A stream-ordered call waits only as a last resort: its stream may be
   // waiting for the caller.
-  for (const Shortage Level :
-       {Shortage::InStream, Shortage::Quarantine, Shortage::RaceShadow})
+  for (const Shortage Level : {Shortage::InStream, Shortage::Quarantine,
+                               Shortage::Stacks, Shortage::RaceShadow})
     if (Result == OutOfMemory &&
         (Asked.Stream || Level != Shortage::InStream) &&
         giveMemoryBack(Level, Asked.Stream)) {

@@ -28,6 +28,8 @@ public:
     std::vector<std::vector<Use>> Uses;
     /// Whether any may tell a poller that it has been reached.
     bool Signal = false;
+    /// Whether any may spin on a flag.
+    bool Wait = false;
   };
   /// Also for an update of the whole.
   void instantiated(const void *Handle, const GraphShape &Graph, Kernels Of);

@@ -5,36 +5,43 @@
 
 namespace cudasan {
 
-void GraphRounds::add(void *Graph, const Context &In,
-                      std::vector<Counted> &To) {
-  if (const uint64_t Counter = In.Checkers.replayCounter())
-    To.push_back({Graph, In.Gpu, Counter});
-}
-
-void GraphRounds::addLoops(const GraphShape &Shape, Platform &Devices,
-                           std::vector<Counted> &To) {
+std::vector<GraphRounds::Body> GraphRounds::bodiesIn(GraphShape &Shape,
+                                                     Platform &Devices) const {
+  std::vector<Body> All;
   for (const GraphShape::Node &Node : Shape.Nodes) {
-    const auto Found = Conditionals.find(Node.Handle);
-    if (!Node.IsConditional || Found == Conditionals.end())
+    if (!Node.IsConditional)
       continue;
-    const auto &[Bodies, IsLoop, Id] = Found->second;
-    for (void *Body : Bodies) {
-      addLoops(Devices.describe(Body), Devices, To);
-      if (const auto In = Process.Contexts.find(Id);
-          IsLoop && In != Process.Contexts.end())
-        add(Body, In->second, To);
+    const auto Found = Conditionals.find(Node.Handle);
+    Shape.HasGate |= Found == Conditionals.end();
+    if (Found == Conditionals.end())
+      continue;
+    const auto &[Graphs, IsLoop, In] = Found->second;
+    for (void *Graph : Graphs) {
+      GraphShape Inner = Devices.describe(Graph);
+      for (Body &Nested : bodiesIn(Inner, Devices))
+        All.push_back(std::move(Nested));
+      Shape.HasGate |= Inner.HasGate;
+      All.push_back({Graph, std::move(Inner), IsLoop, In});
     }
   }
+  return All;
 }
 
 std::vector<GraphRounds::Counted>
-GraphRounds::countersFor(void *Graph, const GraphShape &Shape, Context &In,
-                         Choice Made, Platform &Devices) {
+GraphRounds::countersFor(void *Graph, const std::vector<Body> &Bodies,
+                         ContextId In, Choice Made) const {
   std::vector<Counted> All;
-  if (Made.Counts)
-    addLoops(Shape, Devices, All);
-  if (Made.Counts && Made.IsLaunchedOnDevice)
-    add(Graph, In, All);
+  auto Add = [&](void *Repeated, ContextId Id) {
+    if (const auto Owner = Process.Contexts.find(Id);
+        Made.Counts && Owner != Process.Contexts.end())
+      if (const uint64_t Counter = Owner->second.Checkers.replayCounter())
+        All.push_back({Repeated, Owner->second.Gpu, Counter});
+  };
+  for (const Body &Each : Bodies)
+    if (Each.IsLoop)
+      Add(Each.Graph, Each.In);
+  if (Made.IsLaunchedOnDevice)
+    Add(Graph, In);
   return All;
 }
 

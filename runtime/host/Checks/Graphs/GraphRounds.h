@@ -39,15 +39,20 @@ public:
   };
   std::unordered_map<const void *, Choice> Choices;
 
+  struct Body {
+    void *Graph;
+    GraphShape Shape;
+    bool IsLoop;
+    ContextId In;
+  };
+  /// Those of the graph's conditional nodes, at any depth. A node whose adding
+  /// we did not see makes the graph a gate.
+  std::vector<Body> bodiesIn(GraphShape &Shape, Platform &Devices) const;
   /// Empty if \p In has no race or barrier checks.
-  std::vector<Counted> countersFor(void *Graph, const GraphShape &Shape,
-                                   Context &In, Choice Made, Platform &Devices);
+  std::vector<Counted> countersFor(void *Graph, const std::vector<Body> &Bodies,
+                                   ContextId In, Choice Made) const;
 
 private:
-  void addLoops(const GraphShape &Shape, Platform &Devices,
-                std::vector<Counted> &To);
-  void add(void *Graph, const Context &In, std::vector<Counted> &To);
-
   ProcessState &Process;
   std::unordered_map<const void *, Conditional> Conditionals;
 };

@@ -7,6 +7,8 @@
 #include "host/Support/UncheckedLibraries.h"
 #include "report/Names.h"
 
+#include <sys/mman.h>
+
 namespace cudasan {
 
 static const char *explanationOf(Misuse::Kind What) {
@@ -73,7 +75,13 @@ bool OrderCheck::isVisibleToHost(uint64_t Address, Device &Gpu) const {
   if (const Allocation *A = Process.Objects.lookup(Address).Allocated)
     return A->Kind != MemoryKind::Device;
   const std::optional<DriverRange> Range = Gpu.identify(Address);
-  return Range ? Range->Kind != MemoryKind::Device : Gpu.readsPageableMemory();
+  if (Range)
+    return Range->Kind != MemoryKind::Device;
+  // An argument such as 1 << 24 is no pointer, unless the host has memory
+  // there.
+  return Gpu.readsPageableMemory() &&
+         !msync(reinterpret_cast<void *>(Address & -uint64_t{4096}), 1,
+                MS_ASYNC);
 }
 
 OrderCheck::Flags OrderCheck::flagsOf(const Kernel &K,

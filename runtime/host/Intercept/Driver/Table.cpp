@@ -54,39 +54,66 @@ static std::string_view baseName(std::string_view Name) {
   return Name.substr(0, Name.find('_'));
 }
 
+/// Stands in for a version of a function that is newer than our table, whose
+/// parameters we do not know. Once it is called, it may have ordered any
+/// streams.
+template <size_t Index> struct UnknownVersion {
+  static inline std::atomic<void *> Real = nullptr;
+  /// More than any function has: surplus words do no harm on x86-64.
+  struct OnStack {
+    Word Words[16];
+  };
+  static Status enter(Word A, Word B, Word C, Word D, Word E, Word F,
+                      OnStack Rest) {
+    if (const CallSite **UnderWay = session().callUnderWay();
+        UnderWay && !*UnderWay)
+      session().ordered(OrderEvent::Hidden);
+    return reinterpret_cast<decltype(&enter)>(Real.load())(A, B, C, D, E, F,
+                                                           Rest);
+  }
+  static void *claim(void *Function) {
+    void *Earlier = nullptr;
+    return Real.compare_exchange_strong(Earlier, Function) ||
+                   Earlier == Function
+               ? reinterpret_cast<void *>(enter)
+               : nullptr;
+  }
+};
+
+template <size_t... Indices>
+static void *wrapUnknown(void *Function, std::index_sequence<Indices...>) {
+  for (void *(*Claim)(void *) : {UnknownVersion<Indices>::claim...})
+    if (void *Wrapper = Claim(Function))
+      return Wrapper;
+  session().ordered(OrderEvent::Hidden);
+  return Function;
+}
+
 /// One name has several functions, with different parameters, and only the
 /// address tells which the caller has been given.
-static void *findWrapper(std::string_view Name, void *Function,
-                         bool &IsWatched) {
+void *cudasan::wrapperOf(std::string_view Name, void *Function) {
+  Name = baseName(Name);
+  bool IsWatched = false;
   for (const auto &[S, Slot] : handlers::driver_api::Exports)
-    if (baseName(S->Name) == baseName(Name)) {
+    if (Function && baseName(S->Name) == Name) {
       IsWatched = true;
       if (Function == findDriverFunction(S->Name)) {
         std::memcpy(static_cast<void *>(&Function), Slot, sizeof Function);
         return Function;
       }
     }
-  return nullptr;
-}
-
-void *cudasan::wrapperOf(std::string_view Name, void *Function) {
-  bool IsWatched = false;
-  if (void *Wrapper =
-          Function ? findWrapper(Name, Function, IsWatched) : nullptr)
-    return Wrapper;
-  // A version that is newer than our table may order streams unseen. The ones
-  // without a suffix that it lacks are from before CUDA 4, and no longer work.
-  if (IsWatched && !isInCopyOfRuntime(Function) &&
-      Function != findDriverFunction(std::string(Name).c_str()))
-    session().ordered(OrderEvent::Hidden);
-  return Function;
+  // The versions without a suffix that the table lacks are from before CUDA 4.
+  if (!IsWatched || isInCopyOfRuntime(Function) ||
+      Function == findDriverFunction(std::string(Name).c_str()))
+    return Function;
+  return wrapUnknown(Function, std::make_index_sequence<32>());
 }
 
 static void *lookUpAndWrap(void *Library, const char *Name) {
   void *Found = libcDlsym()(Library, Name);
-  bool IsWatched = false;
-  void *Wrapper = Found ? findWrapper(Name, Found, IsWatched) : nullptr;
-  return Wrapper ? Wrapper : Found;
+  // Another library may have a function, or a variable, of the same name.
+  return Found && Found == findDriverFunction(Name) ? wrapperOf(Name, Found)
+                                                    : Found;
 }
 
 /// Returns the function that the dlsym of interpose.o jumps to. The C library's
