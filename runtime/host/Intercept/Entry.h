@@ -60,11 +60,13 @@ struct Entry<S, Handler> {
 } // namespace cudasan
 
 /// Defines the function that the linker's --wrap puts in place of \p Name,
-/// which is a string. Symbol_##Id is its Symbol.
+/// which is a string. Symbol_##Id is its Symbol. It cannot be hidden: GNU ld
+/// also renames the references of a library that was linked with -lcuda, and
+/// refuses to resolve those to a hidden symbol.
 #define CUDASAN_WRAP(Id, Name, ...)                                            \
   extern "C" __attribute__((used)) const auto __cudasan_wrapper_##Id =         \
       &Entry<Symbol_##Id, __VA_ARGS__>::enter<false>;                          \
-  CUDASAN_JUMP(".hidden __wrap_" Name "\n.globl", "__wrap_" Name,              \
+  CUDASAN_JUMP(".protected __wrap_" Name "\n.globl", "__wrap_" Name,           \
                "__cudasan_wrapper_" #Id)
 
 #endif
