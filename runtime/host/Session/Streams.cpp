@@ -50,8 +50,13 @@ Status LockedSession::wait(void *Stream, RealCall Real) {
   Process.Work.then([&] {
     Mutex.assertHeld();
     if (!Stream) {
-      if (const Context *Current = contextOf())
-        contextFinished(Current->Id, Began);
+      // A wait for a green context leaves out the rest of its primary context,
+      // and we do not know which streams are its own.
+      const std::optional<StreamOwner> Owner = Devices->ownerOf(legacyStream());
+      if (Owner && Owner->Scope != Owner->Context)
+        Process.Streams.allMayHaveFinished();
+      else if (Owner)
+        contextFinished(open(Owner->Context, legacyStream()).Id, Began);
     } else if (const std::optional<StreamRef> In = streamOf(Stream)) {
       Process.Streams.streamFinished(*In->Queue, Began);
     }
