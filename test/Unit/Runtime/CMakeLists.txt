@@ -3,16 +3,23 @@ cudasan_add_unit_test(runtime-tests
   SOURCES
     AdoptionTest.cpp
     AllocationTableTest.cpp
+    BlockingTest.cpp
+    CheckerTablesTest.cpp
     ContextsTest.cpp
     DeviceLimitsTest.cpp
     DiagnosisTest.cpp
     ExitTest.cpp
+    FailedLaunchesTest.cpp
     FakeDevice.cpp
     FakeGpu.cpp
     FaultChannelTest.cpp
     FreesTest.cpp
     GraphMemoryTest.cpp
+    GraphsTest.cpp
+    LaunchBoundsTest.cpp
     LaunchesTest.cpp
+    MemoryBudgetTest.cpp
+    ObjectMapTest.cpp
     OptionsTest.cpp
     OrderedMemoryTest.cpp
     PoolsTest.cpp
@@ -24,8 +31,10 @@ cudasan_add_unit_test(runtime-tests
     StatisticsTest.cpp
     StreamLaunchesTest.cpp
     StreamOrderTest.cpp
+    StressTest.cpp
     UsesTest.cpp
     WatchdogTest.cpp
+    WriteQueueTest.cpp
   LIBRARIES cudasan-host-session cudasan-host-checks cudasan-host-core cudasan-host-support
     cudasan-report)
 # Optimising the tests would take longer than running them.

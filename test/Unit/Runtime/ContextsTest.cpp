@@ -143,5 +143,60 @@ TEST_F(Contexts, ADeviceWithNoRoomWarnsOnceAndRunsUnchecked) {
   EXPECT_EQ(deallocate(Base), FreeOutcome::Done);
 }
 
+TEST_F(Contexts, AStreamOfAnotherContextIsThatContexts) {
+  allocate(Base, 16);
+  Devices->Owners[&Stream] = Gpu;
+  const auto Second = openContext(1);
+  allocateIn(&Stream, Base + MB, 16);
+  launch({&Stream, 0, nullptr, &Gpu->Kernel});
+  synchronize();
+  Gpu->run(&Stream);
+  EXPECT_EQ(Gpu->boundsAt(Base + MB), live(Base + MB, 16));
+  EXPECT_TRUE(isLaunchLogged(Base));
+}
+
+TEST_F(Contexts, AGreenOneSharesItsPrimarysMemoryAndModules) {
+  launch();
+  const size_t Tables = Gpu->Memory.size();
+  Devices->Green = 100;
+  allocateIn(legacyStream(), Base, 16);
+  synchronize();
+  Devices->Green = 101;
+  setIn(legacyStream(), Base);
+  launchIn(legacyStream(), Base);
+  Gpu->run(legacyStream());
+  EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 16));
+  EXPECT_EQ(Gpu->FunctionsLoaded, 1);
+  // Only the cells are new.
+  EXPECT_EQ(Gpu->Memory.size(), Tables + 1);
+}
+
+TEST_F(Contexts, AWaitInOneGreenContextSaysNothingOfAnother) {
+  auto IsLoggedAfterWait = [&](ContextId WaitingIn, void *Awaited) {
+    start("");
+    allocate(Base, 16);
+    Devices->Green = 100;
+    launchIn(legacyStream());
+    Devices->Green = WaitingIn;
+    synchronize(Awaited);
+    return isLaunchLogged(Base);
+  };
+  EXPECT_FALSE(IsLoggedAfterWait(100, legacyStream()));
+  EXPECT_TRUE(IsLoggedAfterWait(101, legacyStream()));
+  EXPECT_TRUE(IsLoggedAfterWait(101, nullptr));
+  // A wait for the primary context includes its green ones.
+  EXPECT_FALSE(IsLoggedAfterWait(0, nullptr));
+}
+
+TEST_F(Contexts, AWaitInAGreenContextOpensNoGateOfAnother) {
+  Tested->ordered(OrderEvent::Gate, &Other);
+  Devices->Green = 100;
+  synchronize();
+  Devices->Green = 0;
+  allocateIn(&Stream, Base, 16);
+  setIn(&Other, Base);
+  EXPECT_EQ(takeOutput(), "");
+}
+
 } // namespace
 } // namespace cudasan

@@ -59,6 +59,71 @@ TEST_F(SessionLimits, RecursionRaisesEachStackLimitOnce) {
   EXPECT_EQ(Gpu->StackLimit, 8 * 16384U + 8240);
 }
 
+// Setting a limit waits for running kernels, which a launch must not do.
+TEST_F(SessionLimits, TheyAreRaisedWhenAKernelIsLoaded) {
+  Gpu->Kernel.Info.Flags =
+      abi::KernelInfo::Recurses | abi::KernelInfo::UsesHeap;
+  Gpu->Variables[abi::StackGrowthPrefix + std::to_string(3)];
+  loadKernel();
+  EXPECT_EQ(Gpu->StackLimit, 3 * 1024U + 8240);
+  EXPECT_EQ(Gpu->HeapLimit, 32 * MB);
+  launch();
+  EXPECT_EQ(Gpu->LimitsSet, 2);
+}
+
+TEST_F(SessionLimits, UnderEagerLoadingTheFirstKernelRaisesThemForAll) {
+  for (const bool IsEager : {false, true}) {
+    start("");
+    Gpu->LoadsEagerly = IsEager;
+    Gpu->Variables[abi::StackGrowthPrefix + std::to_string(3)];
+    launch();
+    EXPECT_EQ(Gpu->StackLimit, IsEager ? 3 * 1024U + 8240 : 1024U);
+  }
+}
+
+TEST_F(SessionLimits, TheProgramReadsWhatItHasSet) {
+  Gpu->Kernel.Info.Flags =
+      abi::KernelInfo::Recurses | abi::KernelInfo::UsesHeap;
+  loadKernel();
+  EXPECT_EQ(Tested->limitAsSet(DeviceLimit::Stack, Gpu->StackLimit), 1024U);
+  EXPECT_EQ(Tested->limitAsSet(DeviceLimit::Heap, Gpu->HeapLimit), 8 * MB);
+
+  // Even the very value that stood in for the program's is raised again.
+  Tested->limitWasSet(DeviceLimit::Heap);
+  EXPECT_EQ(Gpu->HeapLimit, 96 * MB);
+  EXPECT_EQ(Tested->limitAsSet(DeviceLimit::Heap, Gpu->HeapLimit), 32 * MB);
+  Gpu->StackLimit = 4096;
+  Tested->limitWasSet(DeviceLimit::Stack);
+  EXPECT_EQ(Gpu->StackLimit, 8 * 4096U + 8240);
+  EXPECT_EQ(Tested->limitAsSet(DeviceLimit::Stack, Gpu->StackLimit), 4096U);
+
+  Gpu->LimitsSet = 0;
+  launch();
+  EXPECT_EQ(Gpu->LimitsSet, 0);
+}
+
+// With the program's limit, the larger frames could overflow the stack.
+TEST_F(SessionLimits, ALaunchThatRanOutOfMemoryKeepsTheStackThatItNeeds) {
+  Gpu->Kernel.Info.Flags = abi::KernelInfo::Recurses;
+  loadKernel();
+  std::vector<size_t> AtEachTry;
+  Launch Starved = {&Stream};
+  Starved.Result = OutOfMemory;
+  Starved.Meanwhile = [&] { AtEachTry.push_back(Gpu->StackLimit); };
+  launch(Starved);
+  EXPECT_THAT(AtEachTry, AllOf(SizeIs(Gt(1)), Each(Gt(1024))));
+}
+
+TEST_F(SessionLimits, AModuleWithAnUncheckedHeapEndsItsTracking) {
+  Gpu->Kernel.Info.Flags = abi::KernelInfo::UsesHeap;
+  launch();
+  EXPECT_NE(Gpu->state().Heap.Cells, 0U);
+  Tested->codeUnloaded();
+  Gpu->Variables[abi::UncheckedHeapName];
+  launch();
+  EXPECT_EQ(Gpu->state().Heap.Cells, 0U);
+}
+
 TEST(RecursionAcrossFiles, OnlyACircleCounts) {
   std::map<std::string, std::string> Calls = {
       {"kernel", "a\nb\n"}, {"a", "c\n"}, {"b", "c\n"}};

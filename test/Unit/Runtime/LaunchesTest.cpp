@@ -116,5 +116,66 @@ TEST_F(Kernels, AFilterThatNoFileMatchedWarnsOnce) {
   Tested->exiting(0);
 }
 
+TEST_F(Kernels, ALaunchThatCudaRejectsIsNotLogged) {
+  allocate(Base, 16);
+  Launch Rejected = {&Stream};
+  Rejected.Result = InvalidValue;
+  EXPECT_EQ(launch(Rejected).Result, InvalidValue);
+  EXPECT_FALSE(isLaunchLogged(Base));
+}
+
+TEST_F(Kernels, AWaitRetiresOnlyALaunchThatWasQueuedBeforeItBegan) {
+  for (void *Awaited :
+       {static_cast<void *>(&Stream), static_cast<void *>(nullptr)}) {
+    auto IsLoggedAfter = [&](const std::function<void()> &Calls) {
+      start("");
+      allocate(Base, 16);
+      Calls();
+      return isLaunchLogged(Base);
+    };
+    EXPECT_FALSE(IsLoggedAfter([&] {
+      launch();
+      synchronize(Awaited);
+    }));
+    EXPECT_TRUE(
+        IsLoggedAfter([&] { synchronize(Awaited, [&] { launch(); }); }));
+    Launch Slow = {&Stream};
+    Slow.Meanwhile = [&] { synchronize(Awaited); };
+    EXPECT_TRUE(IsLoggedAfter([&] { launch(Slow); }));
+
+    // The wait begins during the launch, and ends after it.
+    Stall InWait;
+    std::future<void> Wait;
+    Slow.Meanwhile = [&] {
+      Wait = std::async(std::launch::async,
+                        [&] { synchronize(Awaited, [&] { InWait.pass(); }); });
+      EXPECT_TRUE(InWait.awaitThread());
+    };
+    EXPECT_TRUE(IsLoggedAfter([&] {
+      launch(Slow);
+      InWait.open();
+      Wait.get();
+    }));
+  }
+}
+
+TEST_F(Kernels, IfNoneThatRanWasCheckedTheUserIsTold) {
+  Gpu->Kernel.IsChecked = false;
+  launch();
+  EXPECT_EQ(Tested->exiting(0), 0);
+  EXPECT_THAT(takeOutput(), HasSubstr("none was checked: fill and"));
+}
+
+using KernelsDeathTest = SessionFixture;
+
+TEST_F(KernelsDeathTest, AModuleOfAnotherBuildEndsTheProcessBeforeItRuns) {
+  start("log_path=stderr:exitcode=0");
+  Gpu->Variables = {{abi::VersionPrefix + std::string("0123"), ""}};
+  Launch Stale = {&Stream};
+  Stale.Meanwhile = abort;
+  EXPECT_EXIT(launch(Stale), ExitedWithCode(1),
+              "fill.* was compiled by another build of cudasan");
+}
+
 } // namespace
 } // namespace cudasan

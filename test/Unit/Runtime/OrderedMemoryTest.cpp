@@ -166,5 +166,115 @@ TEST_F(Ordered, WhatIsFreedAfterAResetIsNoLeak) {
   EXPECT_THAT(takeOutput(), HasSubstr("leak of 8 bytes in 1 allocation"));
 }
 
+TEST_F(Ordered, ALaunchThatCudaRejectsIsNoUse) {
+  for (const Status Result : {InvalidValue, Success}) {
+    start("");
+    Gpu->Kernel.UsesPointer = true;
+    allocateIn(&Stream, Base, 16);
+    synchronize();
+    Launch Unordered = {&Other, Base};
+    Unordered.Result = Result;
+    launch(Unordered);
+    freeIn(&Stream, Base);
+    EXPECT_EQ(takeOutput().empty(), Result != Success);
+  }
+}
+
+TEST_F(Ordered, AFreeThatFollowsAReportedUseIsNotReportedAgainByTheDevice) {
+  allocateIn(&Stream, Base, 16);
+  setIn(&Stream, Base);
+  launch();
+  EXPECT_EQ(freeIn(&Other, Base), FreeOutcome::Forward);
+  EXPECT_THAT(takeOutput(), HasSubstr("nothing orders the free"));
+  Gpu->run(&Stream);
+  Gpu->run(&Other);
+  EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+}
+
+/// What may order a use in Other after an allocation in Stream.
+class HandOver : public SessionFixture {
+protected:
+  static constexpr uint64_t Pinned = Base + MB, OnDevice = Base + 2 * MB;
+
+  bool orders(const std::function<void()> &Between) {
+    start("");
+    allocate(Pinned, 64, MemoryKind::Pinned);
+    allocate(OnDevice, 64);
+    allocateIn(&Stream, Base, 16);
+    Between();
+    setIn(&Other, Base);
+    const std::string Text = takeOutput();
+    EXPECT_THAT(Text, AnyOf("", HasSubstr("after the allocation")));
+    return Text.empty();
+  }
+  bool kernelOrders(void *In, uint32_t Flags, uint64_t Pointer = OnDevice) {
+    return orders([&] {
+      Gpu->Kernel.Info.Flags = Flags;
+      launchIn(In, Pointer);
+    });
+  }
+  bool eventsOrder(const std::vector<std::pair<OrderEvent, void *>> &Calls) {
+    return orders([&] {
+      for (const auto &[What, In] : Calls)
+        Tested->ordered(What, In, &Event);
+    });
+  }
+};
+
+TEST_F(HandOver, AKernelThatSetsOrPollsAFlag) {
+  EXPECT_FALSE(kernelOrders(&Stream, 0));
+  EXPECT_TRUE(kernelOrders(&Stream, abi::KernelInfo::MaySignal));
+  EXPECT_FALSE(kernelOrders(&Other, abi::KernelInfo::MaySignal));
+  EXPECT_TRUE(kernelOrders(&Other, abi::KernelInfo::MayWait));
+  // The host may poll for even a plain store.
+  EXPECT_TRUE(kernelOrders(&Stream, 0, Pinned));
+  EXPECT_FALSE(kernelOrders(&Other, 0, Pinned));
+}
+
+TEST_F(HandOver, AnUncheckedKernelThatMayPoll) {
+  auto Unchecked = [&](const char *Name, uint64_t Pointer) {
+    return orders([&] {
+      Gpu->Kernel.Name = Name;
+      Gpu->Kernel.IsChecked = false;
+      launchIn(&Other, Pointer);
+    });
+  };
+  EXPECT_FALSE(Unchecked("gemm", OnDevice));
+  EXPECT_TRUE(Unchecked("gemm", Pinned));
+  EXPECT_TRUE(Unchecked("ncclDevKernel", OnDevice));
+}
+
+TEST_F(HandOver, ACopyOfAFlagToTheHost) {
+  auto CopyOf = [&](uint64_t Bytes) {
+    return orders([&] {
+      Tested->copy({"cudaMemcpyAsync", nullptr},
+                   {{linearSpan(Pinned, Bytes), linearSpan(OnDevice, Bytes)}},
+                   &Stream, /*IsAsync=*/true, [] { return Success; });
+    });
+  };
+  EXPECT_TRUE(CopyOf(16));
+  EXPECT_FALSE(CopyOf(17));
+}
+
+TEST_F(HandOver, AnEventThatIsRecordedAndAwaited) {
+  const std::pair Record(OrderEvent::EventRecorded, &Stream),
+      Await(OrderEvent::EventAwaited, &Other);
+  EXPECT_TRUE(eventsOrder({Record, Await}));
+  EXPECT_TRUE(eventsOrder({Record, {OrderEvent::EventFinished, nullptr}}));
+  EXPECT_FALSE(eventsOrder({Await, Record}));
+  EXPECT_FALSE(
+      eventsOrder({Record, {OrderEvent::EventDestroyed, nullptr}, Await}));
+}
+
+// Another process may wait for the record, or make one at any time.
+TEST_F(HandOver, EitherHalfOfASharedEvent) {
+  const std::pair Share(OrderEvent::EventShared, nullptr);
+  EXPECT_FALSE(eventsOrder({Share}));
+  EXPECT_TRUE(eventsOrder({Share, {OrderEvent::EventRecorded, &Stream}}));
+  EXPECT_TRUE(eventsOrder({{OrderEvent::EventRecorded, &Stream}, Share}));
+  EXPECT_TRUE(eventsOrder({Share, {OrderEvent::EventAwaited, &Other}}));
+  EXPECT_TRUE(eventsOrder({Share, {OrderEvent::EventFinished, nullptr}}));
+}
+
 } // namespace
 } // namespace cudasan

@@ -111,5 +111,53 @@ TEST_F(Quarantined, ThreadsReleaseEachBlockOnce) {
             Threads * Blocks);
 }
 
+TEST_F(Quarantined, ABlockThatAPoolHasBackIsOnlyRemembered) {
+  start("quarantine_size_mb=0");
+  auto UseAfter = [&](size_t LaterFrees) {
+    for (size_t I = 0; I <= LaterFrees; ++I) {
+      allocateIn(&Stream, Base + I * 512, 16);
+      EXPECT_EQ(freeIn(&Stream, Base + I * 512), FreeOutcome::Forward);
+    }
+    synchronize();
+    launchIn(&Stream, Base);
+    EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+    return takeOutput();
+  };
+  Gpu->Kernel.UsesPointer = true;
+  EXPECT_EQ(UseAfter(Quarantine::MostRemembered), "");
+  EXPECT_THAT(
+      UseAfter(Quarantine::MostRemembered - 1),
+      AllOf(HasSubstr("use-after-free"), HasSubstr("freed by cudaFreeAsync")));
+}
+
+TEST_F(Quarantined, AStreamOrderedFreeEvictsNoBlockWhoseReleaseWouldWait) {
+  start("quarantine_size_mb=1");
+  allocate(Base, MB / 2);
+  deallocate(Base);
+  for (const uint64_t Begin : {Base + MB, Base + 2 * MB}) {
+    allocateIn(&Stream, Begin, MB / 2);
+    EXPECT_EQ(freeIn(&Stream, Begin), FreeOutcome::Done);
+    synchronize(&Stream);
+  }
+  EXPECT_THAT(Gpu->Released, ElementsAre(Base + MB));
+}
+
+TEST_F(Quarantined, AnAllocationGetsItsMemoryBeforeItGoesWithoutPadding) {
+  allocate(Base, 16);
+  deallocate(Base);
+  EXPECT_EQ(allocateIf([&](size_t) { return !Gpu->Released.empty(); },
+                       Base + MB, {512}),
+            1024U);
+}
+
+TEST_F(Quarantined, AShortageWaitsForTheFreesThatStreamsHaveYetToReach) {
+  allocateIn(&Stream, Base, 16);
+  freeIn(&Stream, Base);
+  queryMemory(MB);
+  EXPECT_THAT(Gpu->Released, IsEmpty());
+  runShort();
+  EXPECT_THAT(Gpu->Released, ElementsAre(Base));
+}
+
 } // namespace
 } // namespace cudasan
