@@ -45,6 +45,13 @@ bool makesSharedLibrary(const Words &LinkerArgs) {
   });
 }
 
+/// To the linker, -static alone only chooses archives until the next -Bdynamic.
+bool linksStaticLibc(const Words &LinkerArgs) {
+  return is_contained(LinkerArgs, "-static-pie") ||
+         (is_contained(LinkerArgs, "-static") &&
+          !is_contained(LinkerArgs, "-Bdynamic"));
+}
+
 } // namespace
 
 StringRef libraryOf(StringRef Word) {
@@ -75,7 +82,7 @@ Words wordsForLinker(const CommandLine &Command) {
   Words Args;
   for (const opt::Arg *A :
        Command.args().filtered(OPT_INPUT, OPT_Wl_COMMA, OPT_Xlinker, OPT_L,
-                               OPT_l, OPT_shared, OPT_static))
+                               OPT_l, OPT_shared, OPT_static, OPT_static_pie))
     if (A->getOption().matches(OPT_Wl_COMMA) ||
         A->getOption().matches(OPT_Xlinker))
       append_range(Args, A->getValues());
@@ -103,8 +110,10 @@ Words runtimeLinkArgs(const Words &LinkerArgs, DeviceKind Device,
                       const Installation &Self) {
   Words Args = {Self.runtime(Device), "@" + Self.wrapList(Device)};
   // Only an executable's symbols are sure to come before those of libc and
-  // libcuda. The CPU device has no driver library to stand in front of.
-  if (Device == DeviceKind::GPU && !makesSharedLibrary(LinkerArgs))
+  // libcuda. The CPU device has no driver library to stand in front of. In a
+  // static link, our dlsym would replace the C library's, which it has to call.
+  if (Device == DeviceKind::GPU && !makesSharedLibrary(LinkerArgs) &&
+      !linksStaticLibc(LinkerArgs))
     append_values(Args, Self.interposer(), "@" + Self.interposerOptions());
   return Args;
 }

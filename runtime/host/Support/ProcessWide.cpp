@@ -155,8 +155,11 @@ void *fillSlot(Slot Where, void *Object) {
 
 // Sanitizers call dlsym before they are ready for instrumented code.
 [[gnu::no_sanitize("address", "thread")]] SymbolLookup libcDlsym() {
-  return reinterpret_cast<SymbolLookup>(
-      dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"));
+  if (void *Next = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5"))
+    return reinterpret_cast<SymbolLookup>(Next);
+  // The program is linked statically, so nothing stands in for dlsym.
+  dlerror();
+  return dlsym;
 }
 
 void exitAtOnce(int Status) {
