@@ -55,7 +55,7 @@ struct Chain {
     void *Pointers[] = {static_cast<void *>(&Arguments)...};
     const cudaKernelNodeParams Node = {reinterpret_cast<void *>(Kernel), Grid,
                                        Block, 0, Pointers};
-    const cudaGraphNode_t After = Last;
+    cudaGraphNode_t After = Last;
     EXPECT_OK(cudaGraphAddKernelNode(&Last, Graph, After ? &After : nullptr,
                                      After != nullptr, &Node));
   }
@@ -65,7 +65,7 @@ struct Chain {
                        cudaGraphConditionalHandle &Condition) {
     EXPECT_OK(cudaGraphConditionalHandleCreate(&Condition, Graph));
     add(turnOn, 1, 1, Condition);
-    const cudaGraphNode_t After = Last;
+    cudaGraphNode_t After = Last;
     if (By == Api::Runtime) {
       cudaGraphNodeParams Node = {cudaGraphNodeTypeConditional};
       Node.conditional = {Condition, Type, 1};

@@ -22,7 +22,7 @@
 // CHECK: #0 fill{{.*}}kernel-handles.cu:[[@LINE+4]]
 // CHECK: is 0 bytes after the 16-byte allocation
 // CHECK: kernel fill<<<(1,1,1), (5,1,1)>>> launched at:
-extern "C" __global__ void fill(char Value, int *Out) {
+extern "C" __global__ void fill(short Value, int *Out) {
   Out[threadIdx.x] = Value;
 }
 
@@ -51,13 +51,13 @@ template <auto Find> static CUfunction functionOfKernel() {
 }
 
 static void byRuntime(void *Handle, int Threads, int *Out, CUstream Stream) {
-  char Value = 7;
+  short Value = 7;
   void *Arguments[] = {&Value, static_cast<void *>(&Out)};
   EXPECT_OK(cudaLaunchKernel(Handle, 1, Threads, Arguments, 0, Stream));
 }
 
 static void byDriver(void *Handle, int Threads, int *Out, CUstream Stream) {
-  char Value = 7;
+  short Value = 7;
   void *Arguments[] = {&Value, static_cast<void *>(&Out)};
   EXPECT_DONE(cuLaunchKernel(static_cast<CUfunction>(Handle), 1, 1, 1, Threads,
                              1, 1, 0, Stream, Arguments, nullptr));
@@ -65,7 +65,7 @@ static void byDriver(void *Handle, int Threads, int *Out, CUstream Stream) {
 
 static void packed(void *Handle, int Threads, int *Out, CUstream Stream) {
   struct {
-    char Value;
+    short Value;
     int *Out;
   } Buffer = {7, Out};
   size_t Size = sizeof Buffer;
