@@ -50,6 +50,11 @@ Status loadSecond(const Call &C, void *, const void *Kernel, Rest...) {
   return load(C, Kernel);
 }
 
+inline Status unload(const Call &C, void *) {
+  session().codeUnloaded();
+  return C();
+}
+
 inline Status launchGraph(const Call &C, void *Executable, void *Stream) {
   return session().launchGraph(C, Executable, C.stream(Stream), C);
 }

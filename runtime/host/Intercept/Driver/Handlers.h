@@ -41,11 +41,6 @@ Status getFunction(const Call &C, void **Function, void *, Rest...) {
   return C.then([&] { session().kernelLoaded(*Function, C.finder(), false); });
 }
 
-inline Status unload(const Call &C, void *) {
-  session().codeUnloaded();
-  return C();
-}
-
 // Memory.
 
 inline Status getAddressRange(const Call &C, Word *Begin, size_t *Size,
