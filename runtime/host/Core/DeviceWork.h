@@ -32,8 +32,9 @@ public:
   /// changed anything in between.
   template <class First, class Second> void add(First Unlocked, Second Locked) {
     auto Result = std::make_shared<decltype(Unlocked())>();
-    Steps.push_back({[=] { *Result = Unlocked(); },
-                     [=]() mutable { Locked(std::move(*Result)); }});
+    Steps.push_back(
+        {[Result, Call = std::move(Unlocked)] { *Result = Call(); },
+         [Result, Call = std::move(Locked)] { Call(std::move(*Result)); }});
   }
 
   /// Runs \p Locked once the steps before it have run.

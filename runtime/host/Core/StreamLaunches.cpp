@@ -81,15 +81,15 @@ void StreamTable::endLaunch(Stream &S, uint64_t Number, bool WasQueued,
     S.Running.erase(Found);
   }
 
-  for (auto Next = S.Logged.end();
-       Next != S.Logged.begin() && (--Next)->Number >= Number;)
-    if (Next->Number == Number) {
-      if (WasQueued)
-        Next->QueuedAt = Now;
-      else
-        S.Logged.erase(Next);
-      return;
-    }
+  const auto Own = std::find_if(
+      S.Logged.rbegin(), S.Logged.rend(),
+      [&](const Stream::Launch &Each) { return Each.Number <= Number; });
+  if (Own == S.Logged.rend() || Own->Number != Number)
+    return;
+  if (WasQueued)
+    Own->QueuedAt = Now;
+  else
+    S.Logged.erase(std::prev(Own.base()));
 }
 
 void StreamTable::addToGraph(ContextId In, LaunchRecord Record) {

@@ -51,9 +51,10 @@ private:
 struct DriverCalls {
 // cuda.h renames calls to their current versions, so quote after expansion.
 #define CUDASAN_QUOTE(Name) #Name
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDASAN_DECLARE(Name)                                                  \
   DriverCall<decltype(::Name)> Name = CUDASAN_QUOTE(Name);
+  // NOLINTEND(bugprone-macro-parentheses)
   CUDASAN_DRIVER_CALLS(CUDASAN_DECLARE)
 
   // Not every cuda.h declares these, or declares them in this form.

@@ -68,8 +68,8 @@ bool read(CUgraphNode Node, CUgraphNodeType Type, GraphShape::Node &Into) {
     }
     return !Into.Launches.empty();
   case CU_GRAPH_NODE_TYPE_MEMCPY:
-    if (CUDA_MEMCPY3D P = {}; !driver().cuGraphMemcpyNodeGetParams(Node, &P) &&
-                              P.WidthInBytes && P.Height && P.Depth)
+    if (CUDA_MEMCPY3D P; !driver().cuGraphMemcpyNodeGetParams(Node, &P) &&
+                         P.WidthInBytes && P.Height && P.Depth)
       Into.Transfers = {addressOf(P.dstMemoryType, P.dstHost, P.dstDevice),
                         addressOf(P.srcMemoryType, P.srcHost, P.srcDevice)};
     return true;

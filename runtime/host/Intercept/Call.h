@@ -18,15 +18,15 @@ inline Word wordOf(const void *Pointer) {
 /// What differs between CUDA's runtime API and its driver API.
 struct ApiTraits {
   /// Returns the thread's last error.
-  Status (*begin)();
+  Status (*Begin)();
   /// Leaves the last error as the program's call alone would have. \p HasFailed
   /// tells whether any of the real calls that were made for it has.
-  void (*end)(Status Before, bool HasFailed, Status Result);
+  void (*End)(Status Before, bool HasFailed, Status Result);
   /// Gives the thread the context that its call would.
-  void (*bindContext)();
+  void (*BindContext)();
   /// See FunctionFinder.
-  Status (*findFunction)(const void *Kernel, void *&Function);
-  const char *(*nameOf)(Status Error);
+  Status (*FindFunction)(const void *Kernel, void *&Function);
+  const char *(*NameOf)(Status Error);
 };
 
 class Call : public CallSite {
@@ -53,12 +53,12 @@ public:
   /// The stream that \p Given means here, which is never null. The thread has a
   /// context afterwards.
   void *stream(void *Given) const {
-    Of.bindContext();
+    Of.BindContext();
     return Given ? Given : DefaultStream;
   }
   auto finder() const {
     return [this](const void *Kernel, void *&Function) {
-      return track(Of.findFunction(Kernel, Function));
+      return track(Of.FindFunction(Kernel, Function));
     };
   }
   bool hasFailed() const { return HasFailed; }

@@ -8,9 +8,10 @@
 namespace cudasan::handlers {
 
 uint64_t elementSize(const void *Array) {
-  CUDA_ARRAY3D_DESCRIPTOR Shape = {};
-  driver().cuArray3DGetDescriptor(
-      &Shape, static_cast<CUarray>(const_cast<void *>(Array)));
+  CUDA_ARRAY3D_DESCRIPTOR Shape;
+  if (driver().cuArray3DGetDescriptor(
+          &Shape, static_cast<CUarray>(const_cast<void *>(Array))))
+    return 0;
   switch (Shape.Format) {
   case CU_AD_FORMAT_UNSIGNED_INT8:
   case CU_AD_FORMAT_SIGNED_INT8:

@@ -20,7 +20,9 @@ Status dispatch(Symbol &S, void *ReturnAddress, bool IsOfLibrary,
                 FunctionRef<Status(const Call &)> Handle) {
   const CallSite Site = {apiName(S.Name), ReturnAddress, IsOfLibrary};
   void *Real = S.Real.load(std::memory_order_relaxed);
-  if (!Real && !(S.Real = Real = S.findReal(S)))
+  if (!Real)
+    S.Real = Real = S.FindReal(S);
+  if (!Real)
     return lacksDriverFunction(Site);
 
   const CallSite **UnderWay = session().callUnderWay();
@@ -36,12 +38,12 @@ Status dispatch(Symbol &S, void *ReturnAddress, bool IsOfLibrary,
     ~Scope() { Current = Outer; }
   } const Restore = {*UnderWay, std::exchange(*UnderWay, &C)};
 
-  const Status Before = S.Of.begin();
+  const Status Before = S.Of.Begin();
   const Status Result = Handle(C);
   // Any report comes before the program's own handling of the error.
   if (Result != Success && Result != NotReady)
     session().errorSeen();
-  S.Of.end(Before, C.hasFailed(), Result);
+  S.Of.End(Before, C.hasFailed(), Result);
   return Result;
 }
 

@@ -23,7 +23,7 @@ struct Symbol {
   Form Kind;
   const ApiTraits &Of;
   /// Returns CUDA's own function, or null.
-  void *(*findReal)(Symbol &);
+  void *(*FindReal)(Symbol &);
   std::atomic<void *> Real = nullptr;
 };
 

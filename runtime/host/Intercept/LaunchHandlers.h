@@ -15,7 +15,7 @@ template <class RealCall>
 Status launch(const Call &C, const KernelLaunch &Launch, void *Stream,
               RealCall Instead) {
   return session().launch(C, Launch, C.stream(Stream),
-                          {C, Instead, C.finder(), C.Of.nameOf});
+                          {C, Instead, C.finder(), C.Of.NameOf});
 }
 
 /// The two APIs number a launch's attributes alike.
@@ -61,14 +61,14 @@ inline Status launchGraph(const Call &C, void *Executable, void *Stream) {
 
 template <class... Rest>
 Status instantiate(const Call &C, void **Executable, void *Graph, Rest...) {
-  C.Of.bindContext();
+  C.Of.BindContext();
   return session().instantiate(Executable, Graph, false, C);
 }
 
 inline Status instantiateWithFlags(const Call &C, void **Executable,
                                    void *Graph, uint64_t Flags) {
   constexpr uint64_t DeviceLaunch = 4;
-  C.Of.bindContext();
+  C.Of.BindContext();
   return session().instantiate(Executable, Graph, (Flags & DeviceLaunch) != 0,
                                C);
 }

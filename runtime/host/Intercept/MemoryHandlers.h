@@ -90,7 +90,7 @@ template <class Peer> Status enablePeer(const Call &C, Peer, unsigned) {
 }
 
 inline Status queryMemory(const Call &C, size_t *Free, size_t *) {
-  C.Of.bindContext();
+  C.Of.BindContext();
   return session().queryMemory(Free, C);
 }
 

@@ -76,12 +76,12 @@ bool LockedSession::beginLaunch(const CallSite &Site,
       Open.Uses = Arguments.uses(*Record, Process.Objects.allocations());
     const OrderCheck::Flags Polling = Order.flagsOf(*K, Arguments, *In.Gpu);
     if (Record)
-      Open.Faster =
-          Bounds.choose(*K, Arguments, *Record, *In.Gpu,
-                        [&, &Order = Order](const Allocation &A) {
-                          return !Polling.Waits &&
-                                 Order.willJudge(A, *Stream->Queue, Open.Uses);
-                        });
+      Open.Faster = Bounds.choose(
+          *K, Arguments, *Record, *In.Gpu, [&](const Allocation &A) {
+            Mutex.assertHeld();
+            return !Polling.Waits &&
+                   Order.willJudge(A, *Stream->Queue, Open.Uses);
+          });
     Order.queue(*Stream, Open.Uses, Polling);
   } else if (Record) {
     // A graph outlasts the bounds of its arguments, so it gets the kernel

@@ -39,7 +39,10 @@ bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
     return Current;
   }
   Process.Freed.awaitPending();
-  Process.Work.then([&Freed = Process.Freed] { Freed.releaseAll(); });
+  Process.Work.then([this] {
+    Mutex.assertHeld();
+    Process.Freed.releaseAll();
+  });
   // Retry even if the quarantine was empty: another thread may just have
   // emptied it.
   return true;
@@ -146,9 +149,12 @@ Status LockedSession::free(const CallSite &Site, uint64_t Address,
   const uint64_t Began = Streams.latest();
   AllocationRef Block;
   std::vector<std::shared_ptr<Device>> Users;
-  if (const Locked Held(*this);
-      (Block = beginFree(Site, Address, Family, Stream, Outcome)))
-    Users = Frees.usersOf(*Block);
+  {
+    const Locked Held(*this);
+    Block = beginFree(Site, Address, Family, Stream, Outcome);
+    if (Block)
+      Users = Frees.usersOf(*Block);
+  }
 
   if (Block) {
     const bool IsIdle =

@@ -12,9 +12,11 @@ namespace cudasan {
 Report diagnoseStuckBlock(const StuckBlock &Block) {
   constexpr size_t MostWaitsShown = 4;
   // Threads at a block barrier are more often the victims than the cause.
-  std::vector<StuckBlock::Wait> Waits = Block.Waits;
-  std::stable_partition(Waits.begin(), Waits.end(),
-                        [](const auto &W) { return !W.AtBlockBarrier; });
+  std::vector<StuckBlock::Wait> Waits;
+  for (const bool AtBlockBarrier : {false, true})
+    std::copy_if(
+        Block.Waits.begin(), Block.Waits.end(), std::back_inserter(Waits),
+        [&](const auto &W) { return W.AtBlockBarrier == AtBlockBarrier; });
   Report R;
   R.Kind = ErrorKind::Barrier;
   R.Ended = Report::Ending::Kernel;
