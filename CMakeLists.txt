@@ -18,6 +18,7 @@ include_directories(include lib)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Versions.cmake)
+include(cmake/HostSanitizer.cmake)
 # clang-tidy looks for it above the combined sources.
 configure_file(.clang-tidy .clang-tidy COPYONLY)
 

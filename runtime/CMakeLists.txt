@@ -6,6 +6,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 # Symbols that are unique across libraries could not be made local.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
 
+# clang-tidy looks for it above the combined sources.
+configure_file(.clang-tidy .clang-tidy COPYONLY)
+
 add_library(cudasan-cuda-headers INTERFACE)
 target_include_directories(cudasan-cuda-headers SYSTEM INTERFACE ${CUDASAN_CUDA_ROOT}/include)
 
@@ -64,4 +67,5 @@ set_target_properties(cudasan-preload PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR} LINK_DEPENDS ${exports})
 
 add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files} ${interposer}.o ${interposer}.rsp)
-add_dependencies(cudasan-runtime cudasan-preload)
+add_custom_target(cudasan-runtime-cpu DEPENDS ${CUDASAN_RESOURCE_DIR}/runtime-cpu.o)
+add_dependencies(cudasan-runtime cudasan-preload cudasan-runtime-cpu)

@@ -64,6 +64,10 @@ substitutions = {
 if phase is not Phase.RUN:
     driver = f"{config.prefix}/bin/clang++"
     sanitized = f"{driver} -fsanitize=cuda-memory --offload-arch={arch}"
+    if config.host_sanitizer:
+        sanitized += f" -Xarch_host -fsanitize={config.host_sanitizer}"
+        # A forked child has lost the threads that own the CPU device's blocks.
+        environment["LSAN_OPTIONS"] = "detect_leaks=0"
     plugin = f"{config.prefix}/lib/cudasan/CudaSanitizer.so"
     plain = f"{config.clang} --config={config.prefix}/test/plain.cfg"
     plain += " -Wno-unknown-cuda-version"

@@ -44,5 +44,9 @@ add_library(cudasan-cpu-api OBJECT
   StreamValueApi.cpp
   VirtualMemoryApi.cpp
   Work.cpp)
+# For the unity build of CUDASAN_HOST_SANITIZER: these have names that clash.
+set_source_files_properties(
+  DeviceApi.cpp PointerApi.cpp Refusals.cpp RegistrationApi.cpp VirtualMemoryApi.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(cudasan-cpu-api SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cudasan-cpu-api PRIVATE cudasan-cpu-core cudasan-cuda-headers)
