@@ -13,7 +13,7 @@ void Quarantine::hold(const Allocation &A) {
   if (Bytes <= Limit) {
     Tier<AllocationRef> &Plain = Kept[A.Owner].Plain;
     Plain.add(A.share(), Bytes);
-    return release(Plain.shrinkTo(Limit));
+    return release(Plain.shrinkTo(Limit), Contexts.at(A.Owner).Gpu);
   }
   const AllocationRef Block = A.share();
   release({Block});
@@ -28,7 +28,9 @@ void Quarantine::hold(const Allocation &A) {
   });
 }
 
-void Quarantine::release(const std::vector<AllocationRef> &Blocks) {
+void Quarantine::release(const std::vector<AllocationRef> &Blocks,
+                         const std::shared_ptr<Device> &Waiter) {
+  constexpr uint64_t LargestSpare = 64 << 10;
   struct Leaving {
     std::shared_ptr<Device> Gpu;
     uint64_t Begin;
@@ -36,13 +38,18 @@ void Quarantine::release(const std::vector<AllocationRef> &Blocks) {
     bool IsOrdered;
   };
   std::vector<Leaving> All;
-  for (const AllocationRef &A : Blocks)
-    if (A->Now != State::Gone) {
+  std::vector<uint64_t> Spares;
+  for (const AllocationRef &A : Blocks) {
+    if (A->Now == State::Gone)
+      continue;
+    if (Waiter && A->Kind == MemoryKind::Device && A->Size <= LargestSpare)
+      Spares.push_back(A->Begin);
+    else
       All.push_back(
           {Contexts.at(A->Owner).Gpu, A->Begin, A->Kind, A->Life != nullptr});
-      Objects.change(*A, State::Gone);
-    }
-  if (All.empty())
+    Objects.change(*A, State::Gone);
+  }
+  if (All.empty() && Spares.empty())
     return;
   Objects.flush();
 
@@ -54,7 +61,9 @@ void Quarantine::release(const std::vector<AllocationRef> &Blocks) {
                  Releases.end());
   const auto Done = std::make_shared<std::promise<void>>();
   Releases.push_back(Done->get_future());
-  Work.add([All = std::move(All), Done] {
+  Work.add([All = std::move(All), Spares = std::move(Spares), Waiter, Done] {
+    if (Waiter && Waiter->isAlive())
+      Waiter->releaseWithWaits(Spares);
     std::set<Device *> InOrder;
     for (const auto &[Gpu, Begin, Kind, IsOrdered] : All)
       if (Gpu->isAlive() && IsOrdered)
@@ -74,6 +83,11 @@ void Quarantine::releaseAll() {
     release(Own.Plain.shrinkTo(0));
   for (const std::shared_future<void> &Each : Releases)
     Work.add([Each] { Each.wait(); });
+  for (auto &[Id, Own] : Kept)
+    Work.add([Gpu = Contexts.at(Id).Gpu] {
+      if (Gpu->isAlive())
+        Gpu->releaseWithWaits({});
+    });
 }
 
 /// The driver hands out addresses in whole pages, which blocks may share.

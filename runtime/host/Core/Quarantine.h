@@ -114,7 +114,10 @@ private:
     void add(Allocation Freed);
   };
 
-  void release(const std::vector<AllocationRef> &Blocks);
+  /// Small blocks are left to the \p Waiter that owns them, if one is given. A
+  /// free then costs one real free, as it would without us.
+  void release(const std::vector<AllocationRef> &Blocks,
+               const std::shared_ptr<Device> &Waiter = nullptr);
   void keep(Reservation New);
   void enter(Reservation &Kept, ContextId Owner);
   void letGo(Reservation &Old);

@@ -150,6 +150,9 @@ public:
 
   /// Waits for what freeing memory would wait for, and fails where it would.
   virtual bool waitAsFreeDoes() = 0;
+  /// Each such wait has to free something, and may take one of these blocks of
+  /// device memory. Any that the previous call left are released now.
+  virtual void releaseWithWaits(std::vector<uint64_t> Blocks) = 0;
   virtual void synchronize() = 0;
 
   /// \p Handle is a CUfunction, or a CUkernel, which this loads.

@@ -99,7 +99,7 @@ public:
     CUdeviceptr Address = 0;
     if (driver().cuMemAlloc(&Address, Size) != CUDA_SUCCESS)
       return 0;
-    const std::lock_guard Held(OwnIdsMutex);
+    const std::lock_guard Held(Mutex);
     OwnIds.insert(allocationId(Address));
     return Address;
   }
@@ -133,7 +133,7 @@ public:
     const MemoryKind Kind = IsManaged                    ? MemoryKind::Managed
                             : Type == CU_MEMORYTYPE_HOST ? MemoryKind::Pinned
                                                          : MemoryKind::Device;
-    const std::lock_guard Held(OwnIdsMutex);
+    const std::lock_guard Held(Mutex);
     const bool IsWholeObject = (IsManaged || IsOfMalloc) && !Pool &&
                                Kind != MemoryKind::Pinned &&
                                !OwnIds.count(Buffer);
@@ -325,13 +325,33 @@ public:
     driver().cuStreamSynchronize(OwnStream);
   }
 
-  /// Frees a byte. Unlike a synchronisation, that is legal during just those
-  /// stream captures in which the program's own free is.
+  /// Frees a spare block, or else a new byte. Unlike a synchronisation, that is
+  /// legal during just those stream captures in which the program's own free
+  /// is.
   bool waitAsFreeDoes() override {
     checkMayBlock();
+    CUdeviceptr Block = 0;
+    if (const std::lock_guard Held(Mutex); !Spares.empty()) {
+      Block = Spares.back();
+      Spares.pop_back();
+    }
     const InContext Scope(Context);
-    CUdeviceptr Byte = 0;
-    return !driver().cuMemAlloc(&Byte, 1) && !driver().cuMemFree(Byte);
+    if (!Block && driver().cuMemAlloc(&Block, 1))
+      return false;
+    if (!driver().cuMemFree(Block))
+      return true;
+    const std::lock_guard Held(Mutex);
+    Spares.push_back(Block);
+    return false;
+  }
+
+  void releaseWithWaits(std::vector<uint64_t> Blocks) override {
+    {
+      const std::lock_guard Held(Mutex);
+      Spares.swap(Blocks);
+    }
+    for (const uint64_t Left : Blocks)
+      release(Left, MemoryKind::Device);
   }
 
   void synchronize() override {
@@ -455,9 +475,11 @@ private:
   CUstream OwnStream = nullptr;
   WriteQueue Writes;
 
-  /// DeviceLimits allocates without the session's lock.
-  std::mutex OwnIdsMutex;
+  /// Guards the next two, which are also used without the session's lock.
+  std::mutex Mutex;
   std::set<uint64_t> OwnIds;
+  std::vector<uint64_t> Spares;
+
   std::set<uint64_t> TakenFromSystem;
 
   std::once_flag IsCountingLoaded;

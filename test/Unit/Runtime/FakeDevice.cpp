@@ -173,6 +173,10 @@ public:
       Gpu->OnWait();
     return Gpu->CanWait;
   }
+  void releaseWithWaits(std::vector<uint64_t> Blocks) override {
+    for (const uint64_t Block : Blocks)
+      release(Block, MemoryKind::Device);
+  }
   void synchronize() override {
     ++use().Synchronizations;
     Gpu->runAll();
