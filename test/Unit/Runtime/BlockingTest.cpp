@@ -38,6 +38,7 @@ protected:
               std::future_status::ready);
     EXPECT_THAT(takeOutput(), HasSubstr("out-of-bounds"));
     Full->open();
+    Stuck.wait();
   }
   void expectNoStall(const std::function<void()> &Call) {
     expectNoStall(&Stream, Call, [&] {
@@ -131,6 +132,7 @@ TEST_F(Blocked, ALaunchWaitsForItsBoundsThoughAnotherThreadIsWritingThem) {
   EXPECT_EQ(Second.wait_for(std::chrono::milliseconds(50)),
             std::future_status::timeout);
   Writes->open();
+  First.wait();
 }
 
 using BlockedDeathTest = SessionFixture;

@@ -38,7 +38,7 @@ std::shared_ptr<FakeGpu> SessionFixture::openContext(int Ordinal) {
 }
 
 void SessionFixture::reset(FakeGpu &Which) {
-  Tested->reset({"cudaDeviceReset", nullptr}, {Which.Ordinal}, [&] {
+  Tested->reset({"cudaDeviceReset", nullptr}, Which.Id, [&] {
     Which.destroy();
     return Success;
   });
