@@ -93,7 +93,8 @@ CUDASAN_API(cudaInitDevice, int Ordinal, unsigned DeviceFlags, unsigned Flags) {
 
 CUDASAN_API(cudaDeviceSynchronize) {
   for (const auto &Ongoing : Api.Context.Captures)
-    Ongoing->invalidate(cudaErrorStreamCaptureUnsupported);
+    if (Ongoing->Owner == &Api.current())
+      Ongoing->invalidate(cudaErrorStreamCaptureUnsupported);
   Api.awaitDevice();
 }
 

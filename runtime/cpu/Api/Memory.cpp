@@ -44,7 +44,8 @@ Arena::Storage Memory::remove(const Region &Gone) {
 
 void Memory::removeAllOf(const void *Context) {
   for (auto Next = ByAddress.begin(); Next != ByAddress.end();)
-    if (const Region &R = Next++->second; R.Owner == Context)
+    if (const Region &R = Next++->second;
+        R.Owner == Context && R.From != Origin::Pool)
       remove(R);
   Pages.trim();
 }

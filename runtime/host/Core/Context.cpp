@@ -8,9 +8,8 @@ namespace cudasan {
 Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
                  const RuntimeOptions &Options)
     : Id(Id), Gpu(std::move(OwnDevice)),
-      Budget(Options.MemoryBudgetMB
-                 ? uint64_t{Options.MemoryBudgetMB} << 20
-                 : MemoryBudget::defaultFor(Gpu->totalMemory())),
+      Budget(Options.MemoryBudgetMB ? uint64_t{Options.MemoryBudgetMB} << 20
+                                    : MemoryBudget::defaultFor(TotalMemory)),
       Checkers(Gpu, Options) {
   Shadow.describe(ForModules);
   ForModules.Faults = Faults.address();

@@ -40,6 +40,7 @@ public:
 
   const ContextId Id;
   const std::shared_ptr<Device> Gpu;
+  const uint64_t TotalMemory = Gpu->totalMemory();
   MemoryBudget Budget;
   ShadowTable Shadow{*Gpu, Budget};
   const std::shared_ptr<SpareCells> Cells = std::make_shared<SpareCells>();

@@ -29,9 +29,9 @@ uint64_t MemoryBudget::costOf(const Allocation &A) {
   return footprint(A) - footprint(Bare);
 }
 
-bool MemoryBudget::allowsPadding(const Allocation &A) const {
+bool MemoryBudget::allowsPadding(const Allocation &A, bool MayCost) const {
   const uint64_t Cost = costOf(A);
-  return !Cost || (Padding[accountOf(A)] + Cost <= Bytes / 2 &&
+  return !Cost || (MayCost && Padding[accountOf(A)] + Cost <= Bytes / 2 &&
                    (accountOf(A) || Cost <= unspent()));
 }
 

@@ -24,7 +24,7 @@ public:
 
   /// Padding is free unless it crosses into another granule or page. Where it
   /// does, it may take half of the budget, so that the shadow has the rest.
-  bool allowsPadding(const Allocation &A) const;
+  bool allowsPadding(const Allocation &A, bool MayCost = true) const;
   void add(const Allocation &A) { Padding[accountOf(A)] += costOf(A); }
   void remove(const Allocation &A) { Padding[accountOf(A)] -= costOf(A); }
 

@@ -13,6 +13,7 @@ namespace cudasan {
 /// A stream that a call of the program names.
 struct StreamRef {
   Context &In;
+  /// Null while its work is being captured.
   std::shared_ptr<Stream> Queue;
   /// Never null: stream 0 goes by its name.
   void *Handle;

@@ -154,6 +154,13 @@ void Quarantine::contextDestroyed(ContextId Id) {
   Kept.erase(Id);
 }
 
+uint64_t Quarantine::deviceBytes(ContextId Id) {
+  uint64_t Bytes = 0;
+  for (const auto &[A, Cost] : Kept[Id].Plain.items())
+    Bytes += A->Now == State::Held && A->Kind == MemoryKind::Device ? Cost : 0;
+  return Bytes;
+}
+
 void Quarantine::remember(const Allocation &A) {
   Remembered.add(A.share(), 1);
   Remembered.shrinkTo(MostRemembered);

@@ -66,6 +66,9 @@ public:
   void remember(const Allocation &A);
 
   const Allocation *rememberedAt(uint64_t Address) const;
+  /// The device memory that releaseAll() would add to what releaseOrdered()
+  /// has.
+  uint64_t deviceBytes(ContextId Id);
   bool remembersAny() const { return !Remembered.items().empty(); }
 
   /// Takes note of the frees that streams have reached.

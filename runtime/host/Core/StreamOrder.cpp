@@ -7,11 +7,12 @@ namespace cudasan {
 
 const Clock &StreamTable::enqueue(Stream &S) {
   PerContext &Context = Contexts[S.In];
+  // Each green context has a legacy stream, and those may take turns too.
+  if (S.IsBlocking)
+    S.Seen.join(Context.Legacy);
   if (S.IsLegacy) {
     S.Seen.join(Context.Blocking);
     Context.Legacy.join(S.Seen);
-  } else if (S.IsBlocking) {
-    S.Seen.join(Context.Legacy);
   }
   return S.Seen;
 }
@@ -40,6 +41,8 @@ bool StreamTable::mayBeGated(const Clock &Seen) const {
 Point StreamTable::advance(Stream &S, bool IsGate) {
   enqueue(S);
   HasTicked = true;
+  if (IsGate)
+    workQueued(S);
   Point New = {S.Line, ++Latest};
   if (IsGate) {
     S.Seen.markKnown();

@@ -56,6 +56,8 @@ void StreamTable::contextFinished(ContextId Id, uint64_t Began) {
     Context.FirstUnmarked = ++Latest;
   else if (Context.LastUnmarked <= Began)
     Context.FirstUnmarked = UINT64_MAX;
+  if (Context.LatestWork <= Began)
+    Context.LatestWork = 0;
   finish(Context.All, Began);
   if (Context.LostGatesAt <= Began)
     Context.LostGatesAt = 0;

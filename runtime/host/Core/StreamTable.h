@@ -67,6 +67,14 @@ public:
   /// count as ordered after it.
   void allMayHaveFinished();
 
+  /// \p S has been given work that may run for any length of time.
+  void workQueued(const Stream &S) { Contexts[S.In].LatestWork = ++Latest; }
+  /// Whether a wait for some context could take as long as such work does.
+  bool mayBeWorking() const {
+    return std::any_of(Contexts.begin(), Contexts.end(),
+                       [](const auto &Each) { return Each.second.LatestWork; });
+  }
+
   // Order.
 
   /// Until the first tick(), the calls that add order have nothing to do. It
@@ -127,6 +135,8 @@ private:
     Clock Legacy, Blocking, All;
     /// When gates were last too many to keep track of, or 0.
     uint64_t LostGatesAt = 0;
+    /// The tick of the latest workQueued(), or 0 once it has been waited for.
+    uint64_t LatestWork = 0;
     std::deque<LaunchRecord> InGraphs;
     /// The first and last launches with no marker that may still be running.
     uint64_t FirstUnmarked = UINT64_MAX, LastUnmarked = 0;

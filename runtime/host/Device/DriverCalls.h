@@ -31,7 +31,9 @@ namespace cudasan {
   X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuPointerGetAttribute)      \
   X(cuPointerGetAttributes) X(cuStreamCreate) X(cuStreamGetCtx)                \
   X(cuStreamGetFlags) X(cuStreamQuery) X(cuStreamSynchronize)                  \
-  X(cuStreamWaitEvent) X(cuThreadExchangeStreamCaptureMode)
+  X(cuStreamWaitEvent) X(cuThreadExchangeStreamCaptureMode)                    \
+  X(cuStreamDestroy) X(cuDevicePrimaryCtxGetState)                             \
+  X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain)
 // clang-format on
 
 /// Fails with CUDA_ERROR_NOT_FOUND where the driver or the function is missing.

@@ -15,6 +15,19 @@ inline std::optional<ContextId> idOf(CUcontext Context) {
   return Id;
 }
 
+/// None unless the device's primary context is active.
+inline std::optional<ContextId> idOfPrimary(CUdevice Ordinal) {
+  unsigned Flags = 0;
+  int IsActive = 0;
+  CUcontext Primary = nullptr;
+  if (driver().cuDevicePrimaryCtxGetState(Ordinal, &Flags, &IsActive) ||
+      !IsActive || driver().cuDevicePrimaryCtxRetain(&Primary, Ordinal))
+    return std::nullopt;
+  const std::optional<ContextId> Id = idOf(Primary);
+  driver().cuDevicePrimaryCtxRelease(Ordinal);
+  return Id;
+}
+
 /// Given null, it leaves the thread's context as it is.
 class InContext {
 public:

@@ -9,13 +9,27 @@
 namespace cudasan {
 namespace {
 
-/// For a green context's stream, the primary context.
 CUcontext contextOf(void *Stream) {
   CUcontext Owner = nullptr;
-  void *Green = nullptr;
-  if (driver().GetPrimaryContext(static_cast<CUstream>(Stream), &Owner, &Green))
+  if (isDefaultStream(Stream))
+    driver().cuCtxGetCurrent(&Owner);
+  else
     driver().cuStreamGetCtx(static_cast<CUstream>(Stream), &Owner);
   return Owner;
+}
+
+/// For a green context, its primary one, and otherwise the same. Only a stream
+/// can tell, and a question about one of the program's could end its capture.
+CUcontext primaryOf(CUcontext Context) {
+  const BesideCaptures Scope(Context);
+  CUstream Own = nullptr;
+  if (driver().cuStreamCreate(&Own, CU_STREAM_NON_BLOCKING))
+    return Context;
+  CUcontext Primary = nullptr;
+  void *Green = nullptr;
+  driver().GetPrimaryContext(Own, &Primary, &Green);
+  driver().cuStreamDestroy(Own);
+  return Green && Primary ? Primary : Context;
 }
 
 class DriverPlatform final : public Platform {
@@ -23,24 +37,18 @@ public:
   void load() override { driver(); }
 
   std::optional<StreamOwner> ownerOf(void *Stream) override {
-    if (!isDefaultStream(Stream)) {
-      const std::optional<ContextId> Id = idOf(contextOf(Stream));
-      return Id ? std::optional(StreamOwner{*Id, *Id}) : std::nullopt;
-    }
-    CUcontext Current = nullptr;
-    driver().cuCtxGetCurrent(&Current);
-    const std::optional<ContextId> Scope = idOf(Current);
+    CUcontext Context = contextOf(Stream);
+    const std::optional<ContextId> Scope = idOf(Context);
     if (!Scope)
       return std::nullopt;
     const auto [Known, IsNew] = Primaries.try_emplace(*Scope);
     if (IsNew)
-      Known->second = idOf(ownerOfDefaults()).value_or(*Scope);
+      Known->second = idOf(primaryOf(Context)).value_or(*Scope);
     return StreamOwner{Known->second, *Scope};
   }
 
   std::unique_ptr<Device> openOwnerOf(void *Stream) override {
-    return openDriverDevice(isDefaultStream(Stream) ? ownerOfDefaults()
-                                                    : contextOf(Stream));
+    return openDriverDevice(primaryOf(contextOf(Stream)));
   }
 
   GraphShape describe(void *Graph) override {
@@ -48,15 +56,7 @@ public:
   }
 
 private:
-  /// A question about the legacy stream could invalidate a capture.
-  static CUcontext ownerOfDefaults() {
-    CUcontext Owner = contextOf(perThreadStream());
-    if (!Owner)
-      driver().cuCtxGetCurrent(&Owner);
-    return Owner;
-  }
-
-  /// By the id of each context that has been current.
+  /// By the id of each context that has been seen.
   std::unordered_map<ContextId, ContextId> Primaries;
 };
 

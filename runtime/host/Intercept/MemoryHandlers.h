@@ -124,6 +124,19 @@ inline Status setPoolAttribute(const Call &C, void *Pool, int Which, void *) {
              : C();
 }
 
+/// The start of cudaMemPoolProps. Before CUDA 12.2, the size was reserved and
+/// 0.
+struct PoolProperties {
+  char Kinds[24];
+  size_t MaxSize;
+};
+
+inline Status createPool(const Call &C, void **, const PoolProperties *Asked) {
+  return Asked && Asked->MaxSize
+             ? session().queryPool(nullptr, PoolQuery::Limit, nullptr, C)
+             : C();
+}
+
 template <PoolQuery What, class... Rest>
 Status shrinkPool(const Call &C, void *Pool, Rest...) {
   return session().queryPool(Pool, What, nullptr, C);

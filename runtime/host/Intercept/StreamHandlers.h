@@ -8,6 +8,10 @@
 
 namespace cudasan::handlers {
 
+inline Status endContext(const Call &C, std::optional<ContextId> Id) {
+  return Id ? session().reset(C, *Id, C) : C();
+}
+
 inline Status waitForContext(const Call &C) {
   return session().wait(nullptr, C);
 }

@@ -31,6 +31,8 @@ std::optional<std::string> LockedSession::start() {
 }
 
 void LockedSession::errorSeen() {
+  if (HoldsSessionLock)
+    return;
   const Locked Held(*this);
   if (!IsForkedChild)
     Faults.report(Moment::Running);
@@ -55,7 +57,7 @@ void LockedSession::interrupted(bool IsEnding) {
     Failures.report();
 }
 
-void LockedSession::awaitKernels(Doomed Which) {
+void LockedSession::awaitKernels(std::optional<ContextId> Which) {
   if (IsForkedChild)
     return;
   errorSeen();
@@ -63,8 +65,7 @@ void LockedSession::awaitKernels(Doomed Which) {
   {
     const Locked Held(*this);
     for (auto &[Id, C] : Process.Contexts)
-      if (Which.Ordinal.value_or(C.Gpu->ordinal()) == C.Gpu->ordinal() &&
-          Which.Id.value_or(Id) == Id && C.Gpu->isAlive())
+      if (Which.value_or(Id) == Id && C.Gpu->isAlive())
         Busy.push_back(C.Gpu);
   }
   if (Busy.empty())
@@ -86,11 +87,12 @@ void LockedSession::awaitKernels(Doomed Which) {
 }
 
 void LockedSession::cudaShuttingDown() {
-  if (IsShuttingDown || IsForkedChild)
+  if (IsShuttingDown || IsForkedChild || isInterrupted())
     return;
   awaitKernels();
   const Locked Held(*this);
   Leaks.forgetUnseenFrees();
+  LatestAtShutdown = Streams.latest();
   IsShuttingDown = true;
 }
 
@@ -100,6 +102,15 @@ int LockedSession::exitStatus(int Status) const {
 }
 
 int LockedSession::exiting(int Status) {
+  if (isInterrupted())
+    return exitingAbruptly(Status);
+  // A destructor may have launched more kernels.
+  bool HasLaunchedSince = false;
+  if (const Locked Held(*this); IsShuttingDown)
+    HasLaunchedSince =
+        Streams.latest() != LatestAtShutdown && Process.Streams.mayBeWorking();
+  if (HasLaunchedSince)
+    awaitKernels();
   errorSeen();
   const Locked Held(*this);
   if (!IsForkedChild) {
@@ -155,8 +166,13 @@ void LockedSession::hostErred(const HostCall &Where, Report R) {
       Options.ExitCode);
 }
 
+/// A signal handler may fork while its thread holds the lock.
+static thread_local bool HasLockedForFork = false;
+
 void LockedSession::beforeFork() CUDASAN_LOCKING(no_thread_safety_analysis) {
-  Mutex.lock();
+  HasLockedForFork = !HoldsSessionLock;
+  if (HasLockedForFork)
+    Mutex.lock();
 }
 
 void LockedSession::afterFork(bool IsChild)
@@ -166,7 +182,8 @@ void LockedSession::afterFork(bool IsChild)
     IsForkedChild = !Process.Contexts.empty();
     Process.Output.startAfresh();
   }
-  Mutex.unlock();
+  if (HasLockedForFork)
+    Mutex.unlock();
 }
 
 } // namespace cudasan

@@ -48,6 +48,11 @@ GraphCheck::Kernels LockedSession::kernelsOf(const GraphShape &Shape) {
                                          Process.Objects.allocations());
           break;
         }
+  // The host may poll what a copy or a set writes.
+  for (const GraphShape::Node &Node : Shape.Nodes)
+    if (!Node.Transfers.empty() && !Process.Contexts.empty())
+      All.Signal |= Order.isVisibleToHost(
+          Node.Transfers[0], *Process.Contexts.rbegin()->second.Gpu);
   return All;
 }
 

@@ -83,6 +83,7 @@ bool LockedSession::beginLaunch(const CallSite &Site,
                    Order.willJudge(A, *Stream->Queue, Open.Uses);
           });
     Order.queue(*Stream, Open.Uses, Polling);
+    Process.Streams.workQueued(*Stream->Queue);
   } else if (Record) {
     // A graph outlasts the bounds of its arguments, so it gets the kernel
     // itself.
@@ -234,6 +235,7 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
         Order.report(Found);
       Order.queue(*Stream, Begun.Uses, {});
       Graphs.revive(Executable, *Stream);
+      Process.Streams.workQueued(*Stream->Queue);
     }
     beginInStream(*Stream, nullptr, Open);
     // A graph may have kernels in any context.
@@ -242,9 +244,14 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
 
   const Status Result = launchMakingRoom(Real, /*MayRecurse=*/true);
   endLaunch(Open, Result);
-  if (Result != Success || !Streams.tracksOrder())
+  if (!Streams.tracksOrder())
     return Result;
   const Locked Held(*this);
+  if (Result != Success) {
+    // Its memory has been given life in a stream that nobody will wait for.
+    Process.Streams.allMayHaveFinished();
+    return Result;
+  }
   if (const auto Stream = streamOf(Handle); Stream && !Stream->Capture) {
     const GraphCheck::Frees Ended = Graphs.freesOf(Executable);
     for (const auto &[A, Free] : Ended)

@@ -17,6 +17,9 @@ void LockedSession::stubRegistered(const void *Stub, const char *Name) {
 
 /// The tables are only a cache, and unloading is rare.
 void LockedSession::codeUnloaded() {
+  // A signal handler has called exit.
+  if (HoldsSessionLock)
+    return;
   const Locked Held(*this);
   for (auto &[Id, C] : Process.Contexts)
     C.Code = {};

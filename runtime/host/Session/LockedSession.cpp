@@ -43,9 +43,13 @@ LockedSession::Locked::~Locked() CUDASAN_LOCKING(no_thread_safety_analysis) {
   Owner.Mutex.unlock();
 }
 
+static thread_local const CallSite *Current = nullptr;
+
+bool LockedSession::isInterrupted() { return HoldsSessionLock || Current; }
+
 const CallSite **LockedSession::callUnderWay() {
-  thread_local const CallSite *Current = nullptr;
-  if (IsForkedChild)
+  // With the lock, the caller is a signal handler that has interrupted us.
+  if (IsForkedChild || HoldsSessionLock)
     return nullptr;
   // The loader's lock comes before ours: a library's constructors register its
   // kernels while they hold it.
@@ -99,8 +103,10 @@ std::optional<StreamRef> LockedSession::streamOf(void *Handle) {
   if (!Owner)
     return std::nullopt;
   Context &In = open(Owner->Context, Handle);
-  return StreamRef{In, Process.Streams.find(Handle, *Owner, *In.Gpu), Handle,
-                   In.Gpu->capturedGraph(Handle)};
+  const void *Capture = In.Gpu->capturedGraph(Handle);
+  return StreamRef{
+      In, Capture ? nullptr : Process.Streams.find(Handle, *Owner, *In.Gpu),
+      Handle, Capture};
 }
 
 void LockedSession::dropDeadContexts() {
@@ -122,7 +128,8 @@ void LockedSession::dropDeadContexts() {
   }
 }
 
-Status LockedSession::reset(const CallSite &Site, Doomed Which, RealCall Real) {
+Status LockedSession::reset(const CallSite &Site, ContextId Which,
+                            RealCall Real) {
   if (IsShuttingDown)
     return Real();
   awaitKernels(Which);

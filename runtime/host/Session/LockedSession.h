@@ -64,7 +64,7 @@ public:
   // LockedSession.cpp: the lock and the contexts.
   void codeLinked(const LinkedCode &Code) override;
   const CallSite **callUnderWay() override;
-  Status reset(const CallSite &Site, Doomed Which, RealCall Real) override;
+  Status reset(const CallSite &Site, ContextId Which, RealCall Real) override;
 
   // Memory.cpp
   Status allocate(const CallSite &Site, const AllocationRequest &Asked,
@@ -135,7 +135,7 @@ public:
   /// anything.
   std::optional<std::string> start();
   /// Lets running kernels finish, within the option's time, and reports.
-  void awaitKernels(Doomed Which = {});
+  void awaitKernels(std::optional<ContextId> Which = std::nullopt);
   /// Reports what is known so far, for a process that may be killed. If it
   /// \p IsEnding, the program can no longer ask about its launches.
   void interrupted(bool IsEnding);
@@ -176,7 +176,7 @@ private:
   /// For a program that may launch checked kernels by calls that we miss.
   void flushForUnseenLaunches() CUDASAN_NEEDS_LOCK;
 
-  bool shouldPad(const AllocationRequest &Asked);
+  bool shouldPad(const AllocationRequest &Asked, bool &IsHopeless);
   /// Returns whether that may have helped.
   bool giveMemoryBack(Shortage Level, void *Stream = nullptr);
   AllocationRef beginFree(const CallSite &Site, uint64_t Address,
@@ -200,6 +200,9 @@ private:
                    void *Stream, Status Error, const LaunchCalls &Calls);
   GraphCheck::Kernels kernelsOf(const GraphShape &Shape) CUDASAN_NEEDS_LOCK;
 
+  /// Whether an exit comes from a signal handler that has interrupted a call of
+  /// CUDA, and so perhaps code that holds our lock or the driver's.
+  static bool isInterrupted();
   [[noreturn]] void endProcess(FunctionRef<void(Reporter &)> SayWhy,
                                int Status);
   int exitStatus(int Status) const;
@@ -239,6 +242,10 @@ private:
 
   bool ChecksRaces CUDASAN_GUARDED = false,
                    HasLoadedChecks CUDASAN_GUARDED = false;
+  /// Some pool has a maxSize, which padding must not use up.
+  bool HasLimitedPool CUDASAN_GUARDED = false;
+  /// StreamTable::latest() when CUDA began to shut down.
+  uint64_t LatestAtShutdown CUDASAN_GUARDED = 0;
   /// Launch records refer to these after their library is unloaded.
   std::set<std::string> KernelNames CUDASAN_GUARDED;
   /// Each host stub's kernel name. It serves where a kernel cannot be loaded,

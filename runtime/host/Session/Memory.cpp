@@ -5,7 +5,9 @@
 
 namespace cudasan {
 
-bool LockedSession::shouldPad(const AllocationRequest &Asked) {
+/// Sets \p IsHopeless if the whole device would be too small.
+bool LockedSession::shouldPad(const AllocationRequest &Asked,
+                              bool &IsHopeless) {
   // A pitch is a whole number of granules, so one more row holds the padding.
   constexpr size_t WidestPaddedRow = 1 << 20;
   if (Asked.Width > WidestPaddedRow)
@@ -15,9 +17,14 @@ bool LockedSession::shouldPad(const AllocationRequest &Asked) {
   A.From = Asked.Stream ? Source::Pool : Source::Plain;
   const Locked Held(*this);
   const Context *In = contextOf(Asked.Stream ? Asked.Stream : legacyStream());
+  if (!In)
+    return true;
+  IsHopeless = A.Kind == MemoryKind::Device && A.Size > In->TotalMemory;
   // A graph's memory is tracked only with its padding.
-  return !In || In->Budget.allowsPadding(A) ||
-         (Asked.Stream && In->Gpu->capturedGraph(Asked.Stream));
+  if (Asked.Stream && In->Gpu->capturedGraph(Asked.Stream))
+    return true;
+  return In->Budget.allowsPadding(A,
+                                  /*MayCost=*/!Asked.Stream || !HasLimitedPool);
 }
 
 bool LockedSession::giveMemoryBack(Shortage Level, void *Stream) {
@@ -64,7 +71,8 @@ Status LockedSession::allocate(const CallSite &Site,
   if (!canBePadded(Asked.Size) || (Asked.Pitch && !Asked.Width))
     return Allocate(Asked.Size, A.Begin);
 
-  const bool Pads = shouldPad(Asked);
+  bool IsHopeless = false;
+  const bool Pads = shouldPad(Asked, IsHopeless);
   auto Attempt = [&](bool IsPadded) {
     A.IsPadded = IsPadded;
     return Allocate(!IsPadded     ? Asked.Size
@@ -77,7 +85,7 @@ Status LockedSession::allocate(const CallSite &Site,
   // waiting for the caller.
   for (const Shortage Level : {Shortage::InStream, Shortage::Quarantine,
                                Shortage::Stacks, Shortage::RaceShadow})
-    if (Result == OutOfMemory &&
+    if (Result == OutOfMemory && !IsHopeless &&
         (Asked.Stream || Level != Shortage::InStream) &&
         giveMemoryBack(Level, Asked.Stream)) {
       Result = Attempt(Pads);
@@ -128,6 +136,12 @@ AllocationRef LockedSession::beginFree(const CallSite &Site, uint64_t Address,
   const HostCall *Free = Process.Calls.capture(Site);
   Allocations.freeing(*A);
   if (!Stream && A->From == Source::Plain) {
+    // NCCL frees on one device while its kernels on another wait for that
+    // thread. Only CUDA knows just what such a free has to wait for.
+    if (Site.IsOfLibrary && Frees.usersOf(*A).size() > 1) {
+      Frees.leaveToCuda(*A, Free);
+      return nullptr;
+    }
     Process.Objects.change(*A, State::Freeing, Free);
     return A->share();
   }

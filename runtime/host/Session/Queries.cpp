@@ -8,17 +8,25 @@ namespace cudasan {
 /// Whoever asks may be about to take all that is free, or to check that a free
 /// gave memory back.
 Status LockedSession::queryMemory(size_t *Free, RealCall Real) {
-  uint64_t ToCome = 0;
+  uint64_t ToCome = 0, Reclaimable = 0;
   {
     const Locked Held(*this);
-    if (const Context *In = contextOf())
+    const Context *In = contextOf();
+    if (In)
       ToCome =
           In->Budget.unspent() + (ChecksRaces ? In->Checkers.bytesToCome() : 0);
-    Process.Freed.releaseAll();
+    // A release waits for kernels, and one of those may be waiting for the
+    // caller. An allocation that we see can have the memory when it needs it.
+    if (In && Process.SeesWholeProcess && Process.Streams.mayBeWorking()) {
+      Process.Freed.releaseOrdered();
+      Reclaimable = Process.Freed.deviceBytes(In->Id);
+    } else {
+      Process.Freed.releaseAll();
+    }
   }
   const Status Result = Real();
   if (Result == Success && Free)
-    *Free -= std::min<uint64_t>(*Free, ToCome);
+    *Free = std::max(*Free + Reclaimable, ToCome) - ToCome;
   return Result;
 }
 
@@ -32,7 +40,9 @@ Status LockedSession::queryPool(const void *Pool, PoolQuery What,
   const Locked Held(*this);
   if (Result != Success || What == PoolQuery::Other)
     return Result;
-  if (What == PoolQuery::PeakReset)
+  if (What == PoolQuery::Limit)
+    HasLimitedPool = true;
+  else if (What == PoolQuery::PeakReset)
     Allocations.poolPeakReset(Pool);
   else if (What == PoolQuery::Destroy)
     Allocations.poolDestroyed(Pool);

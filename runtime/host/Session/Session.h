@@ -75,12 +75,13 @@ enum class GraphEvent : uint8_t {
   ExecutableDestroyed,
 };
 
-enum class PoolQuery : uint8_t { Used, PeakUsed, PeakReset, Destroy, Other };
-
-/// The contexts that a call is about to end: all of a device's, or one.
-struct Doomed {
-  std::optional<int> Ordinal = std::nullopt;
-  std::optional<ContextId> Id = std::nullopt;
+enum class PoolQuery : uint8_t {
+  Used,
+  PeakUsed,
+  PeakReset,
+  Limit,
+  Destroy,
+  Other
 };
 
 /// Every executable and library that was linked with the sanitizer has a copy
@@ -117,7 +118,8 @@ public:
 
   /// \p Real leaves the free memory in \p Free.
   virtual Status queryMemory(size_t *Free, RealCall Real) = 0;
-  /// \p Real measures, trims or destroys the pool, and may fill in \p Bytes.
+  /// \p Real measures, limits, trims or destroys the pool, and may fill in \p
+  /// Bytes.
   virtual Status queryPool(const void *Pool, PoolQuery What, uint64_t *Bytes,
                            RealCall Real) = 0;
   /// Of the allocation, or the graph's node, that has these bytes.
@@ -176,7 +178,9 @@ public:
   /// CUDA has found no GPU.
   virtual void gpuIsMissing() = 0;
   virtual void blockStuck(const StuckBlock &Block) = 0;
-  virtual Status reset(const CallSite &Site, Doomed Which, RealCall Real) = 0;
+  /// \p Real resets or destroys the context \p Which.
+  virtual Status reset(const CallSite &Site, ContextId Which,
+                       RealCall Real) = 0;
   /// Ends the process, which has asked the CPU device for \p Feature.
   [[noreturn]] virtual void unsupported(const HostCall &Where,
                                         const std::string &Feature) = 0;

@@ -57,7 +57,8 @@ Status LockedSession::wait(void *Stream, RealCall Real) {
         Process.Streams.allMayHaveFinished();
       else if (Owner)
         contextFinished(open(Owner->Context, legacyStream()).Id, Began);
-    } else if (const std::optional<StreamRef> In = streamOf(Stream)) {
+    } else if (const std::optional<StreamRef> In = streamOf(Stream);
+               In && !In->Capture) {
       Process.Streams.streamFinished(*In->Queue, Began);
     }
     Process.Freed.collect();

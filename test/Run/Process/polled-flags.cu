@@ -9,6 +9,8 @@
 // RUN: %run --exit=1 %t atomic 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t plain 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t copied 2>&1 | FileCheck %s
+// RUN: %run --exit=1 %t in-graph 2>&1 | FileCheck %s
+// RUN: %run --exit=1 %t set 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t own 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t device 2>&1 | FileCheck %s
 // RUN: %run --exit=1 %t device-atomic 2>&1 | FileCheck %s
@@ -93,6 +95,35 @@ static void copiedCase(bool Bug) {
   pollOnHost(H.HostFlag);
 }
 
+static void graphCase(bool Bug) {
+  const Handover H;
+  cudaGraphExec_t Raising = capture(H.Using, [&] {
+    raisePlain<<<1, 1, 0, H.Using>>>(H.DeviceFlag);
+    EXPECT_OK(cudaMemcpyAsync(H.HostFlag, H.DeviceFlag, sizeof(int),
+                              cudaMemcpyDeviceToHost, H.Using));
+  });
+  H.use();
+  EXPECT_OK(cudaGraphLaunch(Raising, H.Using));
+  if (Bug)
+    H.use();
+  pollOnHost(H.HostFlag);
+}
+
+// The host polls a flag on the device, with copies in a third stream.
+static void setCase(bool Bug) {
+  const Handover H;
+  cudaStream_t Polling = newStream();
+  H.use();
+  EXPECT_OK(cudaMemsetAsync(H.DeviceFlag, 1, 1, H.Using));
+  if (Bug)
+    H.use();
+  for (int I = 0; I < MostPolls && !*H.HostFlag; ++I) {
+    EXPECT_OK(cudaMemcpyAsync(H.HostFlag, H.DeviceFlag, sizeof(int),
+                              cudaMemcpyDeviceToHost, Polling));
+    EXPECT_OK(cudaStreamSynchronize(Polling));
+  }
+}
+
 static void ownCase(bool Bug) {
   const Handover H;
   fillAndRaise<<<1, 1, 0, H.Using>>>(H.Block, H.HostFlag);
@@ -121,6 +152,8 @@ int main(int Argc, char **Argv) {
                    {"atomic", hostCase<raiseAtomic>},
                    {"plain", hostCase<raisePlain>},
                    {"copied", copiedCase},
+                   {"in-graph", graphCase},
+                   {"set", setCase},
                    {"own", ownCase},
                    {"device", deviceCase<pollVolatile>},
                    {"device-atomic", deviceCase<pollAtomic>},

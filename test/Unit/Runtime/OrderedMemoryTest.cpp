@@ -136,9 +136,17 @@ TEST_F(Ordered, ASetOfHostMemoryMayHaveWaitedForItsStream) {
   EXPECT_EQ(takeOutput(), "");
 
   allocateIn(&Stream, Base + 512, 16);
-  setIn(&Stream, Base + 2 * MB);
+  setIn(&Stream, linearSpan(Base + 2 * MB, 16));
   setIn(&Other, Base + 512);
   EXPECT_THAT(takeOutput(), HasSubstr("after the allocation"));
+}
+
+TEST_F(Ordered, ASetOfAFewBytesMayRaiseAFlagThatTheHostPolls) {
+  allocate(Base + MB, 16);
+  allocateIn(&Stream, Base, 16);
+  setIn(&Stream, linearSpan(Base + MB, 8));
+  setIn(&Other, Base);
+  EXPECT_EQ(takeOutput(), "");
 }
 
 TEST_F(Ordered, ADefaultStreamsCopyBetweenDevicesTakesTurnsWithBoth) {

@@ -33,10 +33,14 @@ const Allocation *FreeCheck::judge(const CallSite &Site, uint64_t Address,
     return nullptr;
   if (A->From != Source::Adopted)
     return A->isProgramsToFree() ? A : nullptr;
-  Process.Freed.remember(*A);
-  Process.Objects.change(*A, State::Gone, Process.Calls.capture(Site));
-  Process.Objects.flush();
+  leaveToCuda(*A, Process.Calls.capture(Site));
   return nullptr;
+}
+
+void FreeCheck::leaveToCuda(const Allocation &A, const HostCall *Free) {
+  Process.Freed.remember(A);
+  Process.Objects.change(A, State::Gone, Free);
+  Process.Objects.flush();
 }
 
 void FreeCheck::rejected(const CallSite &Site, uint64_t Address) {

@@ -24,6 +24,8 @@ public:
   /// \p Outcome is final.
   const Allocation *judge(const CallSite &Site, uint64_t Address,
                           FreeFamily Family, FreeOutcome &Outcome);
+  /// Only remembers \p A, whose free is to be forwarded.
+  void leaveToCuda(const Allocation &A, const HostCall *Free);
   /// CUDA rejected a free that was forwarded.
   void rejected(const CallSite &Site, uint64_t Address);
 

@@ -93,8 +93,8 @@ void GraphCheck::changed(const void *Handle) {
   if (const auto Found = Executables.find(Handle); Found != Executables.end()) {
     Found->second.References.clear();
     Found->second.Misuses.clear();
-    // A kernel may have been given a flag.
-    Found->second.Signals = true;
+    // A node may now set a flag, or spin on one.
+    Found->second.HasGate = true;
   }
 }
 

@@ -72,7 +72,9 @@ bool OrderCheck::mayAccuse() {
 }
 
 bool OrderCheck::isVisibleToHost(uint64_t Address, Device &Gpu) const {
-  if (const Allocation *A = Process.Objects.lookup(Address).Allocated)
+  // A pool may be one of pinned or managed memory.
+  if (const Allocation *A = Process.Objects.lookup(Address).Allocated;
+      A && !A->Pool)
     return A->Kind != MemoryKind::Device;
   const std::optional<DriverRange> Range = Gpu.identify(Address);
   if (Range)
@@ -212,6 +214,9 @@ void OrderCheck::copied(const CallSite &Site, const StreamRef &Stream,
   if (JoinsDevices)
     Process.Streams.allMayHaveFinished();
   Flags Of;
+  // The host may poll a flag on the device with copies in another stream.
+  Of.TellsOfStart =
+      Done.IsSet && Done.To.Size <= sizeof(uint64_t) && Uses.empty();
   Of.TellsOfEnd = MayHaveWaited || !HasDeviceSide || JoinsDevices || MayBeFlag;
   queue(Stream, Uses, Of);
 }

@@ -23,6 +23,8 @@ public:
   Flags flagsOf(const Kernel &K, const LaunchArguments &Arguments, Device &Gpu,
                 bool IsInGraph = false) const;
 
+  bool isVisibleToHost(uint64_t Address, Device &Gpu) const;
+
   /// Queues an operation with \p Uses. The stream is made to follow the frees
   /// that it has to, so that the device sees their memory dead.
   void queue(const StreamRef &Stream, const std::vector<Use> &Uses, Flags Of);
@@ -52,7 +54,6 @@ private:
   /// counted for print_stats.
   bool mayAccuse();
   void checkUses(const StreamRef &Stream, const std::vector<Use> &Uses);
-  bool isVisibleToHost(uint64_t Address, Device &Gpu) const;
 
   ProcessState &Process;
   bool IsOrderHidden = false;

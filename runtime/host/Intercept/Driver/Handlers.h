@@ -21,12 +21,11 @@ Status getProcAddress(const Call &C, const char *Name, void **Function, int,
 // Contexts and code.
 
 inline Status resetDevice(const Call &C, CUdevice Ordinal) {
-  return session().reset(C, {Ordinal}, C);
+  return endContext(C, idOfPrimary(Ordinal));
 }
 
 inline Status destroyContext(const Call &C, CUcontext Context) {
-  const std::optional<ContextId> Id = idOf(Context);
-  return Id ? session().reset(C, {std::nullopt, Id}, C) : C();
+  return endContext(C, idOf(Context));
 }
 
 /// Given null, it waits for the current context.

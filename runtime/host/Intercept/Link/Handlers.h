@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_INTERCEPT_LINK_HANDLERS_H
 
 #include "RuntimeApi.h"
+#include "host/Device/DriverContext.h"
 #include "host/Intercept/DriverWrappers.h"
 #include "host/Intercept/LaunchHandlers.h"
 #include "host/Intercept/StreamHandlers.h"
@@ -25,7 +26,7 @@ inline Status resetDevice(const Call &C) {
   if (realcudaGetDevice(&Ordinal) != cudaSuccess)
     return C();
   lastErrorLost();
-  return session().reset(C, {Ordinal}, C);
+  return endContext(C, idOfPrimary(Ordinal));
 }
 
 template <class... Rest>

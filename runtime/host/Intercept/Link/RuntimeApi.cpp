@@ -3,7 +3,7 @@
 
 #include "RuntimeApi.h"
 
-#include "host/Device/DriverCalls.h"
+#include "host/Device/DriverContext.h"
 #include "host/Support/ProcessWide.h"
 
 CUDASAN_REAL(cudaGetLastError);
@@ -54,7 +54,7 @@ void end(Status Before, bool HasFailed, Status Result) {
 /// A thread has no context before its first call that needs one.
 void bindContext() {
   if (CUcontext Current = nullptr;
-      !driver().cuCtxGetCurrent(&Current) && Current)
+      !driver().cuCtxGetCurrent(&Current) && idOf(Current))
     return;
   const Status Before = realcudaPeekAtLastError();
   if (cudaStreamCaptureStatus State;

@@ -64,6 +64,7 @@ CUDASAN_CALL(cudaMallocMipmappedArray, takeRoom<void *, void *, cudaExtent, unsi
 
 CUDASAN_CALL(cudaMemGetInfo, queryMemory)
 CUDASAN_STREAM_CALL(cudaStreamAttachMemAsync, attachToStream)
+CUDASAN_CALL(cudaMemPoolCreate, createPool)
 CUDASAN_CALL(cudaMemPoolGetAttribute, getPoolAttribute)
 CUDASAN_CALL(cudaMemPoolSetAttribute, setPoolAttribute)
 CUDASAN_CALL(cudaMemPoolTrimTo, shrinkPool<PoolQuery::Other, size_t>)
