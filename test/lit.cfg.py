@@ -34,7 +34,11 @@ if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
 # A bundle holds only the tests that could be built.
 if phase is Phase.RUN or shutil.which("gfortran"):
     config.available_features.add("gfortran")
-for feature, program in (("mpi", "mpirun"), ("dpkg", "dpkg-shlibdeps")):
+for feature, program in (
+    ("mpi", "mpirun"),
+    ("dpkg", "dpkg-shlibdeps"),
+    ("lld", "ld.lld"),
+):
     if shutil.which(program):
         config.available_features.add(feature)
 config.available_features |= set(filter(shutil.which, ("ccache", "meson")))

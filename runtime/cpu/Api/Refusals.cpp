@@ -53,7 +53,7 @@ const char *featureOf(std::string_view Name) {
                          void *ReturnAddress) {
   const std::string Name(Symbol.substr(0, Symbol.find('_')));
   cudasan::session().unsupported(
-      cudasan::HostCall::capture({Name.c_str(), ReturnAddress}),
+      cudasan::HostCall::capture({Name, ReturnAddress}),
       std::string(Feature ? Feature : featureOf(Name)) + " (" + Name + ")");
   std::abort();
 }

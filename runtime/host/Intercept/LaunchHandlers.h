@@ -176,7 +176,8 @@ template <class Nodes> struct Building {
     if (Is == Conditional)
       return C.then([&, &Made = P->conditional] {
         session().conditionalAdded(
-            *Node, {Made.phGraph_out, Made.phGraph_out + Made.size},
+            *Node,
+            std::vector<void *>(Made.phGraph_out, Made.phGraph_out + Made.size),
             static_cast<int>(Made.type) == While);
       });
 #endif

@@ -110,7 +110,7 @@ static int countInto(int *Out, int Index = 0) {
 }
 
 static void created(bool Bug) {
-  const CUcontext Primary = current();
+  CUcontext Primary = current();
   int *OfPrimary = sequence(1);
   HOLDS(countInto(OfPrimary) == 6);
 
@@ -121,7 +121,7 @@ static void created(bool Bug) {
   EXPECT_DONE(cuCtxCreate(&Created, 0, 0));
 #endif
   HOLDS(current() == Created && idOf(Created) != idOf(Primary));
-  const cudaStream_t Stream = newStream();
+  cudaStream_t Stream = newStream();
   int *OfCreated = sequence(1);
   HOLDS(countInto(OfCreated) == 6 && countInto(OfCreated) == 7);
 
@@ -148,7 +148,7 @@ static void created(bool Bug) {
 }
 
 static void forked() {
-  const CUcontext Context = current();
+  CUcontext Context = current();
   const pid_t Child = fork();
   if (CUdeviceptr Block; !Child)
     _exit(cuMemAlloc(&Block, 4) == CUDA_ERROR_NOT_INITIALIZED ? 0 : 1);

@@ -14,7 +14,7 @@ int main() {
   CUcontext Context;
   EXPECT_DONE(cuStreamGetCtx(nullptr, &Context));
 
-  const cudaStream_t Idle = newStream(cudaStreamNonBlocking);
+  cudaStream_t Idle = newStream(cudaStreamNonBlocking);
   const CUdeviceptr Block = addressOf(sequence(1));
   stop<<<1, 1>>>();
   while (cuStreamQuery(Idle) == CUDA_SUCCESS)

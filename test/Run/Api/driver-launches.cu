@@ -20,7 +20,7 @@ static int numberAfterStream() {
 }
 
 static void launches() {
-  const CUfunction Append = functionOf(append);
+  CUfunction Append = functionOf(append);
   int Digit = 1;
   void *Arguments[] = {&Number, &Digit};
   EXPECT_DONE(
@@ -58,7 +58,7 @@ __global__ __launch_bounds__(128) void lookUp(char Index, int *Out) {
 }
 
 static void functions() {
-  const CUfunction LookUp = functionOf(lookUp);
+  CUfunction LookUp = functionOf(lookUp);
   CUmodule Module;
   CUfunction Found;
   EXPECT_DONE(cuFuncGetModule(&Module, LookUp));
@@ -105,7 +105,7 @@ static void events() {
   CUevent Start, End;
   EXPECT_DONE(cuEventCreate(&Start, CU_EVENT_DEFAULT));
   EXPECT_DONE(cuEventCreate(&End, CU_EVENT_DEFAULT));
-  const cudaStream_t Side = newStream(cudaStreamNonBlocking);
+  cudaStream_t Side = newStream(cudaStreamNonBlocking);
   EXPECT_DONE(cuEventRecord(Start, Side));
   Held.close(Side);
   EXPECT_DONE(cuEventRecord(End, Side));
@@ -160,7 +160,7 @@ static void graphs() {
   EXPECT_DONE(cuGraphMemcpyNodeGetParams(
       nodeOfType(Graph, CU_GRAPH_NODE_TYPE_MEMCPY), &Copy));
   HOLDS(Copy.srcDevice == addressOf(Scratch) && Copy.WidthInBytes == 4);
-  const CUgraphNode Node = nodeOfType(Graph, CU_GRAPH_NODE_TYPE_KERNEL);
+  CUgraphNode Node = nodeOfType(Graph, CU_GRAPH_NODE_TYPE_KERNEL);
   CUDA_KERNEL_NODE_PARAMS Launch;
   EXPECT_DONE(cuGraphKernelNodeGetParams(Node, &Launch));
   HOLDS(*static_cast<int *>(Launch.kernelParams[1]) == 2);

@@ -81,6 +81,7 @@ static void copiesAndSets() {
 
   // Writes the second word of rows 2 and 3, the second of two slices.
   const unsigned Column[] = {8, 9};
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
   CUDA_MEMCPY3D In = {};
   In.srcMemoryType = CU_MEMORYTYPE_HOST;
   In.srcHost = Column;
@@ -92,6 +93,7 @@ static void copiesAndSets() {
   In.Depth = In.dstZ = 1;
   EXPECT_DONE(cuMemcpy3D(&In));
 
+  // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization)
   CUDA_MEMCPY2D Out = {};
   Out.srcMemoryType = CU_MEMORYTYPE_UNIFIED;
   Out.srcDevice = Rows;

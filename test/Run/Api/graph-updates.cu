@@ -57,7 +57,7 @@ static void interleavedStreams() {
       append<<<1, 1, 0, Main>>>(Number, 3);
     });
   };
-  const cudaGraphExec_t Executable = instantiate(Diamond(2, false));
+  cudaGraphExec_t Executable = instantiate(Diamond(2, false));
   cudaGraphExecUpdateResultInfo Info;
   EXPECT_OK(cudaGraphExecUpdate(Executable, Diamond(7, true), &Info));
   HOLDS(replay(Executable, Number) == 173 && result(Other) == 7);
@@ -76,7 +76,7 @@ static void children() {
   EXPECT_OK(cudaGraphCreate(&Parent, 0));
   EXPECT_OK(
       cudaGraphAddChildGraphNode(&Node, Parent, nullptr, 0, Appending({1})));
-  const cudaGraphExec_t Executable = instantiate(Parent);
+  cudaGraphExec_t Executable = instantiate(Parent);
   EXPECT_OK(
       cudaGraphExecChildGraphNodeSetParams(Executable, Node, Appending({2})));
   HOLDS(cudaGraphExecChildGraphNodeSetParams(Executable, Node,
@@ -90,7 +90,7 @@ static void nodeAttributes() {
   auto Single = [&] {
     return onlyNodeOf(capture([&] { append<<<1, 1, 0, Main>>>(Number, 1); }));
   };
-  const cudaGraphNode_t Node = Single(), Other = Single();
+  cudaGraphNode_t Node = Single(), Other = Single();
   cudaKernelNodeAttrValue Value;
   EXPECT_OK(cudaGraphKernelNodeGetAttribute(
       Node, cudaKernelNodeAttributeCooperative, &Value));
@@ -128,8 +128,8 @@ static uint64_t graphBytes(cudaGraphMemAttributeType Which) {
 static void memoryInUse() {
   int *Number = pinnedZero();
   HOLDS(graphBytes(cudaGraphMemAttrUsedMemHigh) == 0);
-  const cudaGraph_t Graph = withScratch(Number);
-  const cudaGraphExec_t Executable = instantiate(Graph);
+  cudaGraph_t Graph = withScratch(Number);
+  cudaGraphExec_t Executable = instantiate(Graph);
   HOLDS(replay(Executable, Number) == 5);
   HOLDS(graphBytes(cudaGraphMemAttrReservedMemCurrent) >= ScratchBytes);
   EXPECT_OK(cudaGraphExecDestroy(Executable));
@@ -152,7 +152,7 @@ static void movedChild() {
   cudaGraphNodeParams Moving = {cudaGraphNodeTypeGraph};
   Moving.graph = {Child, cudaGraphChildGraphOwnershipMove};
   EXPECT_OK(cudaGraphAddNode(&Node, Parent, nullptr, nullptr, 0, &Moving));
-  const cudaGraphExec_t Executable = instantiate(Parent);
+  cudaGraphExec_t Executable = instantiate(Parent);
   HOLDS(replay(Executable, Number) == 5 && replay(Executable, Number) == 5);
 
   cudaGraphExec_t ByItself;

@@ -1,17 +1,18 @@
 // Registered memory and that of unchecked code have bounds, though no padding.
 //
 // RUN: %clangxx_sanitized -O2 %s -o %t
-// RUN: env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t
+// RUN: %if cpu %{ env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t %}
 // RUN: %run --exit=1 %t registered 2>&1 | FileCheck %s --check-prefix=REGISTERED
 // RUN: %run --exit=1 %t adopted 2>&1 | FileCheck %s --check-prefix=ADOPTED
 // RUN: %run --exit=1 %t neighbours 2>&1 | FileCheck %s --check-prefix=NEIGHBOURS
-// RUN: %run --exit=1 %t regrown 2>&1 | FileCheck %s --check-prefix=REGROWN
-// RUN: %run --exit=1 %t unregistered 2>&1 | FileCheck %s --check-prefix=UNREGISTERED
-// RUN: %run --exit=1 %t freed 2>&1 | FileCheck %s --check-prefix=FREED
+// RUN: %if cpu %{ %run --exit=1 %t regrown 2>&1 | FileCheck %s --check-prefix=REGROWN %}
+// RUN: %if cpu %{ %run --exit=1 %t unregistered 2>&1 | FileCheck %s --check-prefix=UNREGISTERED %}
+// RUN: %if cpu %{ %run --exit=1 %t freed 2>&1 | FileCheck %s --check-prefix=FREED %}
 
 #include "../Inputs/Cases.h"
 
-// Calls that the runtime does not see, as it does not see a library's.
+// On the CPU device the runtime does not see these calls, as it does not see a
+// library's in the partial view. On a GPU it sees them in the driver.
 extern "C" cudaError_t __real_cudaMalloc(int **, size_t);
 extern "C" cudaError_t __real_cudaFree(int *);
 extern "C" cudaError_t __real_cudaHostRegister(void *, size_t, unsigned);

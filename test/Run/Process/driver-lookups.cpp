@@ -2,6 +2,7 @@
 // from a checked executable, and from a plain one under the preloaded runtime.
 // The driver is a mock, so this tests the build for the GPU on any machine.
 //
+// REQUIRES: lld
 // DEFINE: %{plain} = %real_clangxx -O1 -I%cuda_root/include
 // DEFINE: %{link} = -L%t '-Wl,-rpath,$ORIGIN'
 // RUN: rm -rf %t && mkdir %t && cp %prefix/lib/cudasan/libcudasan-preload.so %t

@@ -1,6 +1,7 @@
 // An executable for the GPU exports its own dlsym, which no other lookup may
 // notice. No CUDA call is made, so this runs on any machine.
 //
+// REQUIRES: lld
 // DEFINE: %{library} = %real_clangxx -fPIC -shared %s
 // DEFINE: %{link} = -L%t -Wl,--no-as-needed -lfirst -lsecond '-Wl,-rpath,$ORIGIN'
 // RUN: rm -rf %t && mkdir %t && cp %prefix/lib/cudasan/libcudasan-preload.so %t

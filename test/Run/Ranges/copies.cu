@@ -110,7 +110,7 @@ extern "C" cudaError_t __real_cudaMalloc(void **, size_t);
 
 static void libraryCase(bool Bug) {
   // LIBRARY: api-range WRITE of size 101 in global memory
-  // LIBRARY: 0 bytes after the 100-byte object
+  // LIBRARY: 0 bytes after the 100-byte {{object|allocation}}
   void *Device;
   EXPECT_OK(__real_cudaMalloc(&Device, 100));
   REFUSED_IF(Bug, cudaMemset(Device, 0, 100 + Bug));

@@ -86,9 +86,9 @@ template <size_t Size, size_t Room> static void fillCase(bool Bug) {
   for (char *&Block : Blocks)
     Block = unwritten<char>(Size);
 
-  // By now the budget is spent, so the last block has no padding.
-  setLast<<<1, 1>>>(Blocks.front(), Size);
-  setLast<<<1, 1>>>(Blocks.back(), Size + Bug);
+  // The first block has padding. The budget ran out before the last.
+  setLast<<<1, 1>>>(Blocks.front(), Size + Bug);
+  setLast<<<1, 1>>>(Blocks.back(), Size);
   EXPECT(result(Blocks.back() + Size - 1) == 7);
   for (char *Block : Blocks)
     EXPECT_OK(cudaFree(Block));
