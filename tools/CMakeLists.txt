@@ -29,6 +29,11 @@ add_custom_command(TARGET cudasan-stand-in POST_BUILD
   VERBATIM)
 add_dependencies(cudasan-driver cudasan-stand-in)
 
+add_executable(cudasan-ptxas driver/Assemble.cpp)
+target_include_directories(cudasan-ptxas PRIVATE ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(cudasan-ptxas PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR})
+add_dependencies(cudasan-driver cudasan-ptxas)
+
 foreach(Header cache-key.h mixed-command.h nvcc-atomics.h nvcc-compatibility.h nvcc-dialect.h
     nvcc-intrinsics.h nvcc-prelude.h)
   configure_file(driver/${Header} ${CUDASAN_RESOURCE_DIR}/${Header} COPYONLY)

@@ -174,24 +174,38 @@ private:
   size_t Described = 0;
 };
 
-/// Nothing for an instruction that only computes.
-std::optional<PlainPTX> classify(const Statement &S) {
-  if (is_contained({"mov", "cvt", "cvta", "setp", "selp", "add", "sub", "mul",
-                    "mad", "and", "or", "xor", "not", "shl", "shr"},
-                   S.Name) &&
-      !S.has("cc"))
-    return std::nullopt;
+bool jumps(const Statement &S) {
+  return S.Is == Statement::Kind::Instruction &&
+         is_contained({"bra", "brx", "brkpt", "call", "exit", "ret", "trap"},
+                      S.Name);
+}
+
+/// In a statement that is not volatile, any instruction that names no memory
+/// and no other lane does, such as the arithmetic of cuda_fp16.h.
+bool onlyComputes(const Statement &S, bool IsVolatile) {
+  // The carry flag lasts from one statement to the next.
+  if (S.has("cc"))
+    return false;
+  if (IsVolatile)
+    return is_contained({"mov", "cvt", "cvta", "setp", "selp", "add", "sub",
+                         "mul", "mad", "and", "or", "xor", "not", "shl", "shr"},
+                        S.Name);
+  return !S.has("sync") && !S.has("aligned") && !jumps(S) &&
+         !is_contained({"activemask", "addc", "bar", "barrier", "fence", "madc",
+                        "membar", "shfl", "subc", "vote"},
+                       S.Name) &&
+         none_of(S.Operands, [](const ptx::Operand &Op) {
+           return Op.Is == ptx::Operand::Kind::Address;
+         });
+}
+
+bool isPlainAccess(const Statement &S) {
   for (const StringRef Ordered :
        {"volatile", "relaxed", "acquire", "release", "mmio", "bulk"})
     if (S.has(Ordered))
-      return PlainPTX::No;
-  if (S.Name == "ld" || S.Name == "ldu")
-    return PlainPTX::Loads;
-  if (S.Name == "cp" ? !S.has("global") : S.Name != "st" || S.has("async"))
-    return PlainPTX::No;
-  return is_contained(ptx::spacesOf(S), NVPTXAS::ADDRESS_SPACE_SHARED)
-             ? PlainPTX::StoresToShared
-             : PlainPTX::Stores;
+      return false;
+  return S.Name == "ld" || S.Name == "ldu" ||
+         (S.Name == "cp" ? S.has("global") : S.Name == "st" && !S.has("async"));
 }
 
 } // namespace
@@ -225,16 +239,15 @@ bool PTXAccessFinder::describe(CallBase &Call,
   return Understood;
 }
 
-PlainPTX classifyPlainPTX(const Instruction &I) {
+bool isPlainPTX(const Instruction &I) {
   auto *Call = dyn_cast<CallInst>(&I);
   auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-  if (!Asm || !Asm->getAsmString().contains('['))
-    return PlainPTX::No;
+  if (!Asm || (Asm->hasSideEffects() && !Asm->getAsmString().contains('[')))
+    return false;
   const auto Body = expectedToOptional(ptx::parse(Asm->getAsmString()));
   if (!Body)
-    return PlainPTX::No;
+    return false;
 
-  PlainPTX Strongest = PlainPTX::No;
   int Depth = 0;
   for (const Statement &S : *Body) {
     Depth += S.Is == Statement::Kind::OpenScope;
@@ -243,13 +256,19 @@ PlainPTX classifyPlainPTX(const Instruction &I) {
     const bool Declares = S.Is == Statement::Kind::Label ||
                           S.Is == Statement::Kind::Directive ||
                           (S.Is == Statement::Kind::Register && !Depth);
-    const std::optional<PlainPTX> Own =
-        S.Is == Statement::Kind::Instruction ? classify(S) : std::nullopt;
-    if (Depth < 0 || Declares || Own == PlainPTX::No)
-      return PlainPTX::No;
-    Strongest = std::max(Strongest, Own.value_or(Strongest));
+    if (Depth < 0 || Declares ||
+        (S.Is == Statement::Kind::Instruction &&
+         !onlyComputes(S, Asm->hasSideEffects()) && !isPlainAccess(S)))
+      return false;
   }
-  return Depth ? PlainPTX::No : Strongest;
+  return !Depth;
+}
+
+bool runsStraightThrough(const InlineAsm &Asm) {
+  const auto Body = expectedToOptional(ptx::parse(Asm.getAsmString()));
+  return Body && none_of(*Body, [](const Statement &S) {
+           return S.Is == Statement::Kind::Label || jumps(S);
+         });
 }
 
 } // namespace cudasan

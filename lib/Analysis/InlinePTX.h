@@ -8,6 +8,7 @@
 
 namespace llvm {
 class CallBase;
+class InlineAsm;
 } // namespace llvm
 
 namespace cudasan {
@@ -24,11 +25,13 @@ private:
   unsigned OpenScopes = 0;
 };
 
-enum class PlainPTX : uint8_t { No, Loads, StoresToShared, Stores };
+/// Whether \p I is inline PTX that is no more than arithmetic, and ordinary
+/// loads and stores. Those may be copied and need no other thread, though Clang
+/// marks all inline PTX as convergent.
+bool isPlainPTX(const llvm::Instruction &I);
 
-/// Whether \p I is inline PTX that is no more than ordinary loads and stores,
-/// which may be copied and need no other thread. Clang marks all as convergent.
-PlainPTX classifyPlainPTX(const llvm::Instruction &I);
+/// Whether each thread that starts \p Asm comes to its end, with no jump.
+bool runsStraightThrough(const llvm::InlineAsm &Asm);
 
 } // namespace cudasan
 

@@ -61,7 +61,7 @@ bool mayWait(Function &Kernel) {
   return any_of(instructions(Kernel), [](Instruction &I) {
     auto *Call = dyn_cast<CallInst>(&I);
     return Call && !isa<IntrinsicInst>(Call) && !Call->doesNotAccessMemory() &&
-           Call->getCalledOperand()->getName() != "__cudasan_report";
+           Call->getCalledOperand()->getName() != "__cudasan_report_group";
   });
 }
 

@@ -4,6 +4,7 @@
 #include "CompileArgs.h"
 
 #include "Architectures.h"
+#include "cudasan/ABI/Assembler.h"
 
 #include "clang/Options/Options.h"
 #include "llvm/ADT/STLExtras.h"
@@ -25,6 +26,13 @@ bool hasLineTables(const CommandLine &Command, Side S) {
 void addEach(Words &Options, const char *Option, const Words &Values) {
   for (const std::string &Value : Values)
     Options.push_back(Option + Value);
+}
+
+std::string realPtxas(const CommandLine &Command, const Toolkit &Cuda) {
+  return CommandLine(Command.wordsFor(Side::Device))
+      .args()
+      .getLastArgValue(OPT_ptxas_path_EQ, Cuda.Root + "/bin/ptxas")
+      .str();
 }
 
 void addGPUArgs(const CommandLine &Command, const Toolkit &Cuda, Words &Args) {
@@ -81,15 +89,13 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
   if (Command.usesRelocatableDeviceCode())
     Options.emplace_back("-cudasan-rdc");
 
-  const std::string Ptxas = Cuda.Root + "/bin/ptxas";
   if (Sanitize.Device == DeviceKind::CPU) {
-    append_values(Options, "-cudasan-cpu", "-cudasan-ptxas=" + Ptxas);
+    append_values(Options, "-cudasan-cpu",
+                  "-cudasan-ptxas=" + Cuda.Root + "/bin/ptxas");
     return Options;
   }
   const CommandLine Device(Command.wordsFor(Side::Device));
-  Options.push_back(
-      "-cudasan-ptxas=" +
-      Device.args().getLastArgValue(OPT_ptxas_path_EQ, Ptxas).str());
+  Options.push_back("-cudasan-ptxas=" + realPtxas(Command, Cuda));
   addEach(Options, "-cudasan-ptxas-arg=",
           Device.args().getAllArgValues(OPT_Xcuda_ptxas));
   return Options;
@@ -145,6 +151,10 @@ Words cudaCompileArgs(const CommandLine &Command, const SanitizerArgs &Sanitize,
     addCPUArgs(Command, Self, Args);
   else
     addGPUArgs(Command, Cuda, Args);
+  if (Sanitize.Device == DeviceKind::GPU && !Sanitize.Checkers.empty() &&
+      !Command.usesRelocatableDeviceCode())
+    append_values(Args, "--ptxas-path=" + Self.assembler(), "-Xcuda-ptxas",
+                  abi::RealAssemblerOption + realPtxas(Command, Cuda));
   // Unoptimised code would not say where its locals' scopes end.
   if (!Sanitize.Checkers.empty() &&
       !Command.args().hasArg(OPT_fno_sanitize_address_use_after_scope))

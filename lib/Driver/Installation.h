@@ -56,6 +56,10 @@ struct Installation {
   std::string interposerOptions() const {
     return Prefix + "/lib/cudasan/interpose.rsp";
   }
+  /// Runs ptxas for Clang: see ABI/Assembler.h.
+  std::string assembler() const {
+    return Prefix + "/lib/cudasan/cudasan-ptxas";
+  }
   /// Holds the CPU device's stand-ins for ptxas and fatbinary.
   std::string standInDir() const { return Prefix + "/lib/cudasan/cpu/"; }
   /// Looks like a CUDA toolkit, but its nvcc and ld are this driver.

@@ -25,6 +25,8 @@ Error checkInstalled(const CommandLine &Command, DeviceKind Device,
   if (Command.compilesCuda() && Device == DeviceKind::CPU)
     append_values(Needed, Self.standInDir() + "ptxas",
                   Self.standInDir() + "fatbinary");
+  if (Command.compilesCuda() && Device == DeviceKind::GPU)
+    Needed.push_back(Self.assembler());
   if (Command.linksProgram())
     for (const StringRef Word :
          runtimeLinkArgs(wordsForLinker(Command), Device, Self))

@@ -20,7 +20,9 @@ add_library(cudasan-instrumentation STATIC
   PolledFlags.cpp
   Reconvergence.cpp
   Recursion.cpp
+  Reductions.cpp
   RegisterCap.cpp
+  RuntimeCalls.cpp
   StaticVariables.cpp)
 target_link_libraries(cudasan-instrumentation PUBLIC
   cudasan-instrument-init cudasan-instrument-memory

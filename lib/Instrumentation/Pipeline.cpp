@@ -33,7 +33,9 @@
 #include "PolledFlags.h"
 #include "Reconvergence.h"
 #include "Recursion.h"
+#include "Reductions.h"
 #include "RegisterCap.h"
+#include "RuntimeCalls.h"
 #include "Version/ObjectVersion.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
@@ -309,7 +311,7 @@ struct EmitPass : Stage<EmitPass> {
       inlineThreadChecks(Kernel, Analyses, *State);
     BoundedEntry::finish(Entries, *State);
     Constant *Globals = listOfGlobals(M, *State);
-    runtime::finish(M, State->Sites, Globals, State->Opts);
+    runtime::finish(M, *State, Globals);
 
     Analyses.clear();
     for (Function &F : make_filter_range(M, isChecked))
@@ -319,10 +321,12 @@ struct EmitPass : Stage<EmitPass> {
       defineForHost(M, Twine(abi::VersionPrefix) + objectVersion());
     emitKernelInfo(M, *State);
     if (!State->Opts.RunsOnCpu) {
+      for (Function &Kernel : make_filter_range(M, isCheckedKernel))
+        spellReductions(Kernel);
       separateLinkedBodies(M);
       capRegisters(M, *State);
-      runtime::fixCallingConvention(M);
       describeRecursion(M, *State);
+      settleRuntimeCalls(M, *State);
     }
     State->Active = false;
     return PreservedAnalyses::none();

@@ -70,7 +70,4 @@ struct Conflict {
 
 } // namespace cudasan::device
 
-extern "C" void __cudasan_judge_in_memory(
-    cudasan::device::Local<cudasan::device::Conflict> *Found);
-
 #endif

@@ -35,8 +35,8 @@ inline bool isOfAlignment(const Record &Written) {
   return Written.Text[0] == static_cast<char>(abi::Field::Alignment);
 }
 
-/// It does not return, but the compiler must not know: see ReportBlock.
-inline void stop(const Fault &Bad) {
+/// It does not return, but the compiler must not know: see EmitChecks.cpp.
+inline void stop(Fault &Bad) {
   if (!deviceState()) {
     raiseError(false);
   } else if (claimFault()) {
@@ -76,9 +76,9 @@ inline uint64_t reportKey(const Fault &Bad) {
 }
 
 /// Counts the fault, and records it if it is the first of its kind at its site.
-inline void goOn(const Fault &Bad) {
+inline void goOn(Fault &Bad) {
   if (!deviceState() || !deviceState()->Recovery.Records)
-    return stop(Bad);
+    return __cudasan_report_in_memory(localPointer(Bad));
   if (isOfDroppedPointer(Bad))
     return;
   const uint64_t Site = reportKey(Bad);
@@ -104,7 +104,7 @@ inline void goOn(const Fault &Bad) {
 /// An address that nothing knows may still be legal, and only the hardware can
 /// tell. Other threads wait for its answer, so that their own accesses do not
 /// stop the kernel before the note is written.
-inline void probe(const Fault &Unknown) {
+inline void probe(Fault &Unknown) {
   const uint64_t Page =
       (static_cast<uint64_t>(Unknown.Position) >> abi::PageShift) + 1;
   auto &Probed = deviceState()->ProbedPages[Page % abi::MostProbedPages];

@@ -17,6 +17,8 @@ extern const cudasan::abi::VariableList __cudasan_variables;
 void __cudasan_touch(uint64_t Address);
 /// Whether the device can exchange 16 bytes at once.
 [[gnu::const]] bool __cudasan_has_wide_atomics();
+/// Whether any variable can be in a list that the module's code is given.
+[[gnu::const]] bool __cudasan_has_variables();
 }
 
 namespace cudasan::device {

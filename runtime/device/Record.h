@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_RECORD_H
 #define CUDASAN_RUNTIME_DEVICE_RECORD_H
 
-#include "Hardware.h"
+#include "Calls.h"
 
 namespace cudasan::device {
 
@@ -50,61 +50,59 @@ inline uint64_t nodeOfRoot(int64_t Root) {
              : nodeOf(static_cast<uint32_t>(Root));
 }
 
-class TextWriter {
-public:
-  explicit TextWriter(Record *To) : To(To) {}
+inline void writeCharacter(Record *To, uint32_t &Length, char Next) {
+  if (Length < sizeof To->Text)
+    To->Text[Length++] = Next;
+}
 
-  void addChain(uint64_t Node) {
+inline void writeString(Record *To, const char *From) {
+  uint32_t Length = To->TextLength;
 #pragma nounroll
-    for (; Node; Node = nodeAfter(Node))
-      addString(fieldOf(Node));
-  }
+  for (char Last = 1; Last;)
+    writeCharacter(To, Length, Last = *From++);
+  To->TextLength = Length;
+}
 
-  void addCalls(uint64_t CallPath) {
-    const abi::SiteTableHeader &Table = __cudasan_sites;
+inline void writeChain(Record *To, uint64_t Node) {
+#pragma nounroll
+  for (; Node; Node = nodeAfter(Node))
+    writeString(To, fieldOf(Node));
+}
+
+inline void writeText(Record *To, const Fault &Bad) {
+  To->TextLength = 0;
+  if (abi::isStaticRoot(Bad.Object.Root))
+    __cudasan_write_chain(To, nodeOfRoot(Bad.Object.Root));
+  if (Bad.Name & abi::NameOnDevice) {
+    uint32_t Length = To->TextLength;
+    writeCharacter(To, Length, static_cast<char>(abi::Field::Name));
+    To->TextLength = Length;
+    writeString(To,
+                reinterpret_cast<const char *>(Bad.Name & ~abi::NameOnDevice));
+  }
+  __cudasan_write_chain(To, nodeOf(Bad.Site));
+
+  const abi::SiteTableHeader &Table = __cudasan_sites;
+#pragma nounroll
+  for (uint32_t Done = 0; Done < 64 && Bad.CallPath >> Done;
+       Done += Table.CallDigitBits) {
     auto *Chains = globalPointer<uint32_t>(reinterpret_cast<uint64_t>(&Table) +
                                            Table.CallSitesOffset);
-#pragma nounroll
-    for (; CallPath; CallPath >>= Table.CallDigitBits)
-      addChain(nodeOf(Chains[CallPath & ((1U << Table.CallDigitBits) - 1)]));
+    __cudasan_write_chain(
+        To,
+        nodeOf(
+            Chains[Bad.CallPath >> Done & ((1U << Table.CallDigitBits) - 1)]));
   }
 
-  void addName(uint64_t Address) {
-    if (Length < sizeof To->Text)
-      To->Text[Length++] = static_cast<char>(abi::Field::Name);
-    addString(reinterpret_cast<const char *>(Address));
-  }
-
-  uint32_t length() const { return Length; }
-
-private:
-  void addString(const char *From) {
-#pragma nounroll
-    for (char Last = 1; Last && Length < sizeof To->Text;)
-      To->Text[Length++] = Last = *From++;
-  }
-
-  Record *To;
-  uint32_t Length = 0;
-};
-
-inline uint32_t writeText(Record *To, const Fault &Bad) {
-  const int64_t Root = Bad.Object.Root;
-  const uint64_t Tagged = Root & ~abi::RootTagMask;
-  TextWriter Text(To);
-  if (abi::isStaticRoot(Root))
-    Text.addChain(nodeOfRoot(Root));
-  if (Bad.Name & abi::NameOnDevice)
-    Text.addName(Bad.Name & ~abi::NameOnDevice);
-  Text.addChain(nodeOf(Bad.Site));
-  Text.addCalls(Bad.CallPath);
   if (Bad.Name & abi::OtherSiteFlag)
-    Text.addChain(Bad.Name & ~abi::OtherSiteFlag);
-  if (abi::isHeapRoot(Root)) {
-    Text.addChain(globalPointer<abi::HeapBlock>(Tagged)->AllocatedAt);
-    Text.addChain(current(globalPointer<abi::HeapBlock>(Tagged)->FreedAt));
+    __cudasan_write_chain(To, Bad.Name & ~abi::OtherSiteFlag);
+  auto Block = [&] {
+    return globalPointer<abi::HeapBlock>(Bad.Object.Root & ~abi::RootTagMask);
+  };
+  if (abi::isHeapRoot(Bad.Object.Root)) {
+    __cudasan_write_chain(To, Block()->AllocatedAt);
+    __cudasan_write_chain(To, current(Block()->FreedAt));
   }
-  return Text.length();
 }
 
 #define CUDASAN_READ_DIM3(To, Register)                                        \
@@ -112,8 +110,7 @@ inline uint32_t writeText(Record *To, const Fault &Bad) {
   (To).Y = __nvvm_read_ptx_sreg_##Register##_y();                              \
   (To).Z = __nvvm_read_ptx_sreg_##Register##_z()
 
-/// The host can read all of it when this returns.
-inline void write(Record *To, const Fault &Bad, uint32_t Number = 1) {
+inline void writeRecord(Record *To, const Fault &Bad) {
   To->Position = Bad.Position;
   To->Size = Bad.Size;
   To->Root = Bad.Object.Root;
@@ -128,8 +125,13 @@ inline void write(Record *To, const Fault &Bad, uint32_t Number = 1) {
   To->Subject = Bad.Subject;
   To->Name = Bad.Name;
   To->Memory = spaceOf(Bad.Subject ? Bad.Subject : Bad.Position);
-  To->TextLength = writeText(To, Bad);
+  writeText(To, Bad);
   __nvvm_membar_sys();
+}
+
+/// The host can read all of it when this returns.
+inline void write(Record *To, Fault &Bad, uint32_t Number = 1) {
+  __cudasan_write_record(To, localPointer(Bad));
   To->Complete = Number;
   __nvvm_membar_sys();
 }

@@ -14,10 +14,18 @@ namespace cudasan::device {
 struct Question {
   /// Its Object is the root's, and becomes the answer.
   Fault Access;
+  uint64_t Variables;
   /// Other accesses start up to this many bytes earlier and later.
   uint32_t Before, After;
-  uint64_t Variables;
 };
+
+/// Reads the shadow through one copy of the code.
+struct CalledShadow {};
+template <>
+inline abi::Bounds entryAt<CalledShadow>(const abi::Context &,
+                                         int64_t Address) {
+  return __cudasan_read_entry(Address);
+}
 
 inline bool mayBeBiased(int64_t Root) {
   return !__cudasan_context.StrictMask && deviceState() &&
@@ -28,7 +36,7 @@ inline bool resolveInShadow(Question &Asked) {
   auto &Object = Asked.Access.Object;
   const int64_t Address = Asked.Access.Position;
   const abi::Context &Context = __cudasan_context;
-  if (isFinal<ShadowMemory>(Context, {Object.Begin, Object.End}, Object.Root) &&
+  if (isFinal<CalledShadow>(Context, {Object.Begin, Object.End}, Object.Root) &&
       !mayBeBiased(Object.Root))
     return true;
 
@@ -37,15 +45,15 @@ inline bool resolveInShadow(Question &Asked) {
       spaceOf(Address) != abi::Space::Global)
     return true;
 
-  abi::Bounds Found = boundsAt<ShadowMemory>(Context, Address);
+  abi::Bounds Found = boundsAt<CalledShadow>(Context, Address);
   // The end of the object before an unpadded one is only used backwards.
   if (Found.End == Unbounded.End)
     return Object.Root == Object.Begin && Object.Begin < Object.End &&
            Address >= Object.End;
-  if (Asked.Before)
-    reachTo<ShadowMemory>(Context, Found, Address - Asked.Before);
-  if (Asked.After)
-    reachTo<ShadowMemory>(Context, Found, Address + Asked.After);
+#pragma nounroll
+  for (int IsAfter = 0; IsAfter < 2; ++IsAfter)
+    if (const int64_t Distance = IsAfter ? Asked.After : -int64_t{Asked.Before})
+      reachTo<CalledShadow>(Context, Found, Address + Distance);
   Object = {Found.Begin, Found.End, Object.Root};
   return true;
 }
@@ -53,17 +61,21 @@ inline bool resolveInShadow(Question &Asked) {
 inline bool resolveAmongVariables(Question &Asked) {
   auto &Object = Asked.Access.Object;
   const int64_t Address = Asked.Access.Position;
-  VariableSearch Search(Address, Object.Root);
-  const bool KnowsEveryLocal = Search.walk(Asked.Variables) == abi::NoMoreLists;
-  if (!Search.hasFound())
-    Search.walk(reinterpret_cast<uint64_t>(&__cudasan_variables));
-  if (Search.hasFound())
-    Object = Search.verdict(__cudasan_context.StrictMask);
+  uint64_t ListsEnd = Asked.Variables;
+  if (__cudasan_has_variables()) {
+    VariableSearch Search(Address, Object.Root);
+    ListsEnd = Search.walk(Asked.Variables);
+    if (!Search.hasFound())
+      Search.walk(reinterpret_cast<uint64_t>(&__cudasan_variables));
+    if (Search.hasFound()) {
+      Object = Search.verdict(__cudasan_context.StrictMask);
+      return true;
+    }
+  }
   // A local whose address could have come here is listed while it lives.
-  else if (KnowsEveryLocal && spaceOf(Address) == abi::Space::Local)
-    Object = {Address + 1, Address, abi::staticRoot(0)};
-  else
+  if (ListsEnd != abi::NoMoreLists || spaceOf(Address) != abi::Space::Local)
     return false;
+  Object = {Address + 1, Address, abi::staticRoot(0)};
   return true;
 }
 

@@ -1,39 +1,57 @@
 // The functions that checks are built from, which the pass links in.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "Calls.h"
+
 // Files that are linked on the device would share any other function, and each
 // has its own tables.
 #pragma clang attribute push(__attribute__((always_inline)),                   \
                              apply_to = function)
 #include "Barriers.h"
+#include "Groups.h"
 #include "LaneWaits.h"
 #include "Poison.h"
 #include "Races.h"
-#include "Resolve.h"
 #pragma clang attribute pop
 
-using namespace cudasan;
-using namespace cudasan::device;
-
+namespace cudasan::device {
 extern "C" {
 
-// The pass leaves these as calls. Arguments in registers would crowd out those
-// of the fast paths around them.
+// Those of Calls.h.
 
-[[gnu::noinline]] void __cudasan_resolve_in_memory(Local<Question> *Asked) {
-  resolve(atLocal(Asked));
-}
-
-[[gnu::noinline]] void __cudasan_recover_in_memory(Local<Fault> *Bad) {
-  goOn(atLocal(Bad));
-}
-
-[[gnu::noinline]] void __cudasan_report_in_memory(Local<Fault> *Bad) {
-  stop(atLocal(Bad));
-}
-
-[[gnu::noinline]] void __cudasan_judge_in_memory(Local<Conflict> *Found) {
+void __cudasan_report_in_memory(Local<Fault> *Bad) { stop(atLocal(Bad)); }
+void __cudasan_recover_in_memory(Local<Fault> *Bad) { goOn(atLocal(Bad)); }
+void __cudasan_judge_in_memory(Local<Conflict> *Found) {
   atLocal(Found).judge();
+}
+
+void __cudasan_write_record(Record *To, Local<Fault> *Bad) {
+  writeRecord(To, atLocal(Bad));
+}
+void __cudasan_write_chain(Record *To, uint64_t Node) { writeChain(To, Node); }
+
+void __cudasan_read_member(Local<GroupFrame> *Frame) {
+  readMember(atLocal(Frame));
+}
+abi::Bounds __cudasan_read_entry(int64_t Address) {
+  return entryAt<ShadowMemory>(__cudasan_context, Address);
+}
+
+// Memory.
+
+/// The pass inlines this one.
+abi::Bounds __cudasan_look_up(int64_t Root) {
+  return lookUp<ShadowMemory>(__cudasan_context, Root);
+}
+
+void __cudasan_report_group(Local<GroupFrame> *Frame, uint32_t Group) {
+  reportGroup(atLocal(Frame), Group);
+}
+void __cudasan_judge_group(Local<GroupFrame> *Frame, uint32_t Group) {
+  judgeGroup(atLocal(Frame), Group);
+}
+uint32_t __cudasan_recover_group(Local<GroupFrame> *Frame, uint32_t Group) {
+  return recoverGroup(atLocal(Frame), Group);
 }
 
 void *__cudasan_allocate(uint32_t Site, uint64_t Size) {
@@ -168,46 +186,5 @@ void __cudasan_report_poison(uint32_t Use, uint64_t CallPath, uint64_t Launch,
                   nodeOf(Use));
 }
 
-// It inlines these.
-
-abi::Bounds __cudasan_look_up(int64_t Root) {
-  return lookUp<ShadowMemory>(__cudasan_context, Root);
-}
-
-Origin __cudasan_resolve(int64_t Address, uint32_t Before, uint32_t After,
-                         uint32_t Size, int64_t Begin, int64_t End,
-                         int64_t Root, uint64_t Variables, uint32_t Site,
-                         uint64_t CallPath, uint64_t Launch) {
-  Question Asked;
-  Asked.Access.Site = Site;
-  Asked.Access.CallPath = CallPath;
-  Asked.Access.Launch = Launch;
-  Asked.Access.Position = Address;
-  Asked.Access.Size = Size;
-  Asked.Access.Object = {Begin, End, Root};
-  Asked.Before = Before;
-  Asked.After = After;
-  Asked.Variables = Variables;
-  __cudasan_resolve_in_memory(localPointer(Asked));
-  return Asked.Access.Object;
-}
-
-void __cudasan_report(uint32_t Site, uint64_t CallPath, uint64_t Launch,
-                      int64_t Position, uint64_t Size, int64_t Begin,
-                      int64_t End, int64_t Root, int64_t Subject,
-                      uint64_t Name) {
-  Fault Bad = {Site, CallPath,           Launch,  Position,
-               Size, {Begin, End, Root}, Subject, Name};
-  __cudasan_report_in_memory(localPointer(Bad));
-}
-
-void __cudasan_recover(uint32_t Site, uint64_t CallPath, uint64_t Launch,
-                       int64_t Position, uint64_t Size, int64_t Begin,
-                       int64_t End, int64_t Root, int64_t Subject,
-                       uint64_t Name) {
-  Fault Bad = {Site, CallPath,           Launch,  Position,
-               Size, {Begin, End, Root}, Subject, Name};
-  __cudasan_recover_in_memory(localPointer(Bad));
-}
-
 } // extern "C"
+} // namespace cudasan::device

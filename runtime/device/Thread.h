@@ -7,9 +7,6 @@
 #include "Cells.h"
 #include "Faults.h"
 
-extern "C" void __cudasan_recover_in_memory(
-    cudasan::device::Local<cudasan::device::Fault> *Bad);
-
 namespace cudasan::device {
 
 constexpr uint32_t WarpSize = 32;

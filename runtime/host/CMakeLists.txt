@@ -83,6 +83,7 @@ cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Graphs/GraphOrder.cpp
   Checks/Graphs/GraphRounds.cpp
   Checks/Launches/BiasedPointers.cpp
+  Checks/Launches/BoundedGraphs.cpp
   Checks/Launches/FailedLaunches.cpp
   Checks/Launches/LaunchBounds.cpp
   Checks/Leaks/LeakCheck.cpp

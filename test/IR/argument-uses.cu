@@ -5,7 +5,7 @@
 // RUN: %device_sanitized %build_flags -emit-llvm %s -o %t.ll
 // RUN: %python %S/Inputs/describe.py < %t.ll | FileCheck %s --implicit-check-not=uses
 // RUN: FileCheck %s --input-file=%t.ll --check-prefix=ONE --implicit-check-not='{{^@.*_always }}' --implicit-check-not='{{^define .*@always\.}}'
-// ONE: @__cudasan_kernel_always =
+// ONE: @__cudasan_kernels =
 
 #define KERNEL extern "C" __global__ void
 

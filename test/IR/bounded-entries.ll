@@ -6,7 +6,7 @@
 ; The kernel itself keeps its parameters, and asks the shadow.
 ; CHECK-LABEL: void @argument(ptr %p, i32 %i)
 ; CHECK: @__cudasan_context
-; CHECK: call void @__cudasan_resolve_in_memory
+; CHECK: @__cudasan_judge_group
 define ptx_kernel void @argument(ptr %p, i32 %i) {
   %at = getelementptr i32, ptr %p, i32 %i
   store i32 0, ptr %at
@@ -30,15 +30,15 @@ define ptx_kernel void @no_room(ptr %p, ptr byval([4000 x i8]) %large) {
 ; CHECK: icmp ult i32 %i,
 ; CHECK-NOT: {{icmp|@__cudasan_context}}
 ; CHECK: label %cudasan.ok
-; CHECK-NOT: @__cudasan_resolve
+; CHECK-NOT: @__cudasan_judge
 
 ; Any other pointer may be biased.
 ; CHECK-LABEL: void @"argument$boundedInterior
-; CHECK: call void @__cudasan_resolve_in_memory
+; CHECK: @__cudasan_judge_group
 
 ; The host cannot know a pointer in device memory.
 ; CHECK-LABEL: void @"loaded$boundedWhole
 ; CHECK: @__cudasan_context
-; CHECK: call void @__cudasan_resolve_in_memory
+; CHECK: @__cudasan_judge_group
 
 ; CHECK-NOT: no_room$bounded

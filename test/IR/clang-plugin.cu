@@ -5,6 +5,6 @@
 // RUN: FileCheck %s --input-file=%t.ptx --implicit-check-not=//cudasan
 // RUN: %ptxas --gpu-name %arch %t.ptx -o /dev/null
 
-// CHECK-DAG: __cudasan_kernel_fill[
-// CHECK-DAG: call{{.*}} __cudasan_report
+// CHECK-DAG: __cudasan_kernels[
+// CHECK-DAG: __cudasan_{{report|judge}}_group
 extern "C" __global__ void fill(int *Out) { Out[threadIdx.x] = 1; }

@@ -5,7 +5,7 @@
 extern "C" {
 
 // CHECK-LABEL: void @rowFits(
-// CHECK-NOT: cudasan.report
+// CHECK-NOT: cudasan.failed
 __global__ void rowFits(unsigned Row, unsigned Column) {
   __shared__ int Tile[4][8];
   Tile[Row % 3][Column % 8] = 1;
@@ -13,14 +13,14 @@ __global__ void rowFits(unsigned Row, unsigned Column) {
 
 // The address is inside the variable.
 // CHECK-LABEL: void @rowOverflows(
-// CHECK: cudasan.report
+// CHECK: cudasan.failed
 __global__ void rowOverflows(unsigned Row, unsigned Column) {
   __shared__ int Tile[4][8];
   Tile[Row % 3][Column % 9] = 1;
 }
 
 // CHECK-LABEL: void @aligned(
-// CHECK-NOT: cudasan.report
+// CHECK-NOT: cudasan.failed
 __global__ void aligned(unsigned I) {
   __shared__ char Bytes[64];
   auto *Word = reinterpret_cast<int *>(Bytes + I % 8 * 4);
@@ -28,7 +28,7 @@ __global__ void aligned(unsigned I) {
 }
 
 // CHECK-LABEL: void @halfAligned(
-// CHECK: cudasan.report
+// CHECK: cudasan.failed
 __global__ void halfAligned(unsigned I) {
   __shared__ char Bytes[64];
   auto *Word = reinterpret_cast<int *>(Bytes + I % 8 * 2);
@@ -36,14 +36,14 @@ __global__ void halfAligned(unsigned I) {
 }
 
 // CHECK-LABEL: void @inScope(
-// CHECK-NOT: cudasan.report
+// CHECK-NOT: cudasan.failed
 __global__ void inScope(int Value) {
   int Local = Value, *Pointer = &Local;
   *Pointer = 1;
 }
 
 // CHECK-LABEL: void @outOfScope(
-// CHECK: call void @__cudasan_report
+// CHECK: __cudasan_{{report|judge}}_group
 __global__ void outOfScope(int Value) {
   int *Pointer;
   {

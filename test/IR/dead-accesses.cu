@@ -3,27 +3,27 @@
 // RUN: %device_sanitized -O3 %s -o - | FileCheck %s
 
 // CHECK-LABEL: .entry unusedLoad(
-// CHECK: call{{.*}} __cudasan_report
+// CHECK: __cudasan_{{report|judge}}_group
 extern "C" __global__ void unusedLoad(int *In, int I) {
   [[maybe_unused]] int Value = In[I];
 }
 
 // CHECK-LABEL: .entry neverRead(
-// CHECK: call{{.*}} __cudasan_report
+// CHECK: __cudasan_{{report|judge}}_group
 extern "C" __global__ void neverRead(int I) {
   __shared__ int Tile[8];
   Tile[I] = 1;
 }
 
 // CHECK-LABEL: .entry neverReadInBounds(
-// CHECK-NOT: call{{.*}} __cudasan_report
+// CHECK-NOT: __cudasan_{{report|judge}}_group
 extern "C" __global__ void neverReadInBounds(int I) {
   __shared__ int Tile[8];
   Tile[I & 7] = 1;
 }
 
 // CHECK-LABEL: .entry constantOverflow(
-// CHECK: call{{.*}} __cudasan_report
+// CHECK: __cudasan_{{report|judge}}_group
 extern "C" __global__ void constantOverflow() {
   int Local[4];
   for (int I = 0; I <= 4; ++I)
@@ -31,7 +31,8 @@ extern "C" __global__ void constantOverflow() {
 }
 
 // CHECK-LABEL: .entry constantFit(
-// CHECK-NOT: call{{.*}} __cudasan_report
+// CHECK-NOT: __cudasan_{{report|judge}}_group
+// CHECK: ret;
 extern "C" __global__ void constantFit() {
   int Local[4];
   for (int I = 0; I < 4; ++I)

@@ -17,8 +17,8 @@
 #include <cudasan/cudasan.h>
 
 // CHECK-LABEL: .entry listed(
-// CHECKED: call{{.*}} __cudasan_report
-// IGNORED-NOT: call{{.*}} __cudasan_report
+// CHECKED: __cudasan_{{report|judge}}_group
+// IGNORED-NOT: __cudasan_{{report|judge}}_group
 extern "C" __global__ void listed(int *Out) { *Out = 1; }
 
 CUDASAN_NO_SANITIZE static __device__ void trusted(int *Out) {
@@ -27,12 +27,12 @@ CUDASAN_NO_SANITIZE static __device__ void trusted(int *Out) {
 static __device__ void ordinary(int *Out) { *Out = 1; }
 
 // CHECK-LABEL: .entry callsTrusted(
-// CHECK-NOT: call{{.*}} __cudasan_report
+// CHECK-NOT: __cudasan_{{report|judge}}_group
 extern "C" __global__ void callsTrusted(int *Out) { trusted(Out); }
 
 // CHECK-LABEL: .entry callsOrdinary(
-// REST: call{{.*}} __cudasan_report
-// NONE-NOT: call{{.*}} __cudasan_report
+// REST: __cudasan_{{report|judge}}_group
+// NONE-NOT: __cudasan_{{report|judge}}_group
 extern "C" CUDASAN_NO_SANITIZE __global__ void callsOrdinary(int *Out) {
   ordinary(Out);
 }

@@ -22,7 +22,7 @@ static __device__ unsigned addressByPTX(const void *Pointer) {
 extern "C" {
 
 // CHECK-LABEL: @proven(
-// CHECK-NOT: cudasan.report
+// CHECK-NOT: cudasan.failed
 __global__ void proven() {
   __shared__ int Tile[8];
   CLEAR(address(Tile + threadIdx.x % 4) + 16);
@@ -54,7 +54,7 @@ __global__ void neighbours(unsigned Offset) {
 }
 
 // CHECK-LABEL: @alternating(
-// CHECK: cudasan.report
+// CHECK: cudasan.failed
 __global__ void alternating(int Steps) {
   __shared__ int Left[8], Right[16];
   unsigned Now = address(Left), Next = address(Right);
@@ -67,7 +67,7 @@ __global__ void alternating(int Steps) {
 }
 
 // CHECK-LABEL: @unknown(
-// CHECK-NOT: cudasan.report
+// CHECK-NOT: cudasan.failed
 // CHECK: ret void
 __global__ void unknown(unsigned Given, unsigned Which) {
   __shared__ int Left[8], Right[8];

@@ -3,12 +3,12 @@
 // RUN: %device_sanitized -O2 -emit-llvm -fgpu-rdc %s -o - | FileCheck %s
 
 // CHECK-LABEL: define {{.*}} @"invariant$cudasan.body"(
-// CHECK: br i1 {{.*}} label %cudasan.precise
+// CHECK: br i1 {{.*}} label %cudasan.failed
 // CHECK: load float, ptr %Scale
 // CHECK: fmul
 // CHECK: phi i32
 // CHECK-NOT: load float, ptr %Scale
-// CHECK-LABEL: cudasan.report:
+// CHECK-LABEL: cudasan.failed:
 extern "C" __device__ void invariant(float *__restrict__ Out,
                                      const float *__restrict__ Scale,
                                      const int *Index, float Factor, int N) {

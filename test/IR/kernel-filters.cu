@@ -8,9 +8,9 @@
 // RUN: diff %t.exclude.ll %t.include.ll
 // RUN: %{code_of} skipped %t.exclude.ll | llc | FileCheck %s --check-prefix=SKIPPED --implicit-check-not=cudasan --implicit-check-not=maxnreg --implicit-check-not='trap;'
 // RUN: %{code_of} checked %t.exclude.ll | llc | FileCheck %s --check-prefix=CHECKED --implicit-check-not=unchecked
-// RUN: FileCheck %s --input-file=%t.exclude.ll --check-prefix=INFO --implicit-check-not=__cudasan_kernel_
+// RUN: %python %S/Inputs/describe.py < %t.exclude.ll | FileCheck %s --check-prefix=INFO --implicit-check-not=': ['
 
-// INFO: @__cudasan_kernel_checked =
+// INFO: {{^}}checked: [
 
 extern "C" {
 __noinline__ __device__ void store(int *Out, int I) { Out[I] = 1; }
@@ -19,6 +19,6 @@ __noinline__ __device__ void store(int *Out, int I) { Out[I] = 1; }
 __global__ void skipped(int *Out, int I) { store(Out, Out[I]); }
 
 // CHECKED-DAG: call{{.*}} store{{.*}}checked
-// CHECKED-DAG: call{{.*}} __cudasan_report
+// CHECKED-DAG: __cudasan_{{report|judge}}_group
 __global__ void checked(int *Out, int I) { store(Out, I); }
 }

@@ -1,6 +1,6 @@
 // Checks do not keep a local variable in memory that would be in registers.
 //
-// RUN: %device_sanitized -O3 -emit-llvm %s -o - | FileCheck %s --implicit-check-not='alloca {{[^%]}}' --implicit-check-not='alloca %struct'
+// RUN: %device_sanitized -O3 -emit-llvm %s -o - | grep -v 'cudasan.frame = alloca' | FileCheck %s --implicit-check-not='alloca {{[^%]}}' --implicit-check-not='alloca %%struct'
 
 struct Pair {
   float First, Second;

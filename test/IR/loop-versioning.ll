@@ -144,3 +144,100 @@ latch:
 done:
   ret void
 }
+
+; As in `if (bias) sum += bias[i]`.
+; CHECK-LABEL: void @invariant_if(
+; CHECK: {{^}}loop.checked:
+; CHECK: "//cudasan"
+; CHECK: {{^}}loop:
+; CHECK-NOT: "//cudasan"
+; CHECK: ret void
+define ptx_kernel void @invariant_if(ptr %p, i64 %n, i1 %c) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i32, ptr %p, i64 %i
+  br i1 %c, label %then, label %latch
+then:
+  store i32 0, ptr %at
+  br label %latch
+latch:
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: void @varying_if(
+; CHECK-NOT: loop.checked
+; CHECK: {{^}}loop:
+; CHECK: "//cudasan"
+; CHECK-NOT: loop.checked
+; CHECK: ret void
+define ptx_kernel void @varying_if(ptr %p, i64 %n, i64 %m) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i32, ptr %p, i64 %i
+  %c = icmp ult i64 %i, %m
+  br i1 %c, label %then, label %latch
+then:
+  store i32 0, ptr %at
+  br label %latch
+latch:
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; Clang marks all inline PTX as convergent.
+; CHECK-LABEL: void @half_arithmetic(
+; CHECK: {{^}}loop.checked:
+; CHECK: "//cudasan"
+; CHECK: {{^}}loop:
+; CHECK-NOT: "//cudasan"
+; CHECK: ret void
+define ptx_kernel void @half_arithmetic(ptr %p, i64 %n, i16 %h) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i32, ptr %p, i64 %i
+  %f = call float asm "{ cvt.f32.f16 $0, $1; }", "=f,h"(i16 %h) convergent
+  store float %f, ptr %at
+  br label %latch
+latch:
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}
+
+; CHECK-LABEL: void @shuffle_in_ptx(
+; CHECK-NOT: loop.checked
+; CHECK: {{^}}loop:
+; CHECK: "//cudasan"
+; CHECK-NOT: loop.checked
+; CHECK: ret void
+define ptx_kernel void @shuffle_in_ptx(ptr %p, i64 %n, i32 %x) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
+  %at = getelementptr i32, ptr %p, i64 %i
+  %s = call i32 asm "shfl.sync.down.b32 $0, $1, 1, 31, -1;", "=r,r"(i32 %x) convergent
+  store i32 %s, ptr %at
+  br label %latch
+latch:
+  %next = add nuw nsw i64 %i, 1
+  %more = icmp ult i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret void
+}

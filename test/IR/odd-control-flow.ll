@@ -3,7 +3,7 @@
 ; RUN: %opt_device -passes=cudasan %s | FileCheck %s --implicit-check-not=//cudasan
 
 ; CHECK-LABEL: void @unreachable_cycle(
-; CHECK: call void @__cudasan_report
+; CHECK: __cudasan_{{report|judge}}_group
 define ptx_kernel void @unreachable_cycle(ptr %p) {
 entry:
   br label %done
@@ -18,7 +18,7 @@ done:
 }
 
 ; CHECK-LABEL: void @irreducible(
-; CHECK: call void @__cudasan_report
+; CHECK: __cudasan_{{report|judge}}_group
 define ptx_kernel void @irreducible(ptr %p, ptr %q, i32 %n) {
 entry:
   switch i32 %n, label %left [ i32 1, label %right
@@ -34,7 +34,7 @@ right:
 }
 
 ; CHECK-LABEL: void @vector_of_pointers(
-; CHECK: call void @__cudasan_report
+; CHECK: __cudasan_{{report|judge}}_group
 define ptx_kernel void @vector_of_pointers(ptr %p, <2 x i64> %i) {
   %both = getelementptr i32, ptr %p, <2 x i64> %i
   %one = extractelement <2 x ptr> %both, i32 1

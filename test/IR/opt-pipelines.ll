@@ -8,10 +8,10 @@
 ; RUN: %opt_device -passes=verify < %t.once > %t.reread
 ; RUN: %opt_device -passes=cudasan < %t.once | diff %t.reread -
 
-; CHECK: @__cudasan_kernel_fill =
+; CHECK: @__cudasan_kernels =
 ; CHECK-LABEL: void @fill(
 ; CHECK-DAG: store i32 7, ptr %p
-; CHECK-DAG: call void @__cudasan_report
+; CHECK-DAG: __cudasan_{{report|judge}}_group
 define ptx_kernel void @fill(ptr %p) {
   store i32 7, ptr %p
   ret void

@@ -62,8 +62,8 @@ define ptx_kernel void @plain_58(ptr %p) "nvvm.maxnreg"="60" {
 ; CHECK-COUNT-2: .maxnreg 60
 
 ; The linker would give a kernel the count of the device runtime's functions.
-; Those two, and the body of `exported`:
-; RDC-COUNT-3: local_maxnreg 32
+; Those seven, and the body of `exported`:
+; RDC-COUNT-8: local_maxnreg 32
 ; RDC-LABEL: .entry plain_10$boundedWhole
 ; RDC-COUNT-2: local_maxnreg 32
 ; RDC-COUNT-2: local_maxnreg 64

@@ -7,19 +7,26 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cudasan/cudasan.h>
+#include <functional>
 #include <random>
 #include <string>
 #include <string_view>
 #include <vector>
 
-/// With BENCH_INTERIOR set, the copy lies within a larger allocation.
+/// With BENCH_INTERIOR set, the copy lies within a larger allocation. With
+/// BENCH_POOL set too, it is a block of a pool there.
 template <class T> T *upload(const std::vector<T> &Host) {
   const size_t Skipped = std::getenv("BENCH_INTERIOR") ? 512 : 0;
+  const size_t Bytes = Host.size() * sizeof(T);
   char *Whole;
-  cudaMalloc(&Whole, Skipped + Host.size() * sizeof(T));
+  cudaMalloc(&Whole, Skipped + Bytes);
   T *Device = reinterpret_cast<T *>(Whole + Skipped);
-  cudaMemcpy(Device, Host.data(), Host.size() * sizeof(T),
-             cudaMemcpyHostToDevice);
+  if (std::getenv("BENCH_POOL")) {
+    cudasan::mark_dead(Whole, Skipped + Bytes);
+    cudasan::mark_live(Device, Bytes);
+  }
+  cudaMemcpy(Device, Host.data(), Bytes, cudaMemcpyHostToDevice);
   return Device;
 }
 
@@ -38,6 +45,20 @@ inline std::vector<float> randomReals(size_t Count) {
   return {Ints.begin(), Ints.end()};
 }
 
+/// With BENCH_GRAPH set, captures \p Work, and returns what replays it. That
+/// takes a build with -fgpu-default-stream=per-thread.
+template <class F> std::function<void()> inGraphIfAsked(F Work) {
+  if (!std::getenv("BENCH_GRAPH"))
+    return Work;
+  cudaGraph_t Graph;
+  cudaGraphExec_t Executable;
+  cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed);
+  Work();
+  cudaStreamEndCapture(cudaStreamPerThread, &Graph);
+  cudaGraphInstantiateWithFlags(&Executable, Graph, 0);
+  return [=] { cudaGraphLaunch(Executable, cudaStreamPerThread); };
+}
+
 class Timer {
 public:
   /// How much of a result is cleared first and hashed afterwards.
@@ -51,13 +72,14 @@ public:
 
   /// Prints "name milliseconds checksum": a median by events, and a hash.
   template <class F>
-  void measure(const char *Name, void *Result, F Launch) const {
+  void measure(const char *Name, void *Result, F Work) const {
     if (!Only.empty() && Only != Name)
       return;
     cudaMemset(Result, 0, HashedBytes);
     cudaEvent_t Start, Stop;
     cudaEventCreate(&Start);
     cudaEventCreate(&Stop);
+    const std::function<void()> Launch = inGraphIfAsked(Work);
     std::vector<float> Times(Launches);
     for (float &Time : Times) {
       Launch(); // Keeps the GPU busy while the timed launch is enqueued.

@@ -67,10 +67,11 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     prefix = options.build_dir.resolve()
     # Without a sanitizer flag, the driver is the real Clang.
     clang = [str(find_driver(prefix)), f"--offload-arch={options.arch}"]
+    clang += ["-fgpu-default-stream=per-thread"]
     clang += ["-Xcuda-ptxas", "-v", f"-I{options.cutlass}", f"-I{options.eigen}"]
     sanitized = [*clang, "-fsanitize=cuda-memory"]
 
-    programs = ["kernels", *LIBRARY_PROGRAMS, "excluded", "calls"]
+    programs = ["kernels", "shapes", *LIBRARY_PROGRAMS, "excluded", "calls"]
     for name, header in (("cutlass", "cutlass"), ("eigen", "Eigen")):
         if not (getattr(options, name) / header).is_dir():
             print(f"{name} is left out: give --{name}", file=sys.stderr)
@@ -84,6 +85,7 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     wanted["kernels-recover"] = [*sanitized, "-fsanitize-recover=cuda-memory"]
     for kind, flags in CHECKER_FLAGS.items():
         wanted[f"kernels-{kind}"] = [*clang, *flags]
+    wanted["shapes-all"] = [*clang, *CHECKER_FLAGS["all"]]
     wanted["calls-all"] = [*clang, *CHECKER_FLAGS["all"]]
     if has_memcheck(options.nvcc):
         memcheck = [f"-arch={options.arch}", "-fdevice-sanitize=memcheck"]

@@ -20,16 +20,19 @@ SANITIZED = Variant("sanitized")
 OURS = {
     "cudasan": SANITIZED,
     "Interior pointers": Variant("sanitized", (("BENCH_INTERIOR", "1"),)),
+    "In a pool": Variant("sanitized", (("BENCH_INTERIOR", "1"), ("BENCH_POOL", "1"))),
     "Looked up": Variant("sanitized", (("CUDASAN_OPTIONS", "host_bounds=0"),)),
     "Recovering": Variant("recover"),
 }
+# Thrust's calls wait for their results, and so cannot be captured.
+GRAPH = (("BENCH_GRAPH", "1"),)
+CAPTURED = OURS | {"In a graph": Variant("sanitized", GRAPH)}
 # Their warning that the race shadow is smaller than the data is no failure.
 QUIET = (("CUDASAN_OPTIONS", "log_path=stdout"),)
-LOOKED_UP = (("CUDASAN_OPTIONS", "log_path=stdout:host_bounds=0"),)
 ALL_FOUR = Variant("all", QUIET)
 CHECKERS = {
     "cuda-race": Variant("race", QUIET),
-    "As in a graph": Variant("race", LOOKED_UP),
+    "In a graph": Variant("race", QUIET + GRAPH),
     "Shared only": Variant("sharedRace"),
     "cuda-init": Variant("init"),
     "cuda-sync": Variant("sync"),
@@ -112,7 +115,7 @@ class Benchmark:
         if not rows:
             return
         # The counts are those of the memory checker's build.
-        last = 1 if wanted is OURS else 0
+        last = 0 if wanted is CHECKERS else 1
         print_header(title, "Plain, ms", *ratios, *["Registers"] * last)
         for name, (milliseconds, registers) in rows.items():
             cells = (show_ratio(column.get(name)) for column in ratios.values())
@@ -159,7 +162,7 @@ class Benchmark:
 
     def compare_compile_times(self) -> None:
         print_header("Compiling", "Plain, s", "cudasan")
-        for program in filter(self.has, ["kernels", *LIBRARY_PROGRAMS]):
+        for program in filter(self.has, ["kernels", "shapes", *LIBRARY_PROGRAMS]):
             plain, ours = (
                 self.builds[f"{program}-{variant.kind}"]["seconds"]
                 for variant in (PLAIN, SANITIZED)
@@ -175,9 +178,11 @@ def run(options: argparse.Namespace) -> list[str]:
     print("GPU and driver:", output_of("nvidia-smi", *query).splitlines()[0])
 
     benchmark = Benchmark(options, read_builds(options.folder))
-    benchmark.compare_kernels("Kernel", ["kernels"], OURS)
+    benchmark.compare_kernels("Kernel", ["kernels"], CAPTURED)
+    benchmark.compare_kernels("Shape", ["shapes"], CAPTURED)
     benchmark.compare_kernels("Library code", LIBRARY_PROGRAMS, OURS)
     benchmark.compare_kernels("Other checkers", ["kernels"], CHECKERS)
+    benchmark.compare_kernels("Other checkers, shapes", ["shapes"], CHECKERS)
     if benchmark.has("excluded"):
         benchmark.compare_exclusion()
     if benchmark.has("calls"):

@@ -25,8 +25,10 @@ constexpr char HostRuntimePrefix[] = "__cudasan_runtime_";
 /// name in global memory where the constant bank may be full.
 constexpr char ConstantContextName[] = "__cudasan_context_v1";
 constexpr char GlobalContextName[] = "__cudasan_global_context_v1";
-/// Followed by a checked kernel's mangled name, names its description, which
-/// starts with a KernelInfo. Kernel.h has the rest.
+/// The descriptions of a file's checked kernels: see Kernel.h.
+constexpr char KernelTableName[] = "__cudasan_kernels";
+/// Followed by a kernel's mangled name, names a table of that kernel alone.
+/// Separately compiled files have these, since the host could not list theirs.
 constexpr char KernelInfoPrefix[] = "__cudasan_kernel_";
 /// Defined by a separately compiled file that has a recursion, which kernels of
 /// other files may reach.

@@ -1,16 +1,17 @@
 // The description that the pass gives the host runtime of each checked kernel.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
-// It is one device variable, so that one read fetches it. Its name is
-// KernelInfoPrefix and the kernel's mangled name, and it holds, in order:
+// A table of them is one device variable, so that one read fetches them all.
+// For each kernel it holds, in order:
 //
+//   TableRow, and the kernel's mangled name
 //   KernelInfo
 //   DescriptionHeader
 //   for each use:    UseHeader, its GuardSteps, and its three strings
 //   for each entry:  EntryHeader, its RootPlaces and its RangeRequests
-//   zeros, up to a multiple of 4 bytes
 //
-// The records are packed, so readers copy them out.
+// It ends in zeros, up to a multiple of 4 bytes. The records are packed, so
+// readers copy them out.
 
 #ifndef CUDASAN_ABI_KERNEL_H
 #define CUDASAN_ABI_KERNEL_H
@@ -18,6 +19,12 @@
 #include "cudasan/ABI/Bounded.h"
 
 namespace cudasan::abi {
+
+struct TableRow {
+  /// In bytes. The description is all that follows the name.
+  uint32_t NameLength, DescriptionLength;
+};
+static_assert(sizeof(TableRow) == 8);
 
 struct DescriptionHeader {
   uint32_t ArgumentCount, UseCount, EntryCount;

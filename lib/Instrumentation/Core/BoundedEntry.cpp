@@ -115,10 +115,18 @@ SmallVector<BoundedEntry, 2> BoundedEntry::copiesOf(Function &Kernel,
   addLookedUpArguments(Kernel, Arguments);
   if (Arguments.empty() || !hasRoomForBounds(Kernel))
     return {};
-  return {BoundedEntry(Kernel, abi::EntryKind::Whole, Arguments.getArrayRef(),
-                       State),
-          BoundedEntry(Kernel, abi::EntryKind::Interior,
-                       Arguments.getArrayRef(), State)};
+  // Each entry costs as much compile time as the kernel. A large kernel has
+  // registers to spare, and runs long enough to repay a lookup.
+  constexpr unsigned LargestWhole = 6000, LargestInterior = 10000;
+  const unsigned Size = Kernel.getInstructionCount();
+  SmallVector<BoundedEntry, 2> Entries;
+  for (const auto &[Kind, Largest] :
+       {std::pair(abi::EntryKind::Whole, LargestWhole),
+        std::pair(abi::EntryKind::Interior, LargestInterior)})
+    if (Size <= Largest)
+      Entries.push_back(
+          BoundedEntry(Kernel, Kind, Arguments.getArrayRef(), State));
+  return Entries;
 }
 
 std::optional<BoundedEntry>
@@ -270,20 +278,25 @@ void BoundedEntry::takeBoundsFromHost() {
   RecursivelyDeleteTriviallyDeadInstructionsPermissive(Replaced);
 }
 
+bool BoundedEntry::hasBoundsOf(const Origin &Object) const {
+  const std::optional<unsigned> Root = rootAt(Object.Root);
+  // A dead or carved object has the root, and other bounds.
+  return Root &&
+         isSlotWord(Object.End, FirstRootSlot + *Root,
+                    offsetof(abi::Slot, Second)) &&
+         (Kind == abi::EntryKind::Whole
+              ? Object.Begin == Object.Root
+              : isSlotWord(Object.Begin, FirstRootSlot + *Root,
+                           offsetof(abi::Slot, First)));
+}
+
 Value *BoundedEntry::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
                                     int64_t Low, int64_t High,
                                     const Origin &Object) {
-  const std::optional<unsigned> Root = rootAt(Object.Root);
-  // A dead or carved object has the root, and other bounds.
-  if (!Root ||
-      !isSlotWord(Object.End, FirstRootSlot + *Root,
-                  offsetof(abi::Slot, Second)) ||
-      !(Kind == abi::EntryKind::Whole
-            ? Object.Begin == Object.Root
-            : isSlotWord(Object.Begin, FirstRootSlot + *Root,
-                         offsetof(abi::Slot, First))) ||
-      !isInt<30>(Low) || !isInt<30>(High) || Low == High)
+  if (!hasBoundsOf(Object) || !isInt<30>(Low) || !isInt<30>(High) ||
+      Low == High)
     return nullptr;
+  const std::optional<unsigned> Root = rootAt(Object.Root);
   abi::RangeRequest Asked = {*Root, abi::Operand::Address, 1,
                              static_cast<int32_t>(Low),
                              static_cast<int32_t>(High)};

@@ -33,6 +33,9 @@ public:
   llvm::Value *emitIsWritten(llvm::IRBuilderBase &Builder,
                              llvm::Value *Address) const;
 
+  /// Whether the host gives the bounds of \p Object.
+  bool hasBoundsOf(const Origin &Object) const;
+
   /// Whether the bytes from \p Low to \p High after \p Position are within
   /// \p Object. Null unless the host can work that out in advance.
   llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,

@@ -3,7 +3,6 @@
 
 #include "DeviceRuntime.h"
 
-#include "Analysis/Reachability.h"
 #include "ModuleState.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Analysis/InstructionSimplify.h"
@@ -41,39 +40,22 @@ namespace {
 
 constexpr StringLiteral LookUpName = "__cudasan_look_up";
 
-constexpr StringLiteral ResolveName = "__cudasan_resolve";
-constexpr StringLiteral ReportName = "__cudasan_report";
-constexpr StringLiteral RecoverName = "__cudasan_recover";
 constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
-constexpr StringLiteral ResolveInMemoryName = "__cudasan_resolve_in_memory";
-constexpr StringLiteral RecoverInMemoryName = "__cudasan_recover_in_memory";
-constexpr StringLiteral JudgeInMemoryName = "__cudasan_judge_in_memory";
 
 constexpr StringLiteral TouchName = "__cudasan_touch";
 constexpr StringLiteral GlobalsName = "__cudasan_variables";
 constexpr StringLiteral ContextName = "__cudasan_context";
 constexpr StringLiteral TableName = "__cudasan_sites";
 
-/// These only put their arguments in memory. They stay calls on a CPU, which
-/// has registers to spare; in unoptimised code, which would not reuse that
-/// memory; and in a recursion, where every level would have its own.
-constexpr StringLiteral InlinedWhereOptimised[] = {ResolveName, ReportName,
-                                                   RecoverName};
+constexpr StringLiteral GroupsName = "__cudasan_groups";
+
 constexpr StringLiteral OwnAttribute = "cudasan-runtime";
 
 CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
   return Builder.CreateCall(
       Builder.GetInsertBlock()->getModule()->getFunction(Name), Arguments);
-}
-
-void emitFault(IRBuilderBase &Builder, StringRef Name, const Trace &Path,
-               const Fault &Bad) {
-  emitCall(Builder, Name,
-           {Bad.Site, Path.CallPath, Path.Launch, Bad.Position, Bad.Size,
-            Bad.Object.Begin, Bad.Object.End, Bad.Object.Root,
-            Bad.ForReport.Subject, Bad.ForReport.Name});
 }
 
 bool constantBankHasRoom(const Module &M) {
@@ -147,14 +129,10 @@ Constant *asWords(std::string Bytes, LLVMContext &Context) {
                                    Type::getInt64Ty(Context));
 }
 
-void inlineCalls(
-    Function &Callee, function_ref<bool(Function &)> IsWantedIn =
-                          [](Function &) { return true; }) {
+void inlineCalls(Function &Callee) {
   for (User *Use : make_early_inc_range(Callee.users())) {
-    auto &Call = cast<CallInst>(*Use);
     InlineFunctionInfo Info;
-    if (IsWantedIn(*Call.getFunction()))
-      InlineFunction(Call, Info);
+    InlineFunction(cast<CallInst>(*Use), Info);
   }
 }
 
@@ -252,15 +230,14 @@ void link(Module &M, const Options &Opts) {
   Linker::linkModules(M, std::move(Runtime));
 }
 
-void finish(Module &M, const SiteTable &Sites, Constant *Globals,
-            const Options &Opts) {
+void finish(Module &M, const ModuleState &State, Constant *Globals) {
+  const Options &Opts = State.Opts;
+  constexpr unsigned ListFields = sizeof(abi::VariableList) / sizeof(uint64_t);
+  answer(*M.getFunction("__cudasan_has_variables"),
+         Opts.RelocatableDeviceCode || !State.VariableLists.empty() ||
+             Globals->getType()->getStructNumElements() > ListFields);
   // As a call, a lookup can still move out of a CPU's loop over the threads.
   if (!Opts.RunsOnCpu) {
-    const FunctionSet Recursive = Reachability(M).recursiveFunctions(M);
-    for (const StringRef Name : InlinedWhereOptimised)
-      inlineCalls(*M.getFunction(Name), [&](Function &Caller) {
-        return !Caller.hasOptNone() && !Recursive.contains(&Caller);
-      });
     inlineCalls(*M.getFunction(LookUpName));
 
     Function &Touch = *M.getFunction(TouchName);
@@ -271,19 +248,9 @@ void finish(Module &M, const SiteTable &Sites, Constant *Globals,
 
   keepWhatIsCalled(M);
   defineContext(M, Opts.RelocatableDeviceCode);
-  defineTable(M, TableName, asWords(Sites.serialize(), M.getContext()));
+  defineTable(M, TableName, asWords(State.Sites.serialize(), M.getContext()));
+  defineTable(M, GroupsName, asWords(State.Groups.bytes(), M.getContext()));
   defineTable(M, GlobalsName, Globals);
-}
-
-void fixCallingConvention(Module &M) {
-  // A function whose address is visible has to follow the standard one.
-  for (const StringRef Name :
-       {ResolveInMemoryName, RecoverInMemoryName, JudgeInMemoryName})
-    if (Function *F = M.getFunction(Name))
-      new GlobalVariable(M, F->getType(), /*isConstant=*/false,
-                         GlobalValue::WeakAnyLinkage, F, Name + "_address",
-                         nullptr, GlobalValue::NotThreadLocal,
-                         NVPTXAS::ADDRESS_SPACE_GLOBAL);
 }
 
 bool isOwn(const Function &F) { return F.hasFnAttribute(OwnAttribute); }
@@ -319,25 +286,13 @@ bool isLookUp(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName() == LookUpName;
 }
 
-Origin emitResolve(IRBuilderBase &Builder, const Trace &Path, Value *Variables,
-                   const Fault &Failed, uint32_t Before, uint32_t After) {
-  Value *Found = emitCall(
-      Builder, ResolveName,
-      {Failed.Position, Builder.getInt32(Before), Builder.getInt32(After),
-       Builder.CreateTrunc(Failed.Size, Builder.getInt32Ty()),
-       Failed.Object.Begin, Failed.Object.End, Failed.Object.Root, Variables,
-       Failed.Site, Path.CallPath, Path.Launch});
-  return {Builder.CreateExtractValue(Found, 0, "begin"),
-          Builder.CreateExtractValue(Found, 1, "end"),
-          Builder.CreateExtractValue(Found, 2, "root")};
-}
-
-void emitReport(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
-  emitFault(Builder, ReportName, Path, Bad);
-}
-
-void emitRecover(IRBuilderBase &Builder, const Trace &Path, const Fault &Bad) {
-  emitFault(Builder, RecoverName, Path, Bad);
+Value *emitGroupCall(IRBuilderBase &Builder, GroupCall Kind, Value *Frame,
+                     uint32_t Group) {
+  constexpr StringLiteral Names[] = {"__cudasan_report_group",
+                                     "__cudasan_judge_group",
+                                     "__cudasan_recover_group"};
+  return emitCall(Builder, Names[static_cast<size_t>(Kind)],
+                  {Frame, Builder.getInt32(Group)});
 }
 
 Value *emitAllocate(IRBuilderBase &Builder, Value *Site, Value *Size) {

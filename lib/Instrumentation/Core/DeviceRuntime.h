@@ -9,6 +9,7 @@
 
 namespace cudasan {
 
+struct ModuleState;
 struct Options;
 
 /// An object's bounds and the root that they belong to, each a 64-bit integer.
@@ -38,15 +39,6 @@ struct Details {
   llvm::Value *Name = nullptr;
 };
 
-/// A bad access, as the report is told of it.
-struct Fault {
-  llvm::Value *Site;
-  llvm::Value *Position;
-  llvm::Value *Size;
-  Origin Object;
-  Details ForReport;
-};
-
 namespace runtime {
 
 /// Unoptimised code keeps the virtual tables of abstract classes. Clang does
@@ -56,11 +48,7 @@ void defineAbstractMethods(llvm::Module &M);
 void link(llvm::Module &M, const Options &Opts);
 /// Adds the tables and drops what the module does not use. \p Globals is the
 /// abi::VariableList of the module.
-void finish(llvm::Module &M, const SiteTable &Sites, llvm::Constant *Globals,
-            const Options &Opts);
-/// Keeps ptxas from sharing one register allocation between a kernel and its
-/// slow paths, which would spill on the fast ones. It has to come last.
-void fixCallingConvention(llvm::Module &M);
+void finish(llvm::Module &M, const ModuleState &State, llvm::Constant *Globals);
 bool isOwn(const llvm::Function &F);
 
 /// Calls `__cudasan_NAME`, with each integer at the width that it takes.
@@ -75,16 +63,18 @@ llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
 bool isLookUp(const llvm::Instruction &I);
 
-/// The object that decides the access in \p Failed, which lies outside its
-/// root's bounds, and those that start up to \p Before and \p After bytes away.
-Origin emitResolve(llvm::IRBuilderBase &Builder, const Trace &Path,
-                   llvm::Value *Variables, const Fault &Failed, uint32_t Before,
-                   uint32_t After);
-/// The call does not return.
-void emitReport(llvm::IRBuilderBase &Builder, const Trace &Path,
-                const Fault &Bad);
-void emitRecover(llvm::IRBuilderBase &Builder, const Trace &Path,
-                 const Fault &Bad);
+/// What the runtime does with a group of checks whose branch has failed.
+enum class GroupCall : uint8_t {
+  /// Some member is sure to be bad, and the call does not return.
+  Report,
+  /// It returns if all are good after all.
+  Judge,
+  /// It returns a bit for each bad member.
+  Recover,
+};
+/// \p Frame is in local memory, and \p Group is from the GroupTable.
+llvm::Value *emitGroupCall(llvm::IRBuilderBase &Builder, GroupCall Kind,
+                           llvm::Value *Frame, uint32_t Group);
 
 llvm::Value *emitAllocate(llvm::IRBuilderBase &Builder, llvm::Value *Site,
                           llvm::Value *Size);

@@ -90,6 +90,7 @@ void countAccesses(StringRef Kernel, const ModuleState &State,
 
 void emitKernelInfo(Module &M, const ModuleState &State) {
   const Reachability Calls(M);
+  std::string Table;
   for (Function &Kernel : M) {
     if (!isCheckedKernel(Kernel) || isBoundedEntry(Kernel))
       continue;
@@ -110,10 +111,18 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
         static_cast<uint32_t>(Kernel.arg_size()),
         static_cast<uint32_t>(Parts.Uses.size()),
         static_cast<uint32_t>(Parts.Entries.size())};
-    defineWords(M, abi::KernelInfoPrefix + Kernel.getName(),
-                bytesOf(Info) + bytesOf(Header) + join(Parts.Uses, "") +
-                    join(Parts.Entries, ""));
+    const std::string Description = bytesOf(Info) + bytesOf(Header) +
+                                    join(Parts.Uses, "") +
+                                    join(Parts.Entries, "");
+    const StringRef Name = Kernel.getName();
+    Table += bytesOf(abi::TableRow{static_cast<uint32_t>(Name.size()),
+                                   static_cast<uint32_t>(Description.size())});
+    Table.append(Name).append(Description);
+    if (State.Opts.RelocatableDeviceCode)
+      defineWords(M, abi::KernelInfoPrefix + Name, std::exchange(Table, ""));
   }
+  if (!Table.empty())
+    defineWords(M, abi::KernelTableName, Table);
   if (hasUncheckedHeapCalls(M))
     defineForHost(M, abi::UncheckedHeapName);
   if (State.Opts.Recover || State.Opts.hasFindings())

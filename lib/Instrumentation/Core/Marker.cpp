@@ -19,6 +19,7 @@ namespace {
 constexpr StringLiteral Text = "//cudasan";
 constexpr StringLiteral ArgumentAttribute = "cudasan-argument";
 constexpr StringLiteral EncloseAttribute = "cudasan-may-enclose";
+constexpr StringLiteral AlignedObjectAttribute = "cudasan-aligned-object";
 constexpr StringLiteral AlignmentAttribute = "cudasan-align";
 constexpr StringLiteral WriteAttribute = "cudasan-write";
 
@@ -166,6 +167,13 @@ void Marker::setAttribute(StringRef Name, StringRef Value) {
 
 bool Marker::mayEnclose() const { return Call->hasFnAttr(EncloseAttribute); }
 void Marker::setMayEnclose() { setAttribute(EncloseAttribute); }
+
+bool Marker::mayStartBeforeObject() const {
+  // An allocation's start has abi::WholeAlignment.
+  return mayEnclose() && !Call->hasFnAttr(AlignedObjectAttribute) &&
+         origin().Begin != origin().Root;
+}
+void Marker::setObjectIsAligned() { setAttribute(AlignedObjectAttribute); }
 
 Align Marker::alignment() const {
   uint64_t Bytes = 1;

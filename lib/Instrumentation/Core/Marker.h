@@ -59,6 +59,7 @@ public:
   llvm::Value *pointer() const { return Call->getArgOperand(0); }
   llvm::Value *position() const { return Call->getArgOperand(0); }
   llvm::Value *size() const { return Call->getArgOperand(1); }
+  void setSize(llvm::Value *Size) { Call->setArgOperand(1, Size); }
   std::optional<int64_t> constantSize() const;
   unsigned access() const;
   Origin origin() const {
@@ -74,6 +75,10 @@ public:
   /// See MemoryAccess::MayEnclose.
   bool mayEnclose() const;
   void setMayEnclose();
+  /// Of a bound marker. An enclosing word can start before an object only if
+  /// that is less aligned than the word.
+  bool mayStartBeforeObject() const;
+  void setObjectIsAligned();
 
   /// What is still to be checked of the pointer's alignment.
   llvm::Align alignment() const;

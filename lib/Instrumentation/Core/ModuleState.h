@@ -7,6 +7,7 @@
 #include "Analysis/MemoryAccess.h"
 #include "Filter/IgnoreList.h"
 #include "Filter/KernelFilter.h"
+#include "GroupTable.h"
 #include "Resources.h"
 #include "SiteTable.h"
 
@@ -88,6 +89,7 @@ struct ModuleState {
   llvm::StringMap<DescriptionParts> Descriptions;
 
   SiteTable Sites;
+  GroupTable Groups;
   llvm::DenseMap<const llvm::DILocation *, SiteTable::Chain> FramesByLocation;
   llvm::DenseMap<const llvm::DIFile *, bool> IsLibraryFile;
   llvm::OptimizationLevel Level;

@@ -88,15 +88,11 @@ ResourceTable parseLog(StringRef Log) {
 
 /// The log has no registers for device functions. A cubin's .nv.info has
 /// records of a format byte, a kind byte and a 16-bit value or payload size.
-void addDeviceFunctions(StringRef Cubin, ResourceTable &Table) {
+void addDeviceFunctions(const object::ObjectFile &Cubin, ResourceTable &Table) {
   constexpr uint8_t HasPayload = 4, RegisterCount = 0x2F;
-  const auto File =
-      expectedToOptional(object::ObjectFile::createObjectFile(Cubin));
-  if (!File)
-    return;
   // Symbol 0 is null, and is not listed.
-  const auto Symbols = to_vector(File->getBinary()->symbols());
-  for (const object::SectionRef &Section : File->getBinary()->sections()) {
+  const auto Symbols = to_vector(Cubin.symbols());
+  for (const object::SectionRef &Section : Cubin.sections()) {
     if (expectedToOptional(Section.getName()) != ".nv.info")
       continue;
     const DataExtractor Info(
@@ -116,6 +112,19 @@ void addDeviceFunctions(StringRef Cubin, ResourceTable &Table) {
             !Count)
           Count = Info.getU32(&Payload);
     }
+  }
+}
+
+/// A copy is a function whose name starts with `$`, in its kernel's section.
+void addCopiedFunctions(const object::ObjectFile &Cubin, ResourceTable &Table) {
+  for (const object::SymbolRef &Symbol : Cubin.symbols()) {
+    const auto Section = expectedToOptional(Symbol.getSection());
+    if (!expectedToOptional(Symbol.getName()).value_or("").starts_with("$") ||
+        !Section || *Section == Cubin.section_end())
+      continue;
+    if (StringRef Name = expectedToOptional((*Section)->getName()).value_or("");
+        Name.consume_front(".text."))
+      Table[Name].MakesCalls = true;
   }
 }
 
@@ -162,7 +171,11 @@ ResourceTable measure(const std::string &Bitcode, Progress Done,
                       {StringRef(), Log.str(), Log.str()});
   const auto Text = MemoryBuffer::getFile(Log);
   ResourceTable Table = parseLog(Text ? (*Text)->getBuffer() : "");
-  addDeviceFunctions(Cubin, Table);
+  if (const auto File =
+          expectedToOptional(object::ObjectFile::createObjectFile(Cubin))) {
+    addDeviceFunctions(*File->getBinary(), Table);
+    addCopiedFunctions(*File->getBinary(), Table);
+  }
   return Table;
 }
 

@@ -24,6 +24,9 @@ struct Assembler {
 
 struct Resources {
   unsigned Registers = 0, FrameBytes = 0;
+  /// Of a kernel: ptxas has put a copy of some function in it, if only its own
+  /// slow path of a division.
+  bool MakesCalls = false;
 };
 /// By symbol. It is empty if any step of the measurement has failed.
 using ResourceTable = llvm::StringMap<Resources>;

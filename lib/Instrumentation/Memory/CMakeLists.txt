@@ -5,19 +5,20 @@ add_library(cudasan-instrument-memory STATIC
   BiasedPointers.cpp
   BindMarkers.cpp
   CheckGroup.cpp
+  CheckMotion.cpp
   Conditions.cpp
   EmitChecks.cpp
   Escapes.cpp
   FoldMarkers.cpp
+  GroupRecord.cpp
   HoistInvariantLoads.cpp
   IntegerAddresses.cpp
-  LookUpPlacement.cpp
+  Sinking.cpp
   MarkAccesses.cpp
   MarkerParking.cpp
   NullChoices.cpp
   OriginTracer.cpp
   Recovery.cpp
-  ReportBlock.cpp
   Span.cpp
   VariableLists.cpp
   VersionLoops.cpp)

@@ -3,56 +3,40 @@
 
 #include "CheckGroup.h"
 
-#include "Analysis/InlinePTX.h"
 #include "Analysis/StaticObject.h"
+#include "CheckMotion.h"
 #include "OriginTracer.h"
+#include "cudasan/ABI/Groups.h"
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 
 namespace cudasan {
 namespace {
 
-/// Each span holds an address in registers until its access.
-constexpr size_t MostSpans = 12;
+/// A span holds its index or its address in registers until its access.
+constexpr unsigned MostRegisters = 16;
+/// Keeps what a group stores, and its constants, within an abi::GroupValue.
+constexpr size_t MostMembers = 1024;
 /// Bounds the search for what an address needs.
 constexpr size_t MostHoisted = 48;
 
-/// Whether other threads, or the program, could tell that a check moved up
-/// over \p I.
-bool endsGroup(const Instruction &I) {
-  if (classifyPlainPTX(I) != PlainPTX::No)
-    return false;
-  if (auto *Call = dyn_cast<CallBase>(&I))
-    return Call->isConvergent() ||
-           (Call->mayHaveSideEffects() && !isAssumeLikeIntrinsic(Call) &&
-            !isa<MemIntrinsic>(Call));
-  return I.isVolatile() || I.isAtomic() || isa<AllocaInst>(I);
-}
-
-bool isLastingStore(Instruction &I) {
-  Value *Pointer = nullptr;
-  if (auto *Store = dyn_cast<StoreInst>(&I))
-    Pointer = Store->getPointerOperand();
-  else if (auto *Fill = dyn_cast<MemIntrinsic>(&I))
-    Pointer = Fill->getRawDest();
-  else
-    return classifyPlainPTX(I) == PlainPTX::Stores;
-  const auto Object = StaticObject::behind(baseOf(Pointer), I.getDataLayout());
-  return !Object || !Object->diesWithKernel();
+unsigned lineOf(const Instruction &I) {
+  return I.getDebugLoc() ? I.getDebugLoc().getLine() : 0;
 }
 
 /// Or the last marker, if no access that it governs follows closely.
-Instruction *lastRedirectedAccess(const CheckGroup &Group) {
+Instruction *lastRedirectedAccess(const CheckGroup &Group,
+                                  CheckMotion &Motion) {
   Instruction *Last = &Group.Members.back().Check.call();
   SmallPtrSet<Value *, 16> Governed;
   bool IsPastMarkers = false;
   for (Instruction *I = &Group.Members.front().Check.call(); !I->isTerminator();
        I = I->getNextNode()) {
-    if (IsPastMarkers &&
-        (Marker::of(*I) || (isa<CallInst, AllocaInst>(I) && endsGroup(*I))))
+    if (IsPastMarkers && (Marker::of(*I) || (isa<CallInst, AllocaInst>(I) &&
+                                             !Motion.mayCopy(*I))))
       break;
     const bool IsGoverned =
         any_of(I->operands(), [&](Value *V) { return Governed.contains(V); });
@@ -67,40 +51,135 @@ Instruction *lastRedirectedAccess(const CheckGroup &Group) {
 
 class GroupPlanner {
 public:
-  std::vector<CheckGroup> run(BasicBlock &Block) {
-    for (Instruction &I : make_early_inc_range(Block)) {
-      if (const std::optional<Marker> M = Marker::of(I)) {
-        if (!IsOpen || !join(*M))
-          open(*M);
-      } else if (endsGroup(I)) {
-        IsOpen = false;
-      } else {
-        PassedStore |= I.mayWriteToMemory();
-        PassedLastingStore |= isLastingStore(I);
+  explicit GroupPlanner(const BoundedEntry *Entry) : Entry(Entry) {}
+
+  std::vector<CheckGroup> run(Function &F) {
+    SmallPtrSet<BasicBlock *, 32> Planned;
+    for (BasicBlock *Block : ReversePostOrderTraversal<Function *>(&F))
+      for (IsOpen = false; Block && Planned.insert(Block).second;) {
+        plan(*Block);
+        const std::optional<Hammock> Next = Motion.hammockAfter(*Block);
+        if (!Next || !(IsOpen || Motion.leadsToMarker(*Next->Join)))
+          break;
+        for (const Hammock::Side &Side : Next->Sides) {
+          Planned.insert(Side.Block);
+          plan(*Side.Block, &Side);
+        }
+        Block = Next->Join;
       }
-    }
+    // Even unreachable code must not keep its markers.
+    for (BasicBlock &Block : F)
+      if (IsOpen = false; !Planned.contains(&Block))
+        plan(Block);
+
     for (CheckGroup &Group : Groups)
       if (Group.Members.front().Check.recovers())
-        Group.CopiedUpTo = lastRedirectedAccess(Group);
+        Group.CopiedUpTo = lastRedirectedAccess(Group, Motion);
     return std::move(Groups);
   }
 
 private:
+  void plan(BasicBlock &Block, const Hammock::Side *Side = nullptr) {
+    for (Instruction &I : make_early_inc_range(Block)) {
+      const std::optional<Marker> M = Marker::of(I);
+      if (M && !(Side ? joinFromSide(*M, *Side) : IsOpen && join(*M))) {
+        open(*M);
+        Side = nullptr;
+      }
+      if (!M && IsOpen)
+        IsOpen = mayPass(I);
+      if (IsOpen)
+        Passed[&I] = {++PassedCount, Side != nullptr};
+      PassedStore |= !M && I.mayWriteToMemory();
+    }
+    // A group that starts in a side of a hammock ends there.
+    IsOpen = IsOpen && !first().getParent()->getSingleSuccessor();
+  }
+
+  Instruction &first() const {
+    return Groups.back().Members.front().Check.call();
+  }
+
+  bool mayPass(Instruction &I) {
+    return Groups.back().Members.front().Check.recovers()
+               ? !I.isTerminator() && Motion.mayCopy(I)
+               : Motion.mayCross(I);
+  }
+
   void open(Marker M) {
     Groups.push_back({{Span(M)}, {{M, 0, 0}}});
     IsOpen = true;
-    PassedStore = PassedLastingStore = false;
+    PassedStore = false;
+    Passed.clear();
+    Held.clear();
+    Registers = 0;
+    hold(Groups.back().Spans.front());
+  }
+
+  /// Whether there are registers for what \p S compares.
+  bool hold(const Span &S) {
+    const std::optional<ScaledIndex> Offset = S.index(Entry);
+    if (Held.insert(Offset ? Offset->Index : S.leader().position()).second)
+      Registers += Offset ? 1 : 2;
+    return Registers <= MostRegisters;
+  }
+
+  /// Checks an access of \p Side ahead of the branch, with a size of zero where
+  /// the branch goes the other way. ptxas can then predicate the access, and
+  /// issue it together with its neighbours, as in the plain build.
+  bool joinFromSide(Marker M, const Hammock::Side &Side) {
+    if (M.recovers() || !M.constantSize())
+      return false;
+    Value *Size = M.size();
+    Instruction *&Either = SizesBySide[{Side.Block, Size}];
+    if (!Either) {
+      Value *Zero = Constant::getNullValue(Size->getType());
+      Either = SelectInst::Create(
+          Side.Branch->getCondition(), Side.IsTaken ? Size : Zero,
+          Side.IsTaken ? Zero : Size, "", Side.Branch->getIterator());
+      Passed[Either] = {++PassedCount, false};
+    }
+    M.setSize(Either);
+    if (IsOpen ? join(M) : openAt(*Side.Branch, M))
+      return true;
+    M.setSize(Size);
+    return false;
+  }
+
+  bool openAt(BranchInst &Branch, Marker M) {
+    // A check that is left in the first side must come before the second's.
+    if (!Groups.empty() &&
+        first().getParent()->getSinglePredecessor() == Branch.getParent())
+      return false;
+    Passed.clear();
+    for (Instruction &I :
+         make_range(M.call().getParent()->begin(), M.call().getIterator()))
+      Passed[&I] = {++PassedCount, true};
+    if (!hoist(SmallVector<Value *>(M.call().args()), Branch))
+      return false;
+    auto Left = std::move(Passed);
+    M.call().moveBefore(Branch.getIterator());
+    open(M);
+    Passed = std::move(Left);
+    PassedStore = true;
+    return true;
   }
 
   bool join(Marker M) {
     CheckGroup &Group = Groups.back();
-    if (M.recovers() != Group.Members.front().Check.recovers())
+    if (M.recovers() != Group.Members.front().Check.recovers() ||
+        Group.Members.size() ==
+            (M.recovers() ? abi::MostRecoveringMembers : MostMembers))
       return false;
-    // The precise path computes a member's position from its leader's.
+    // A debugger shows the group at its first member's line.
+    if (M.call().getFunction()->hasOptNone() &&
+        lineOf(M.call()) != lineOf(first()))
+      return false;
+    // The runtime computes a member's position from its leader's.
     if (const Details ForReport = M.details();
-        M.isCondition() && !hoist({ForReport.Subject, ForReport.Name}))
+        M.isCondition() && !hoist({ForReport.Subject, ForReport.Name}, first()))
       return false;
-    if (!hoist(M.size()))
+    if (!hoist(M.size(), first()))
       return false;
     Span Own(M);
     std::optional<int64_t> Distance;
@@ -111,14 +190,12 @@ private:
         break;
     }
     if (!Distance) {
-      if (Group.Spans.size() == MostSpans ||
-          !hoist(SmallVector<Value *>(M.call().args())))
+      if (Group.Spans.size() == abi::MostGroupSpans || !hold(Own) ||
+          !hoist(SmallVector<Value *>(M.call().args()), first()))
         return false;
       Group.Spans.push_back(std::move(Own));
     }
     Group.Members.push_back({M, Index, Distance.value_or(0)});
-    if (PassedLastingStore)
-      Group.CopiedUpTo = &M.call();
     return true;
   }
 
@@ -136,46 +213,64 @@ private:
            });
   }
 
-  bool hoist(ArrayRef<Value *> Operands) {
-    Instruction &First = Groups.back().Members.front().Check.call();
+  /// A lookup is too slow to make where it may not be needed.
+  bool canHoist(Instruction &I) const {
+    const bool IsConditional = Passed.lookup(&I).IsConditional;
+    if (auto *Load = dyn_cast<LoadInst>(&I))
+      return !IsConditional && canHoistLoad(*Load);
+    return !I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I) &&
+           !(IsConditional && runtime::isLookUp(I));
+  }
+
+  bool hoist(ArrayRef<Value *> Operands, Instruction &Before) {
     SmallSetVector<Instruction *, 16> Needed;
     auto Need = [&](auto &&Values) {
       for (Value *Operand : Values)
-        if (auto *Def = dyn_cast<Instruction>(Operand);
-            Def && Def->getParent() == First.getParent() &&
-            !Def->comesBefore(&First))
+        if (auto *Def = dyn_cast<Instruction>(Operand); Passed.contains(Def))
           Needed.insert(Def);
     };
     Need(Operands);
     for (size_t Next = 0; Next < Needed.size(); ++Next) {
-      Instruction &I = *Needed[Next];
-      auto *Load = dyn_cast<LoadInst>(&I);
-      if (Needed.size() > MostHoisted ||
-          !(Load ? canHoistLoad(*Load)
-                 : !I.mayReadOrWriteMemory() &&
-                       isSafeToSpeculativelyExecute(&I)))
+      if (Needed.size() > MostHoisted || !canHoist(*Needed[Next]))
         return false;
-      Need(I.operands());
+      Need(Needed[Next]->operands());
     }
     SmallVector<Instruction *, 16> InOrder = Needed.takeVector();
-    sort(InOrder,
-         [](Instruction *A, Instruction *B) { return A->comesBefore(B); });
-    for (Instruction *I : InOrder)
-      I->moveBefore(First.getIterator());
+    sort(InOrder, [&](Instruction *A, Instruction *B) {
+      return Passed.lookup(A).Number < Passed.lookup(B).Number;
+    });
+    for (Instruction *I : InOrder) {
+      if (Passed.lookup(I).IsConditional)
+        I->dropUBImplyingAttrsAndMetadata();
+      I->moveBefore(Before.getIterator());
+      Passed.erase(I);
+    }
     return true;
   }
 
+  const BoundedEntry *Entry;
+  CheckMotion Motion;
   std::vector<CheckGroup> Groups;
+  DenseMap<std::pair<BasicBlock *, Value *>, Instruction *> SizesBySide;
+
   // The state of the last group.
   bool IsOpen = false;
   bool PassedStore = false;
-  bool PassedLastingStore = false;
+  struct Place {
+    unsigned Number;
+    bool IsConditional;
+  };
+  /// The instructions that come after its first member.
+  DenseMap<Instruction *, Place> Passed;
+  unsigned PassedCount = 0;
+  SmallPtrSet<Value *, 16> Held;
+  unsigned Registers = 0;
 };
 
 } // namespace
 
-std::vector<CheckGroup> planGroups(BasicBlock &Block) {
-  return GroupPlanner().run(Block);
+std::vector<CheckGroup> planGroups(Function &F, const BoundedEntry *Entry) {
+  return GroupPlanner(Entry).run(F);
 }
 
 } // namespace cudasan

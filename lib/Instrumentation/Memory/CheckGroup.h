@@ -10,8 +10,8 @@
 
 namespace cudasan {
 
-/// Markers of one block, all of which are reached if the first is. Whatever
-/// the spans' leaders need is computed before the first.
+/// Markers that are all reached if the first is, or that have a size of zero
+/// where they are not. Whatever they need is computed before the first.
 struct CheckGroup {
   struct Member {
     Marker Check;
@@ -21,14 +21,15 @@ struct CheckGroup {
 
   llvm::SmallVector<Span, 1> Spans;
   llvm::SmallVector<Member> Members;
-  /// If not null, the precise path has its own copy of the code up to here. A
-  /// store that could be seen after a fault has to happen before a later member
-  /// is reported; and under recovery, only that copy has to redirect accesses.
+  /// Under recovery, the failure path has its own copy of the code up to here,
+  /// so that only that copy has to redirect accesses.
   llvm::Instruction *CopiedUpTo = nullptr;
 };
 
-/// Moves address arithmetic up the block where that lets markers be grouped.
-std::vector<CheckGroup> planGroups(llvm::BasicBlock &Block);
+/// Moves address arithmetic up where that lets markers be grouped. \p Entry may
+/// be null.
+std::vector<CheckGroup> planGroups(llvm::Function &F,
+                                   const BoundedEntry *Entry);
 
 } // namespace cudasan
 

@@ -81,6 +81,8 @@ void bindToStatic(Marker &M, const StaticObject &Object, Scopes &Lives,
   const Origin Live = {
       Builder.getInt64(0), Object.emitSize(Builder),
       Builder.getInt64(abi::staticRoot(describe(Object, Sites)))};
+  if (M.mayEnclose() && Object.alignment() >= sizeof(uint32_t))
+    M.setObjectIsAligned();
   M.bind(Object.emitOffset(Builder, M.pointer()),
          emitDeadIf(Builder, Lives.emitIsDead(Object.base(), M.call()), Live));
 }

@@ -4,7 +4,6 @@
 #include "Span.h"
 
 #include "Instrumentation/Core/BoundedEntry.h"
-#include "Instrumentation/Core/IndexCheck.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -41,6 +40,23 @@ Value *emitAreInBounds(IRBuilderBase &Builder, Value *Position, int64_t Bytes,
   return Builder.CreateAnd(StartsInside, Builder.CreateICmpSLE(Position, Last));
 }
 
+Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
+  return Distance ? Builder.CreateAdd(Position, Builder.getInt64(Distance))
+                  : Position;
+}
+
+Value *emitAnySizeIsInBounds(IRBuilderBase &Builder, Value *Position,
+                             Value *Size, const Origin &Object) {
+  Value *InBounds = Builder.CreateAnd(
+      Builder.CreateICmpSGE(Position, Object.Begin),
+      Builder.CreateICmpSLE(Position, Builder.CreateSub(Object.End, Size)));
+  // A size of zero touches nothing; a negative one is a huge one.
+  Value *Zero = Builder.getInt64(0);
+  return Builder.CreateOr(
+      Builder.CreateICmpEQ(Size, Zero),
+      Builder.CreateAnd(InBounds, Builder.CreateICmpSGT(Size, Zero)));
+}
+
 /// A static object's size is a constant, or that of dynamic shared memory.
 bool isSmall(const Origin &Object) {
   constexpr uint64_t LargestSmall = 1 << 24;
@@ -57,7 +73,10 @@ Span::Span(Marker Leader)
       Shape((isSmall(Leader.origin()) ? LinearForm::ofSmall : LinearForm::of)(
           Leader.position(), Leader.call().getDataLayout())),
       Size(asFixed(Leader.size(), Leader.call().getDataLayout())),
-      High(Size ? Size->Bytes : 0) {}
+      // One byte of an enclosing word is enough.
+      High(!Size                 ? 0
+           : Leader.mayEnclose() ? 1
+                                 : Size->Bytes) {}
 
 std::optional<int64_t> Span::absorb(const Span &Other) {
   const auto Distance =
@@ -82,9 +101,26 @@ Value *Span::emitIsInBounds(IRBuilderBase &Builder, BoundedEntry *Entry) const {
                : emitIsInBounds(Builder, Position, Object);
 }
 
+Value *Span::emitIsExactlyInBounds(IRBuilderBase &Builder,
+                                   BoundedEntry *Entry) const {
+  return emitOrIfZero(Builder, isExact() ? nullptr : Size->UnlessZero,
+                      emitIsInBounds(Builder, Entry));
+}
+
+std::optional<ScaledIndex> Span::index(const BoundedEntry *Entry) const {
+  const Origin Object = Leader.origin();
+  if (!Size || !(Object.isStatic() ? match(Object.Begin, m_Zero())
+                                   : Entry && Entry->hasBoundsOf(Object)))
+    return std::nullopt;
+  return ScaledIndex::of(Leader.position(),
+                         Object.isStatic() ? Object.Begin : Object.Root,
+                         Leader.call().getDataLayout());
+}
+
 /// An address is seldom misaligned, even where it is not used.
 bool Span::isExact() const {
-  return !(Size && Size->UnlessZero && Leader.isCondition());
+  return !(Size && Size->UnlessZero && Leader.isCondition() &&
+           match(Leader.origin().End, m_One()));
 }
 
 Value *Span::emitUnlessSkipped(IRBuilderBase &Builder, Value *Passes) const {
@@ -95,44 +131,10 @@ Value *Span::emitUnlessSkipped(IRBuilderBase &Builder, Value *Passes) const {
 Value *Span::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
                             const Origin &Object) const {
   if (!Size)
-    return cudasan::emitIsInBounds(Builder, Position, Leader.size(), Object);
+    return emitAnySizeIsInBounds(Builder, Position, Leader.size(), Object);
   return emitUnlessSkipped(
       Builder, emitAreInBounds(Builder, emitOffsetBy(Builder, Position, Low),
                                High - Low, Object));
-}
-
-Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
-  return Distance ? Builder.CreateAdd(Position, Builder.getInt64(Distance))
-                  : Position;
-}
-
-Value *emitIsInBounds(IRBuilderBase &Builder, Value *Position, Value *Size,
-                      const Origin &Object) {
-  if (const std::optional<FixedSize> Fixed =
-          asFixed(Size, Builder.GetInsertBlock()->getDataLayout()))
-    return emitOrIfZero(
-        Builder, Fixed->UnlessZero,
-        emitAreInBounds(Builder, Position, Fixed->Bytes, Object));
-  Value *InBounds = Builder.CreateAnd(
-      Builder.CreateICmpSGE(Position, Object.Begin),
-      Builder.CreateICmpSLE(Position, Builder.CreateSub(Object.End, Size)));
-  // A size of zero touches nothing; a negative one is a huge one.
-  Value *Zero = Builder.getInt64(0);
-  return Builder.CreateOr(
-      Builder.CreateICmpEQ(Size, Zero),
-      Builder.CreateAnd(InBounds, Builder.CreateICmpSGT(Size, Zero)));
-}
-
-Value *emitOverlaps(IRBuilderBase &Builder, Value *Position, Value *Size,
-                    const Origin &Object) {
-  // The swapped ends of a dead object may be less than a word apart.
-  Value *IsLive = Builder.CreateICmpSLT(Object.Begin, Object.End);
-  Value *StartsInTime =
-      Builder.CreateAnd(IsLive, Builder.CreateICmpSLT(Position, Object.End));
-  Value *Overlaps = Builder.CreateAnd(
-      StartsInTime,
-      Builder.CreateICmpSGT(Position, Builder.CreateSub(Object.Begin, Size)));
-  return Builder.CreateOr(Overlaps, Builder.CreateIsNull(Size));
 }
 
 } // namespace cudasan

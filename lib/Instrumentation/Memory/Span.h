@@ -5,6 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_MEMORY_SPAN_H
 
 #include "Analysis/LinearForm.h"
+#include "Instrumentation/Core/IndexCheck.h"
 #include "Instrumentation/Core/Marker.h"
 
 namespace cudasan {
@@ -29,11 +30,23 @@ public:
   /// Otherwise its checks may fail where every access is within bounds.
   bool isExact() const;
 
+  /// The bytes from the lowest that is touched to the highest; 0 if the sizes
+  /// are not fixed.
+  uint64_t extent() const { return High - Low; }
+
+  /// The leader's position as an offset from its root, or from the start of
+  /// its static object, if the check is made on that index.
+  std::optional<ScaledIndex> index(const BoundedEntry *Entry) const;
+
   /// Whether every access is within its object. \p Entry may be null.
   llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
                               BoundedEntry *Entry) const;
 
-  /// The same for \p Object, were the leader at \p Position.
+  /// The same, but also true where an inexact span's accesses are not made.
+  llvm::Value *emitIsExactlyInBounds(llvm::IRBuilderBase &Builder,
+                                     BoundedEntry *Entry) const;
+
+  /// Whether they would be within \p Object, were the leader at \p Position.
   llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder,
                               llvm::Value *Position,
                               const Origin &Object) const;
@@ -50,17 +63,6 @@ private:
   int64_t Low = 0;
   int64_t High = 0;
 };
-
-/// Whether \p Size bytes at \p Position are within \p Object.
-llvm::Value *emitIsInBounds(llvm::IRBuilderBase &Builder, llvm::Value *Position,
-                            llvm::Value *Size, const Origin &Object);
-
-/// Whether any of those bytes is, or there are none.
-llvm::Value *emitOverlaps(llvm::IRBuilderBase &Builder, llvm::Value *Position,
-                          llvm::Value *Size, const Origin &Object);
-
-llvm::Value *emitOffsetBy(llvm::IRBuilderBase &Builder, llvm::Value *Position,
-                          int64_t Distance);
 
 } // namespace cudasan
 

@@ -39,8 +39,7 @@ bool canBeCopied(const Loop &L) {
   for (const BasicBlock *Block : L.blocks())
     for (const Instruction &I : *Block) {
       auto *Call = dyn_cast<CallBase>(&I);
-      if (I.isVolatile() ||
-          (Call && Call->isConvergent() && classifyPlainPTX(I) == PlainPTX::No))
+      if (I.isVolatile() || (Call && Call->isConvergent() && !isPlainPTX(I)))
         return false;
     }
   return L.isSafeToClone();
@@ -77,8 +76,8 @@ public:
     collectSpans();
     if (Spans.empty())
       return;
-    for (const Span &S : Spans)
-      requireInBounds(S);
+    for (const auto &[S, When] : Spans)
+      requireInBounds(S, When);
     addCheckedCopy();
     for (Marker M : Hoisted)
       M.erase();
@@ -109,33 +108,50 @@ private:
         });
   }
 
-  void collectSpans() {
-    for (BasicBlock *Block : L.blocks()) {
-      // An access under a condition may be out of bounds just where the
-      // condition is false, which would send correct code to the slow copy.
-      if (!Dominators.dominates(Block, L.getLoopLatch()))
-        continue;
-      for (Instruction &I : *Block)
-        if (const std::optional<Marker> M = Marker::of(I); M && tryToHoist(*M))
-          Hoisted.push_back(*M);
-    }
+  /// The value that a condition has in each iteration that runs a block. It is
+  /// null for a block that every iteration runs.
+  using Condition = std::pair<Value *, bool>;
+
+  /// An access under a varying condition may be out of bounds just where that
+  /// is false, which would send correct code to the slow copy.
+  std::optional<Condition> invariantConditionOf(BasicBlock &Block) const {
+    if (Dominators.dominates(&Block, L.getLoopLatch()))
+      return Condition();
+    BasicBlock *Before = Block.getSinglePredecessor();
+    auto *Branch =
+        Before ? dyn_cast<BranchInst>(Before->getTerminator()) : nullptr;
+    if (!Branch || Branch->isUnconditional() ||
+        !L.isLoopInvariant(Branch->getCondition()) ||
+        !Dominators.dominates(Before, L.getLoopLatch()))
+      return std::nullopt;
+    return Condition(Branch->getCondition(), Branch->getSuccessor(0) == &Block);
   }
 
-  bool tryToHoist(Marker M) {
+  void collectSpans() {
+    for (BasicBlock *Block : L.blocks())
+      if (const std::optional<Condition> When = invariantConditionOf(*Block))
+        for (Instruction &I : make_early_inc_range(*Block))
+          if (const std::optional<Marker> M = Marker::of(I);
+              M && tryToHoist(*M, *When))
+            Hoisted.push_back(*M);
+  }
+
+  bool tryToHoist(Marker M, Condition When) {
     Span New(M);
-    if (any_of(Spans, [&](Span &S) { return S.absorb(New).has_value(); }))
-      return true;
+    for (auto &[S, ItsWhen] : Spans)
+      if (ItsWhen == When && S.absorb(New))
+        return true;
     if (Spans.size() == MostHoistedSpans || !M.constantSize() ||
         !all_of(formOf(M).Terms,
                 [&](const Term &T) { return hasKnownEnds(T); }) ||
         !isInvariant(M.origin()))
       return false;
-    Spans.push_back(std::move(New));
+    Spans.emplace_back(std::move(New), When);
     return true;
   }
 
-  void require(Value *Condition) {
-    Guard = Guard ? Builder.CreateAnd(Guard, Condition) : Condition;
+  void require(Value *Holds) {
+    Guard = Guard ? Builder.CreateAnd(Guard, Holds) : Holds;
   }
 
   Value *widen(Value *V, LinearForm::Extension Widening) {
@@ -180,7 +196,7 @@ private:
     return {Start, Last};
   }
 
-  void requireInBounds(const Span &S) {
+  void requireInBounds(const Span &S, Condition When) {
     const LinearForm Form = formOf(S.leader());
     Value *First = Builder.getInt64(Form.Constant);
     Value *Last = First;
@@ -190,8 +206,14 @@ private:
       First = Builder.CreateAdd(Builder.CreateMul(AtFirst, Scale), First);
       Last = Builder.CreateAdd(Builder.CreateMul(AtLast, Scale), Last);
     }
-    require(S.emitIsInBounds(Builder, First, S.leader().origin()));
-    require(S.emitIsInBounds(Builder, Last, S.leader().origin()));
+    for (Value *End : {First, Last}) {
+      Value *InBounds = S.emitIsInBounds(Builder, End, S.leader().origin());
+      const auto [Tested, RunsIf] = When;
+      require(!Tested ? InBounds
+              : RunsIf
+                  ? Builder.CreateSelect(Tested, InBounds, Builder.getTrue())
+                  : Builder.CreateLogicalOr(Tested, InBounds));
+    }
   }
 
   void addCheckedCopy() {
@@ -246,7 +268,7 @@ private:
   SCEVExpander Expander;
 
   const SCEV *BackEdges = nullptr;
-  SmallVector<Span> Spans;
+  SmallVector<std::pair<Span, Condition>> Spans;
   SmallVector<Marker> Hoisted;
   Value *Guard = nullptr;
 };

@@ -19,6 +19,12 @@ struct GivenBounds {
   bool IsWhole;
   /// It is known to be in Object, which the program has allocated.
   bool IsInAllocation = false;
+
+  bool operator==(const GivenBounds &Other) const {
+    return Pointer == Other.Pointer && Object.Begin == Other.Object.Begin &&
+           Object.End == Other.Object.End && IsWhole == Other.IsWhole &&
+           IsInAllocation == Other.IsInAllocation;
+  }
 };
 
 /// What to launch in place of a kernel.
@@ -31,6 +37,8 @@ struct BoundedLaunch {
   /// The last points to the slots.
   std::vector<void *> Arguments;
   std::vector<abi::Slot> Slots;
+  /// What the slots were made from.
+  std::vector<GivenBounds> Given;
 };
 
 struct BoundedEntry : abi::EntryHeader {

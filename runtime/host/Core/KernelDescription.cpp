@@ -87,4 +87,15 @@ KernelDescription::read(std::string_view Bytes, std::string_view KernelName) {
   return Kernel;
 }
 
+std::unordered_map<std::string, std::string>
+splitKernelTable(std::string_view Bytes) {
+  std::unordered_map<std::string, std::string> Descriptions;
+  std::string Name, Description;
+  for (abi::TableRow Row; take(Bytes, Row) &&
+                          take(Bytes, Row.NameLength, Name) &&
+                          take(Bytes, Row.DescriptionLength, Description);)
+    Descriptions[Name] = Description;
+  return Descriptions;
+}
+
 } // namespace cudasan

@@ -7,11 +7,12 @@
 #include "ArgumentUse.h"
 #include "BoundedEntries.h"
 
+#include <unordered_map>
+
 namespace cudasan {
 
 struct KernelDescription : abi::KernelInfo {
-  /// \p Bytes is the whole of the variable that is named abi::KernelInfoPrefix
-  /// and \p KernelName. Gives none if they are malformed.
+  /// \p Bytes is one of splitKernelTable. Gives none if they are malformed.
   static std::optional<KernelDescription> read(std::string_view Bytes,
                                                std::string_view KernelName);
 
@@ -19,6 +20,11 @@ struct KernelDescription : abi::KernelInfo {
   /// They all have the same roots.
   std::vector<BoundedEntry> Entries;
 };
+
+/// Each description's bytes, by its kernel's name. It stops at a row that is
+/// cut short.
+std::unordered_map<std::string, std::string>
+splitKernelTable(std::string_view Bytes);
 
 } // namespace cudasan
 

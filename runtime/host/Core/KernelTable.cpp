@@ -44,6 +44,8 @@ Module Module::read(Device &Gpu, void *Handle) {
       Has(std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION);
   if (!M.hasChecks())
     return M;
+  M.Descriptions =
+      splitKernelTable(contentsOf(Gpu, Handle, abi::KernelTableName));
   M.Recovers = Has(abi::RecoveryName);
   M.NeedsCheckers = Has(abi::CheckersName);
   M.NeedsRaceShadow = Has(abi::RacesName);
@@ -57,9 +59,14 @@ Module Module::read(Device &Gpu, void *Handle) {
 Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
                     std::shared_ptr<const Module> In) {
   Kernel K = {Loaded.Function, std::move(In)};
-  if (K.In->IsOurVersion)
+  if (const auto Listed = K.In->Descriptions.find(Loaded.Name);
+      Listed != K.In->Descriptions.end())
+    K.Checks = KernelDescription::read(Listed->second, Loaded.Name);
+  else if (K.In->IsOurVersion)
     K.Checks = KernelDescription::read(
-        contentsOf(Gpu, Loaded.Module, abi::KernelInfoPrefix + Loaded.Name),
+        splitKernelTable(
+            contentsOf(Gpu, Loaded.Module,
+                       abi::KernelInfoPrefix + Loaded.Name))[Loaded.Name],
         Loaded.Name);
   if (!K.Checks)
     return K;

@@ -25,6 +25,8 @@ struct Module {
   /// What any of its kernels may need, where no launch loads a kernel and so
   /// none may wait. Otherwise nothing.
   DeviceLimits::Needs NeedsAtOnce;
+  /// See splitKernelTable. Empty if it was linked from several files.
+  std::unordered_map<std::string, std::string> Descriptions;
 
   bool hasChecks() const { return IsOurVersion || !Contexts.empty(); }
 };

@@ -68,6 +68,12 @@ struct LaunchLimits {
   uint64_t ResidentBlocks;
 };
 
+/// What a graph's kernel node is to launch instead.
+struct NodeKernel {
+  void *Node, *Function;
+  void **Arguments;
+};
+
 /// A point in a stream.
 class Marker {
 public:
@@ -171,6 +177,13 @@ public:
   /// Adds it after all of the graph's nodes. Returns the new node, or null.
   virtual void *countAtEndOf(void *Graph, uint64_t Counter) = 0;
   virtual void removeNode(void *Node) = 0;
+
+  /// Makes an executable graph like \p Executable, which was made from \p
+  /// Graph, but with \p Changes. Returns null if any step fails.
+  virtual void *instantiateCopy(void *Graph, void *Executable,
+                                const std::vector<NodeKernel> &Changes) = 0;
+  virtual bool launchGraph(void *Copy, void *Stream) = 0;
+  virtual void destroyGraph(void *Copy) = 0;
 };
 
 /// A green context shares its memory and modules with its primary context, so

@@ -33,7 +33,11 @@ namespace cudasan {
   X(cuStreamGetFlags) X(cuStreamQuery) X(cuStreamSynchronize)                  \
   X(cuStreamWaitEvent) X(cuThreadExchangeStreamCaptureMode)                    \
   X(cuStreamDestroy) X(cuDevicePrimaryCtxGetState)                             \
-  X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain)
+  X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain)                     \
+  X(cuGraphClone) X(cuGraphDestroy) X(cuGraphExecDestroy)                      \
+  X(cuGraphExecGetFlags) X(cuGraphInstantiateWithFlags)                        \
+  X(cuGraphKernelNodeCopyAttributes) X(cuGraphKernelNodeSetParams)             \
+  X(cuGraphLaunch) X(cuGraphNodeFindInClone)
 // clang-format on
 
 /// Fails with CUDA_ERROR_NOT_FOUND where the driver or the function is missing.

@@ -439,6 +439,25 @@ public:
     driver().cuGraphDestroyNode(static_cast<CUgraphNode>(Node));
   }
 
+  void *instantiateCopy(void *Graph, void *Executable,
+                        const std::vector<NodeKernel> &Changes) override {
+    const Blocking Scope(nullptr);
+    return instantiateChanged(static_cast<CUgraph>(Graph),
+                              static_cast<CUgraphExec>(Executable), Changes);
+  }
+
+  bool launchGraph(void *Copy, void *Stream) override {
+    checkMayBlock();
+    return !driver().cuGraphLaunch(static_cast<CUgraphExec>(Copy),
+                                   resolve(Stream));
+  }
+
+  void destroyGraph(void *Copy) override {
+    const Blocking Scope(nullptr);
+    if (isAlive())
+      driver().cuGraphExecDestroy(static_cast<CUgraphExec>(Copy));
+  }
+
 private:
   CUstream resolve(void *Stream) const {
     return Stream ? static_cast<CUstream>(Stream) : OwnStream;

@@ -156,4 +156,37 @@ Nodes lastNodesOf(CUgraph Graph) {
   return Last;
 }
 
+static bool change(CUgraph Clone, const NodeKernel &Wanted) {
+  auto *Original = static_cast<CUgraphNode>(Wanted.Node);
+  CUgraphNode Node = nullptr;
+  CUDA_KERNEL_NODE_PARAMS P = {};
+  if (driver().cuGraphNodeFindInClone(&Node, Original, Clone) ||
+      driver().cuGraphKernelNodeGetParams(Node, &P))
+    return false;
+  P.func = static_cast<CUfunction>(Wanted.Function);
+  P.kern = nullptr;
+  P.kernelParams = Wanted.Arguments;
+  P.extra = nullptr;
+  return !driver().cuGraphKernelNodeSetParams(Node, &P) &&
+         !driver().cuGraphKernelNodeCopyAttributes(Node, Original);
+}
+
+CUgraphExec instantiateChanged(CUgraph Graph, CUgraphExec Like,
+                               const std::vector<NodeKernel> &Changes) {
+  cuuint64_t Flags = 0;
+  CUgraph Clone = nullptr;
+  if (driver().cuGraphExecGetFlags(Like, &Flags) ||
+      driver().cuGraphClone(&Clone, Graph))
+    return nullptr;
+  CUgraphExec Made = nullptr;
+  const bool IsMade =
+      std::all_of(
+          Changes.begin(), Changes.end(),
+          [&](const NodeKernel &Each) { return change(Clone, Each); }) &&
+      !driver().cuGraphInstantiateWithFlags(
+          &Made, Clone, Flags & CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY);
+  driver().cuGraphDestroy(Clone);
+  return IsMade ? Made : nullptr;
+}
+
 } // namespace cudasan

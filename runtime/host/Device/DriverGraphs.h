@@ -22,6 +22,10 @@ GraphShape describeGraph(CUgraph Graph);
 /// The nodes that no other depends on.
 std::vector<CUgraphNode> lastNodesOf(CUgraph Graph);
 
+/// See Device::instantiateCopy.
+CUgraphExec instantiateChanged(CUgraph Graph, CUgraphExec Like,
+                               const std::vector<NodeKernel> &Changes);
+
 } // namespace cudasan
 
 #endif

@@ -23,11 +23,14 @@ void LockedSession::graphChanged(const CallSite &Site, GraphEvent What,
   case GraphEvent::Destroyed:
     return Graphs.graphDestroyed(Graph);
   case GraphEvent::NodeChanged:
+    GraphCopies.changed(Graph);
     return Graphs.changed(Graph);
   case GraphEvent::NodeSwitched:
+    GraphCopies.changed(Graph);
     return Graphs.switched(Graph);
   case GraphEvent::ExecutableDestroyed:
     Rounds.Choices.erase(Graph);
+    GraphCopies.destroyed(Graph);
     return Graphs.destroyed(Graph);
   }
 }
@@ -87,6 +90,13 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
 
   const Locked Held(*this);
   Rounds.Choices[*Executable] = Made;
+  // An update has to be quick, so it gets no new copy.
+  if (Context *In = contextOf(); In && IsLaunchedOnDevice == false)
+    GraphCopies.instantiated(*Executable, Graph, Shape, *In);
+  else if (IsLaunchedOnDevice)
+    GraphCopies.destroyed(*Executable);
+  else
+    GraphCopies.changed(*Executable);
   GraphCheck::Kernels Of = kernelsOf(Shape);
   // A body may never run, so none of its uses is certain.
   for (const GraphRounds::Body &Each : Bodies) {

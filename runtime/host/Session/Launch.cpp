@@ -40,7 +40,6 @@ LaunchRecord LockedSession::announce(const CallSite &Site, Context &In,
 void LockedSession::beginInStream(const StreamRef &Stream,
                                   const LaunchRecord *Record,
                                   OpenLaunch &Open) {
-  Process.Objects.pools().refresh();
   Stream.In.flush(Process.Work);
   if (Stream.Capture)
     return Stream.In.Pools.launchCaptured();
@@ -70,14 +69,16 @@ bool LockedSession::beginLaunch(const CallSite &Site,
   std::optional<LaunchRecord> Record;
   if (K->Checks)
     Record = announce(Site, In, *K, Arguments);
+  if (K->In->hasChecks())
+    Process.Objects.pools().refresh();
 
   if (!Stream->Capture) {
     if (Record && (Streams.tracksOrder() || Process.Freed.remembersAny()))
       Open.Uses = Arguments.uses(*Record, Process.Objects.allocations());
     const OrderCheck::Flags Polling = Order.flagsOf(*K, Arguments, *In.Gpu);
     if (Record)
-      Open.Faster = Bounds.choose(
-          *K, Arguments, *Record, *In.Gpu, [&](const Allocation &A) {
+      Open.Faster =
+          Bounds.choose(*K, Arguments, *Record, In, [&](const Allocation &A) {
             Mutex.assertHeld();
             return !Polling.Waits &&
                    Order.willJudge(A, *Stream->Queue, Open.Uses);
@@ -85,8 +86,7 @@ bool LockedSession::beginLaunch(const CallSite &Site,
     Order.queue(*Stream, Open.Uses, Polling);
     Process.Streams.workQueued(*Stream->Queue);
   } else if (Record) {
-    // A graph outlasts the bounds of its arguments, so it gets the kernel
-    // itself.
+    // The program's graph gets the kernel itself: see BoundedGraphs.
     Process.Streams.addToGraph(In.Id, *Record);
     // Race checks have to tell a graph's replays apart. A framework may replay
     // this one unseen, so capture a kernel that counts the replays too.
@@ -221,13 +221,16 @@ void LockedSession::kernelInGraph(const CallSite &Site,
 Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
                                   void *Handle, RealCall Real) {
   OpenLaunch Open;
+  std::shared_ptr<BoundedGraphs::Copy> Faster;
   if (const Locked Held(*this); const auto Stream = streamOf(Handle)) {
     Context &In = Stream->In;
     Unseen.verify();
     Bounds.markAnnounced();
     Process.Work.add([Limits = In.Limits] { Limits->meet({}); });
     Covered.prepareTables(In);
+    Process.Objects.pools().refresh();
     if (!Stream->Capture) {
+      Faster = GraphCopies.copyToLaunch(Executable, In);
       In.Checkers.launchingGraph(Handle, Process.Work);
       const GraphCheck::Start Begun =
           Graphs.launching(Process.Calls.capture(Site), Executable, *Stream);
@@ -242,7 +245,9 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
     Process.Objects.flush();
   }
 
-  const Status Result = launchMakingRoom(Real, /*MayRecurse=*/true);
+  const Status Result = Faster && Faster->launch(Handle)
+                            ? Success
+                            : launchMakingRoom(Real, /*MayRecurse=*/true);
   endLaunch(Open, Result);
   if (!Streams.tracksOrder())
     return Result;

@@ -11,6 +11,7 @@
 #include "host/Checks/Faults/FaultCheck.h"
 #include "host/Checks/Graphs/GraphCheck.h"
 #include "host/Checks/Graphs/GraphRounds.h"
+#include "host/Checks/Launches/BoundedGraphs.h"
 #include "host/Checks/Launches/FailedLaunches.h"
 #include "host/Checks/Launches/LaunchBounds.h"
 #include "host/Checks/Leaks/LeakCheck.h"
@@ -235,6 +236,7 @@ private:
   GraphCheck Graphs CUDASAN_GUARDED{Process};
   GraphRounds Rounds CUDASAN_GUARDED{Process};
   LaunchBounds Bounds CUDASAN_GUARDED{Process, Biases};
+  BoundedGraphs GraphCopies CUDASAN_GUARDED{Process, Bounds};
   FailedLaunches Failures CUDASAN_GUARDED{Process};
   FaultCheck Faults CUDASAN_GUARDED{Process, IsReporting};
   Adoption Unseen CUDASAN_GUARDED{Process};

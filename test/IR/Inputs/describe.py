@@ -52,9 +52,11 @@ def print_kernel(name: str, data: io.BytesIO) -> None:
     print(f"  {entries} entries")
 
 
-for kernel, length, text in re.findall(
-    r"^@__cudasan_kernel_(\w+) = .*\[(\d+) x i32\] (.*)", sys.stdin.read(), re.MULTILINE
+for text in re.findall(
+    r"^@__cudasan_kernel(?:s|_\w+) = .*", sys.stdin.read(), re.MULTILINE
 ):
     words = [int(word) for word in re.findall(r"i32 (-?\d+)", text)]
-    words = words or [0] * int(length)  # A zeroinitializer.
-    print_kernel(kernel, io.BytesIO(struct.pack(f"<{length}i", *words)))
+    table = io.BytesIO(struct.pack(f"<{len(words)}i", *words))
+    while len(row := table.read(8)) == 8:
+        name_length, length = struct.unpack("<II", row)
+        print_kernel(table.read(name_length).decode(), io.BytesIO(table.read(length)))

@@ -15,9 +15,9 @@ protected:
   InventedFiles() {
     EXPECT_FALSE(Files.setCurrentWorkingDirectory("/"));
     for (const std::string File :
-         {"CudaSanitizer.so", "runtime.o", "wrap.rsp", "runtime-cpu.o",
-          "wrap-cpu.rsp", "interpose.o", "interpose.rsp", "cpu/ptxas",
-          "cpu/fatbinary"})
+         {"CudaSanitizer.so", "cudasan-ptxas", "runtime.o", "wrap.rsp",
+          "runtime-cpu.o", "wrap-cpu.rsp", "interpose.o", "interpose.rsp",
+          "cpu/ptxas", "cpu/fatbinary"})
       add("/prefix/lib/cudasan/" + File, "");
     addToolkit("/cuda11", "11080");
     addToolkit("/cuda12", "12040");

@@ -144,7 +144,7 @@ TEST(MutatedPTX, EveryUserGivesAnAnswer) {
     ASSERT_TRUE(Sync.Is != Kind::WarpBarrier || Sync.Operand) << Text;
     ASSERT_TRUE(!Sync.Operand || Sync.Operand->getType()->isIntegerTy(32))
         << Text;
-    classifyPlainPTX(Call);
+    isPlainPTX(Call);
     AddressConversion::of(&Call);
     if (const std::optional<AtomicUpdate> Update = AtomicUpdate::of(Call)) {
       IRBuilder<> Builder(&Call);

@@ -26,7 +26,7 @@ std::string entryRecord(abi::EntryKind Kind) {
 }
 
 /// What the pass would say of \p K.
-std::string descriptionOf(const FakeKernel &K) {
+std::string tableOf(const FakeKernel &K) {
   std::string Bytes = packed(
       K.Info, abi::DescriptionHeader{1, K.UsesPointer,
                                      static_cast<uint32_t>(K.Entries.size())});
@@ -34,7 +34,9 @@ std::string descriptionOf(const FakeKernel &K) {
     Bytes += packed(abi::UseHeader{0, 0, 0, 7, 1, 0, 4, 4, 0}) + "filla.cu";
   for (const abi::EntryKind Kind : K.Entries)
     Bytes += entryRecord(Kind);
-  return Bytes;
+  return packed(abi::TableRow{static_cast<uint32_t>(K.Name.size()),
+                              static_cast<uint32_t>(Bytes.size())}) +
+         K.Name + Bytes;
 }
 
 uint64_t addressOf(const void *Pointer) {
@@ -210,7 +212,7 @@ public:
       return ByteRange{addressOf(&Gpu->Module), sizeof Gpu->Module};
     for (const FakeKernel *K : {&Gpu->Kernel, &Gpu->OtherKernel})
       if (K->IsChecked && Name == abi::KernelInfoPrefix + K->Name)
-        Gpu->Variables.try_emplace(Name, descriptionOf(*K));
+        Gpu->Variables.try_emplace(Name, tableOf(*K));
     const auto Found = Gpu->Variables.find(Name);
     if (Found == Gpu->Variables.end())
       return std::nullopt;
@@ -240,6 +242,25 @@ public:
     checkMayBlock();
     const std::lock_guard Held(use().Mutex);
     return *Gpu->Counting.insert(Graph);
+  }
+  void *instantiateCopy(void *, void *,
+                        const std::vector<NodeKernel> &Changes) override {
+    checkMayBlock();
+    for (const NodeKernel &Each : Changes) {
+      const abi::Slot Root = static_cast<abi::Slot *>(Each.Arguments[1])[1];
+      Gpu->GraphCopy.emplace_back(*static_cast<abi::EntryKind *>(Each.Function),
+                                  Ends(Root.First, Root.Second));
+    }
+    return &Gpu->GraphCopy;
+  }
+  bool launchGraph(void *, void *) override {
+    checkMayBlock();
+    Gpu->CopyLaunches += Gpu->CanLaunchCopy;
+    return Gpu->CanLaunchCopy;
+  }
+  void destroyGraph(void *) override {
+    checkMayBlock();
+    EXPECT_FALSE(std::exchange(Gpu->GraphCopy, {}).empty());
   }
   void removeNode(void *Node) override {
     checkMayBlock();

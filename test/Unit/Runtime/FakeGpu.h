@@ -137,6 +137,11 @@ struct FakeGpu {
   /// The module's other variables, by name.
   std::map<std::string, std::string> Variables = {
       {std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION, ""}};
+  /// For each node that the live copy of a graph has changed, the entry and the
+  /// bounds that it is given.
+  std::vector<std::pair<abi::EntryKind, Ends>> GraphCopy;
+  bool CanLaunchCopy = true;
+  int CopyLaunches = 0;
   FakeKernel Kernel, OtherKernel = {"_Z4pollPi"};
 
   // What the runtime has done.

@@ -239,5 +239,66 @@ TEST_F(Rounds, AnUpdateKeepsTheTopologyOfAGraphThatHadNoChecks) {
   EXPECT_THAT(update(), IsEmpty());
 }
 
+class CopiedGraphs : public Graphs {
+protected:
+  CopiedGraphs() {
+    Gpu->Kernel.Entries = {abi::EntryKind::Whole, abi::EntryKind::Interior};
+    allocate(Base, 16);
+    for (const uint64_t Pointer : {Base, Base + 4}) {
+      addKernel(Pointer);
+      Graph.Nodes.back().Handle = &Pointers.back();
+    }
+  }
+  /// Whether the copy ran, and not the program's own graph.
+  bool launchesCopy(void *In) {
+    const int Before = Gpu->CopyLaunches;
+    launchGraph(In);
+    return Gpu->CopyLaunches > Before;
+  }
+};
+
+TEST_F(CopiedGraphs, ACopyWithBoundedEntriesRunsInTheProgramsPlace) {
+  instantiate();
+  EXPECT_THAT(Gpu->GraphCopy,
+              ElementsAre(Pair(abi::EntryKind::Whole, live(Base, 16)),
+                          Pair(abi::EntryKind::Interior, live(Base, 16))));
+  EXPECT_TRUE(launchesCopy(&Stream));
+  Gpu->runAll();
+  EXPECT_THAT(Seen, IsEmpty());
+  tell(GraphEvent::ExecutableDestroyed);
+  EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
+}
+
+TEST_F(CopiedGraphs, AnyChangeEndsTheCopy) {
+  const std::function<void()> Changes[] = {
+      [&] { tell(GraphEvent::NodeChanged); },
+      [&] { tell(GraphEvent::NodeSwitched); }, [&] { update(); },
+      [&] { Tested->pointerSteppedBack(Base); },
+      [&] { Gpu->CanLaunchCopy = false; }};
+  for (const auto &Change : Changes) {
+    instantiate();
+    EXPECT_TRUE(launchesCopy(&Stream));
+    Change();
+    EXPECT_FALSE(launchesCopy(&Stream));
+    EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
+  }
+}
+
+TEST_F(CopiedGraphs, AfterAFreeTheKernelsLookTheirBoundsUp) {
+  instantiate();
+  deallocate(Base);
+  EXPECT_FALSE(launchesCopy(&Stream));
+  Gpu->runAll();
+  EXPECT_THAT(Seen, ElementsAre(freed(Base, 16)));
+}
+
+TEST_F(CopiedGraphs, NoneIsMadeIfALaunchOrAChangeCouldGoUnseen) {
+  instantiate(/*IsForDevice=*/true);
+  EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
+  Graph.HasGate = true;
+  instantiate();
+  EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
+}
+
 } // namespace
 } // namespace cudasan

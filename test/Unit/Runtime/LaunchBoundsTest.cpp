@@ -68,6 +68,18 @@ TEST_F(Bounded, StreamOrderedMemoryHasThemOnlyWhereTheHostJudgesItsOrder) {
   EXPECT_THAT(launchIn(&Stream, Base + MB), ranItself());
 }
 
+TEST_F(Bounded, APoolsBlockIsGivenWhileItIsLive) {
+  auto Mark = [&](PoolEvent::Kind What, ByteRange Bytes) {
+    Tested->poolChanged({"mark", nullptr}, {What, Bytes});
+  };
+  Mark(PoolEvent::MarkedDead, {Base, 100});
+  Mark(PoolEvent::MarkedLive, {Base + 16, 8});
+  EXPECT_THAT(launchIn(&Stream, Base + 20), ran(Interior, live(Base + 16, 8)));
+  EXPECT_THAT(launchIn(&Stream, Base + 24), ranItself());
+  Mark(PoolEvent::MarkedDead, {Base + 16, 8});
+  EXPECT_THAT(launchIn(&Stream, Base + 16), ranItself());
+}
+
 TEST_F(Bounded, TheKernelItselfRunsIfAnEntryCannot) {
   Launch Refused = {&Stream, Base};
   Refused.BoundedResult = InvalidValue;

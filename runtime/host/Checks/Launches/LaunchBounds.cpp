@@ -23,15 +23,27 @@ void LaunchBounds::markAmong(Kernel &K, const LaunchArguments &Arguments) {
       [&](uint64_t Word) { return Process.Objects.lookup(Word).Mapping; }));
 }
 
-/// None where the bounds could change before the kernel runs, as a pool block's
-/// can. The kernel must then look them up in the shadow.
+/// A launch is held to a pool's blocks as they are when it is made, however
+/// soon they are released: see PoolShadow.
+static std::optional<GivenBounds> boundsInPool(uint64_t Pointer,
+                                               const Context &In) {
+  const abi::Bounds Entry = In.Pools.entryAt(Pointer);
+  const abi::Bounds Block = {Entry.Begin, Entry.End & ~abi::UnpaddedFlag};
+  if (Block.Begin >= Block.End)
+    return std::nullopt;
+  return GivenBounds{Pointer, Block, false};
+}
+
 std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
+                                                  const Context &In,
                                                   LifeTest FindsLive) const {
   if (!Pointer)
     return GivenBounds{0, {0, 0}, true};
   const auto [Block, Mapping, Holder] = Process.Objects.lookup(Pointer);
-  if (!mayBeAddress(Pointer) || Block || Mapping)
+  if (!mayBeAddress(Pointer) || (Mapping && !Block))
     return std::nullopt;
+  if (Block)
+    return boundsInPool(Pointer, In);
 
   // Unless the bounds are whole, a thread that fails them goes on to ask the
   // shadow. So those of any live object are safe to give. A pointer that lies
@@ -55,7 +67,7 @@ std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
 
 std::optional<BoundedLaunch>
 LaunchBounds::choose(const Kernel &K, const LaunchArguments &Arguments,
-                     const LaunchRecord &Record, Device &Gpu,
+                     const LaunchRecord &Record, Context &In,
                      LifeTest FindsLive) const {
   const std::vector<BoundedEntry> &Entries = K.Checks->Entries;
   if (Entries.empty() || !Arguments.data() || !Process.Options.HostBounds)
@@ -64,7 +76,7 @@ LaunchBounds::choose(const Kernel &K, const LaunchArguments &Arguments,
   Given.reserve(Entries.front().RootCount);
   for (const abi::RootPlace &Root : Entries.front().Roots) {
     const std::optional<GivenBounds> Found =
-        boundsOf(Arguments.pointerAt(Root), FindsLive);
+        boundsOf(Arguments.pointerAt(Root), In, FindsLive);
     if (!Found)
       return std::nullopt;
     Given.push_back(*Found);
@@ -73,8 +85,10 @@ LaunchBounds::choose(const Kernel &K, const LaunchArguments &Arguments,
   for (const BoundedEntry &Entry : Entries)
     if (auto Prepared = Entry.prepare(Arguments.data(), Key, Given);
         Prepared && Entry.Function &&
-        Gpu.copyAttributes(K.Function, Entry.Function))
+        In.Gpu->copyAttributes(K.Function, Entry.Function)) {
+      Prepared->Given = std::move(Given);
       return Prepared;
+    }
   return std::nullopt;
 }
 

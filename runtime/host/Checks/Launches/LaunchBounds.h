@@ -24,13 +24,15 @@ public:
   /// Returns a faster way to make the same launch, if there is one.
   std::optional<BoundedLaunch> choose(const Kernel &K,
                                       const LaunchArguments &Arguments,
-                                      const LaunchRecord &Record, Device &Gpu,
+                                      const LaunchRecord &Record, Context &In,
+                                      LifeTest FindsLive) const;
+  /// None where the bounds could change before the kernel runs. It must then
+  /// look them up in the shadow. The pools have to be refreshed.
+  std::optional<GivenBounds> boundsOf(uint64_t Pointer, const Context &In,
                                       LifeTest FindsLive) const;
 
 private:
   void mark(const std::vector<uint64_t> &Starts);
-  std::optional<GivenBounds> boundsOf(uint64_t Pointer,
-                                      LifeTest FindsLive) const;
 
   ProcessState &Process;
   BiasedPointers &Biases;

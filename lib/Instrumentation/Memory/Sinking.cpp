@@ -1,7 +1,7 @@
-// Moves shadow lookups to where their bounds are needed.
+// Moves lookups and addresses down to where they are needed.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "LookUpPlacement.h"
+#include "Sinking.h"
 
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -51,6 +51,18 @@ void sinkLookUps(Function &F, const DominatorTree &Dominators,
         sink(*Extract, Dominators, Loops);
     sink(*LookUp, Dominators, Loops);
   }
+}
+
+void sinkAddresses(Function &F, ArrayRef<BranchInst *> Branches) {
+  const DominatorTree Dominators(F);
+  const LoopInfo Loops(Dominators);
+  for (BranchInst *Branch : Branches)
+    for (Instruction &I : make_early_inc_range(reverse(*Branch->getParent())))
+      // A ptrtoint may be of a list or a thread's state, and gain more uses.
+      if (isa<GetElementPtrInst, CastInst, BinaryOperator>(I) &&
+          !isa<PtrToIntInst>(I) &&
+          (I.getType()->isPointerTy() || I.getType()->isIntegerTy(64)))
+        sink(I, Dominators, Loops);
 }
 
 } // namespace cudasan

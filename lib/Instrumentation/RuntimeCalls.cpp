@@ -1,0 +1,114 @@
+// Decides how ptxas is to compile the calls of the device runtime.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "RuntimeCalls.h"
+
+#include "Instrumentation/Core/DeviceRuntime.h"
+#include "cudasan/ABI/Assembler.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+/// With so many checked kernels, the copies would take ptxas several seconds.
+constexpr size_t ManyKernels = 16;
+
+/// The slow paths that come back.
+constexpr StringLiteral ReturningCalls[] = {
+    "__cudasan_judge_group", "__cudasan_recover_group",
+    "__cudasan_judge_in_memory", "__cudasan_recover_in_memory"};
+
+/// Not the runtime's, nor one of the maths library's slow paths.
+bool isProgramsFunction(const Function &F) {
+  return !F.isDeclaration() && !F.hasKernelCallingConv() &&
+         !runtime::isOwn(F) && !F.getName().starts_with("__internal_");
+}
+
+/// The option holds for all functions of a file. The program's own would then
+/// get no more registers than their smallest caller, and spill. The slow paths
+/// of division and the like only cost their callers a few instructions and
+/// registers, which a checked kernel's cap absorbs.
+bool mayShareFunctions(const Module &M, const ResourceTable &Plain) {
+  if (any_of(M, isProgramsFunction))
+    return false;
+  size_t Checked = 0;
+  bool HasSlowPaths = false;
+  for (const Function &F : M) {
+    if (!F.hasKernelCallingConv() || F.isDeclaration() || isBoundedEntry(F))
+      continue;
+    const Resources Measured = Plain.lookup(F.getName());
+    if (!Measured.Registers || (Measured.MakesCalls && !isChecked(F)))
+      return false;
+    Checked += isChecked(F);
+    HasSlowPaths |= Measured.MakesCalls;
+  }
+  return Checked && (!HasSlowPaths || Checked >= ManyKernels);
+}
+
+/// ptxas gives a shared function as many registers as its smallest caller has,
+/// and a caller cannot keep values in those that the function overwrites. So
+/// this adds a small caller, which is never launched.
+void keepToFewRegisters(Module &M, ArrayRef<Function *> Callees) {
+  LLVMContext &Context = M.getContext();
+  Function *Caller = Function::Create(
+      FunctionType::get(Type::getVoidTy(Context), /*isVarArg=*/false),
+      GlobalValue::ExternalLinkage, "__cudasan_smallest_caller", M);
+  Caller->setCallingConv(CallingConv::PTX_Kernel);
+  Caller->addFnAttr("nvvm.maxnreg", "32");
+  markExcluded(*Caller);
+  IRBuilder<> Builder(BasicBlock::Create(Context, "", Caller));
+  for (Function *Callee : Callees)
+    Builder.CreateCall(
+        Callee, map_to_vector(Callee->args(), [](const Argument &Arg) {
+          return static_cast<Value *>(Constant::getNullValue(Arg.getType()));
+        }));
+  Builder.CreateRetVoid();
+}
+
+/// A direct call follows the standard convention only if the first kernel that
+/// ptxas happens to take makes it too.
+void callThrough(GlobalVariable &Address, Function &Callee) {
+  for (User *By : make_early_inc_range(Callee.users()))
+    if (auto *Call = dyn_cast<CallInst>(By);
+        Call && !is_contained(ReturningCalls, Call->getFunction()->getName()))
+      Call->setCalledOperand(
+          IRBuilder<>(Call).CreateLoad(Callee.getType(), &Address));
+}
+
+} // namespace
+
+void settleRuntimeCalls(Module &M, const ModuleState &State) {
+  // Relocatable code has one copy of each function, and standard calls.
+  if (State.Opts.RelocatableDeviceCode || !State.PlainBuild.valid())
+    return;
+  SmallVector<Function *> Returning;
+  for (const StringRef Name : ReturningCalls)
+    if (Function *F = M.getFunction(Name))
+      Returning.push_back(F);
+  const bool Shares = mayShareFunctions(M, State.PlainBuild.get());
+  if (Shares)
+    M.appendModuleInlineAsm(abi::OneCopyRequest);
+  if (Shares && !Returning.empty())
+    keepToFewRegisters(M, Returning);
+  // An indirect call gives its kernel a copy of each function whose address is
+  // taken, such as every virtual one.
+  const bool MayBeIndirect = !Shares && none_of(M, [](const Function &F) {
+    return isProgramsFunction(F) && F.hasAddressTaken();
+  });
+  for (Function *F : Returning) {
+    // A function whose address is visible has to follow the standard
+    // convention. That also serves where the driver compiles the PTX.
+    auto *Address = new GlobalVariable(
+        M, F->getType(), /*isConstant=*/false, GlobalValue::WeakAnyLinkage, F,
+        F->getName() + "_address", nullptr, GlobalValue::NotThreadLocal,
+        NVPTXAS::ADDRESS_SPACE_GLOBAL);
+    if (MayBeIndirect)
+      callThrough(*Address, *F);
+  }
+}
+
+} // namespace cudasan

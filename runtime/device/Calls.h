@@ -1,0 +1,37 @@
+// The functions of the device runtime that stay calls. Runtime.cpp defines
+// them. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+// ptxas may compile each again for every kernel that reaches it, so code that
+// is needed in several places is called and not inlined. Arguments lie in local
+// memory: in registers, they would crowd out those of the fast paths.
+
+#ifndef CUDASAN_RUNTIME_DEVICE_CALLS_H
+#define CUDASAN_RUNTIME_DEVICE_CALLS_H
+
+#include "Hardware.h"
+
+namespace cudasan::device {
+
+struct Conflict;
+struct Fault;
+struct GroupFrame;
+
+extern "C" {
+// What a thread does about a fault: stop, or record it and go on.
+[[gnu::noinline]] void __cudasan_report_in_memory(Local<Fault> *Bad);
+[[gnu::noinline]] void __cudasan_recover_in_memory(Local<Fault> *Bad);
+[[gnu::noinline]] void __cudasan_judge_in_memory(Local<Conflict> *Found);
+
+[[gnu::noinline]] void __cudasan_write_record(Global<abi::FaultRecord> *To,
+                                              Local<Fault> *Bad);
+[[gnu::noinline]] void __cudasan_write_chain(Global<abi::FaultRecord> *To,
+                                             uint64_t Node);
+
+[[gnu::noinline]] void __cudasan_read_member(Local<GroupFrame> *Frame);
+
+[[gnu::noinline]] abi::Bounds __cudasan_read_entry(int64_t Address);
+}
+
+} // namespace cudasan::device
+
+#endif
