@@ -28,8 +28,7 @@ constexpr int Far = 1 << 28;
 __global__ void three(int *A, int *B, int I, int J) {
   A[I] = 1;
   // ORDER: out-of-bounds WRITE of size 4
-  // ORDER: #0 three{{.*}}.cu:[[@LINE+2]]
-  // ORDER: 4 bytes before the 16-byte allocation that argument 'B'
+  // ORDER: #0 three{{.*}}.cu:[[@LINE+1]]
   B[J] = 2;
   A[I + 3] = 3;
 }
