@@ -40,6 +40,7 @@ Status dispatch(Symbol &S, void *ReturnAddress, bool IsOfLibrary,
 
   const Status Before = S.Of.Begin();
   const Status Result = Handle(C);
+  session().callEnded();
   // Any report comes before the program's own handling of the error.
   if (Result != Success && Result != NotReady)
     session().errorSeen();

@@ -68,6 +68,7 @@ public:
   Status reset(const CallSite &Site, ContextId Which, RealCall Real) override;
 
   // Memory.cpp
+  void callEnded() override;
   Status allocate(const CallSite &Site, const AllocationRequest &Asked,
                   Allocator Allocate) override;
   Status makingRoom(RealCall Real) override;
@@ -244,6 +245,10 @@ private:
 
   bool ChecksRaces CUDASAN_GUARDED = false,
                    HasLoadedChecks CUDASAN_GUARDED = false;
+  /// How many calls have ended that may have queued work, and what that count
+  /// was when a free last waited for the only context.
+  std::atomic<uint64_t> BusyCalls = 0;
+  std::optional<uint64_t> IdleAt CUDASAN_GUARDED;
   /// Some pool has a maxSize, which padding must not use up.
   bool HasLimitedPool CUDASAN_GUARDED = false;
   /// StreamTable::latest() when CUDA began to shut down.

@@ -5,6 +5,14 @@
 
 namespace cudasan {
 
+/// The thread's call is a plain allocation or free, which queues no work.
+static thread_local bool IsQuietCall = false;
+
+void LockedSession::callEnded() {
+  if (!std::exchange(IsQuietCall, false))
+    ++BusyCalls;
+}
+
 /// Sets \p IsHopeless if the whole device would be too small.
 bool LockedSession::shouldPad(const AllocationRequest &Asked,
                               bool &IsHopeless) {
@@ -67,6 +75,7 @@ Status LockedSession::makingRoom(RealCall Real) {
 Status LockedSession::allocate(const CallSite &Site,
                                const AllocationRequest &Asked,
                                Allocator Allocate) {
+  IsQuietCall = !Asked.Stream;
   Allocation A = {0, Asked.Size, Asked.Kind};
   if (!canBePadded(Asked.Size) || (Asked.Pitch && !Asked.Width))
     return Allocate(Asked.Size, A.Begin);
@@ -160,13 +169,16 @@ Status LockedSession::free(const CallSite &Site, uint64_t Address,
   if (!Address)
     return Real();
   FreeOutcome Outcome = FreeOutcome::Forward;
-  const uint64_t Began = Streams.latest();
+  IsQuietCall = !Stream;
+  const uint64_t Began = Streams.latest(), Busy = BusyCalls;
   AllocationRef Block;
   std::vector<std::shared_ptr<Device>> Users;
   {
     const Locked Held(*this);
     Block = beginFree(Site, Address, Family, Stream, Outcome);
-    if (Block)
+    // The wait costs as much as an allocation and a free. In a run of frees,
+    // only the first has anything to wait for.
+    if (Block && !(IdleAt == Busy && Process.Contexts.size() == 1))
       Users = Frees.usersOf(*Block);
   }
 
@@ -186,6 +198,8 @@ Status LockedSession::free(const CallSite &Site, uint64_t Address,
         return;
       if (!IsIdle)
         return Process.Objects.forget(*Block);
+      if (Process.SeesWholeProcess && Process.Contexts.size() == 1)
+        IdleAt = Busy;
       contextFinished(Block->Owner, Began);
       Process.Freed.hold(*Block);
       flushForUnseenLaunches();

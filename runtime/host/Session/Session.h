@@ -93,6 +93,8 @@ public:
   /// Where the calling thread keeps the intercepted call that it is in, whose
   /// own calls must be passed on untouched. Null if nothing is to be checked.
   virtual const CallSite **callUnderWay() = 0;
+  /// That call has returned.
+  virtual void callEnded() = 0;
 
   // Memory.
 

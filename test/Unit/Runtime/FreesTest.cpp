@@ -23,6 +23,26 @@ TEST_F(Frees, AFreedBlockIsHeldBackAfterEarlierKernels) {
   EXPECT_THAT(Gpu->Released, IsEmpty());
 }
 
+TEST_F(Frees, InARunOfFreesOnlyTheFirstWaits) {
+  auto AllocateAndFree = [&](uint64_t Address) {
+    allocate(Address, 16);
+    Tested->callEnded();
+    Tested->free({"cudaFree", nullptr}, Address, FreeFamily::Device, nullptr,
+                 [] { return InvalidValue; });
+    Tested->callEnded();
+    return Gpu->Waits.load();
+  };
+  EXPECT_EQ(AllocateAndFree(Base), 1);
+  EXPECT_EQ(AllocateAndFree(Base + MB), 1);
+  launch();
+  Tested->callEnded();
+  EXPECT_EQ(AllocateAndFree(Base + 2 * MB), 2);
+
+  start("", {});
+  EXPECT_EQ(AllocateAndFree(Base), 1);
+  EXPECT_EQ(AllocateAndFree(Base + MB), 2);
+}
+
 TEST_F(Frees, ASecondFreeIsRefused) {
   allocate(Base, 16);
   deallocate(Base);

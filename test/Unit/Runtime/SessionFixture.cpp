@@ -74,6 +74,9 @@ size_t SessionFixture::allocateIf(const std::function<bool(size_t)> &Fits,
 
 FreeOutcome SessionFixture::free(const char *Api, uint64_t Address,
                                  FreeFamily Family, void *In) {
+  // Those of an allocation, and of some call that queues work.
+  Tested->callEnded();
+  Tested->callEnded();
   bool WasForwarded = false;
   const Status Result = Tested->free({Api, nullptr}, Address, Family, In, [&] {
     checkMayBlock();
