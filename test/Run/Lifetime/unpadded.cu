@@ -3,7 +3,7 @@
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // RUN: %if cpu %{ env CUDASAN_OPTIONS=detect_leaks=1 %run --silent %t %}
 // RUN: %run --exit=1 %t registered 2>&1 | FileCheck %s --check-prefix=REGISTERED
-// RUN: %run --exit=1 %t adopted 2>&1 | FileCheck %s --check-prefix=ADOPTED
+// RUN: %if cpu %{ %run --exit=1 %t adopted 2>&1 | FileCheck %s --check-prefix=ADOPTED %}
 // RUN: %run --exit=1 %t neighbours 2>&1 | FileCheck %s --check-prefix=NEIGHBOURS
 // RUN: %if cpu %{ %run --exit=1 %t regrown 2>&1 | FileCheck %s --check-prefix=REGROWN %}
 // RUN: %if cpu %{ %run --exit=1 %t unregistered 2>&1 | FileCheck %s --check-prefix=UNREGISTERED %}

@@ -1,33 +1,43 @@
 // Neighbouring accesses may share a check; the report still names the first bad
-// one, and the accesses before it happen.
+// one. Volatile stores before it happen, and at -O0 so do the others.
 //
 // BUILDS: -O0, -O2
 // RUN: %clangxx_sanitized %build_flags %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t third 2>&1 | FileCheck %s --check-prefix=THIRD
+// RUN: %run --exit=1 %t volatile 2>&1 | FileCheck %s --check-prefix=THIRD
 // RUN: %run --exit=1 %t first 2>&1 | FileCheck %s --check-prefix=FIRST
 // RUN: %run --exit=1 %t branch 2>&1 | FileCheck %s --check-prefix=BRANCH
 
 #include "../Inputs/Cases.h"
 
-__global__ void storeFour(int *Out) {
+#include <type_traits>
+
+#ifdef __OPTIMIZE__
+constexpr bool IsOptimised = true;
+#else
+constexpr bool IsOptimised = false;
+#endif
+
+template <class Word> __global__ void storeFour(Word *Out) {
   Out[0] = 100;
   Out[1] = 101;
   // THIRD: ERROR: CudaSanitizer: out-of-bounds WRITE of size 4 in global memory
-  // THIRD: #0 storeFour({{.*}}) {{.*}}.cu:[[@LINE+1]]:
+  // THIRD: #0 void storeFour<{{.*}}>({{.*}}) {{.*}}.cu:[[@LINE+1]]:
   Out[2] = 102;
   Out[3] = 103;
 }
 
-static void thirdCase(bool Bug) {
+template <class Word> static void thirdCase(bool Bug) {
   int *Out, Count = Bug ? 2 : 4;
   EXPECT_OK(cudaMallocHost(&Out, Count * sizeof(int)));
   memset(Out, 0, Count * sizeof(int));
   // THIRD: (element 2 of 2)
-  storeFour<<<1, 1>>>(Out);
+  storeFour<Word><<<1, 1>>>(Out);
   EXPECT(cudaDeviceSynchronize() ==
          (Bug ? cudaErrorIllegalAddress : cudaSuccess));
-  EXPECT(Out[0] == 100 && Out[1] == 101);
+  if (!Bug || !IsOptimised || std::is_volatile_v<Word>)
+    EXPECT(Out[0] == 100 && Out[1] == 101);
   EXPECT((Out[2] == 102) == !Bug && (Out[3] == 103) == !Bug);
 }
 
@@ -62,7 +72,9 @@ static void branchCase(bool Bug) {
 }
 
 int main(int Argc, char **Argv) {
-  return runCases(
-      Argc, Argv,
-      {{"third", thirdCase}, {"first", firstCase}, {"branch", branchCase}});
+  return runCases(Argc, Argv,
+                  {{"third", thirdCase<int>},
+                   {"volatile", thirdCase<volatile int>},
+                   {"first", firstCase},
+                   {"branch", branchCase}});
 }

@@ -1,9 +1,10 @@
 // _exit in a signal handler ends the process, whatever the signal interrupted,
 // and does not wait for kernels. Elsewhere it waits, to report their errors.
+// Sixteen starts of CUDA would queue behind other processes, so run alone.
 //
 // RUN: %clangxx_sanitized -O2 %s -o %t
 // DEFINE: %{patient} = env CUDASAN_OPTIONS=exit_wait_seconds=600
-// RUN: %{patient} %run --silent %t busy
+// RUN: %{patient} %run --alone --silent %t busy
 // RUN: %{patient} %run --silent %t running
 // RUN: %{patient} %run --exit=1 %t outside 2>&1 | FileCheck %s
 // RUN: %{patient} %run --exit=1 %t reported 2>&1 | FileCheck %s
