@@ -14,8 +14,8 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// With so many checked kernels, the copies would take ptxas several seconds.
-constexpr size_t ManyKernels = 16;
+/// With so many checked kernels, the copies would take ptxas over a second.
+constexpr size_t ManyKernels = 6;
 
 /// The slow paths that come back.
 constexpr StringLiteral ReturningCalls[] = {

@@ -10,7 +10,7 @@
 namespace cudasan::device {
 
 /// The host names the kind in the report, from the same evidence: keep this
-/// file in step with host/Faults/DiagnoseFault.cpp.
+/// file in step with host/Checks/Faults/DiagnoseFault.cpp.
 enum class FaultKind : uint32_t {
   OutOfBounds,
   UseAfterFree,

@@ -92,20 +92,29 @@ inline bool spanPasses(const GroupFrame &Frame) {
   return isWithin(First.Position - Span.Before, Span.Extent, First.Object);
 }
 
+/// Whether the current member is a word that encloses some of its object.
+inline bool memberEncloses(const GroupFrame &Frame) {
+  auto &Member = Frame.member();
+  const Fault &First = Frame.Asked.Access;
+  const Origin &Object = First.Object;
+  const int64_t Position = First.Position + Member.Distance;
+  // The swapped ends of a dead object may be less than a word apart.
+  return Member.Flags & abi::GroupMember::MayEnclose &&
+         Object.Begin < Object.End && Position < Object.End &&
+         Position > Object.Begin - static_cast<int64_t>(First.Size);
+}
+
 /// Moves on to the current member's own position. If it fails there, it is
 /// ready to be reported.
 inline bool memberPasses(GroupFrame &Frame) {
+  if (memberEncloses(Frame))
+    return true;
   auto &Member = Frame.member();
   Fault &Access = Frame.Asked.Access;
-  const int64_t Position = Access.Position += Member.Distance;
   const auto Size = static_cast<int64_t>(Access.Size);
+  Access.Position += Member.Distance;
   Access.Size = Frame.value(Member.ReportedSize);
-  const Origin &Object = Access.Object;
-  // The swapped ends of a dead object may be less than a word apart.
-  if (Size && Member.Flags & abi::GroupMember::MayEnclose)
-    return Object.Begin < Object.End && Position < Object.End &&
-           Position > Object.Begin - Size;
-  return !Size || isWithin(Position, Size, Object);
+  return !Size || isWithin(Access.Position, Size, Access.Object);
 }
 
 /// For a group of which some member is sure to be bad. It does not return.
@@ -126,6 +135,9 @@ inline bool resolvedMemberPasses(GroupFrame &Frame) {
   __cudasan_read_member(localPointer(Frame));
   bool SpanPasses = spanPasses(Frame);
   if (!SpanPasses && !(Frame.span().Flags & abi::GroupSpan::IsFinal)) {
+    // The word may start in the object before.
+    if (memberEncloses(Frame))
+      return true;
     resolve(Frame.Asked);
     SpanPasses = spanPasses(Frame);
   }

@@ -38,5 +38,5 @@ template <int Value> __global__ void store(int *Out) { *Out = Value; }
   template __global__ void store<(First) + 1>(int *);                          \
   template __global__ void store<(First) + 2>(int *);                          \
   template __global__ void store<(First) + 3>(int *);
-FOUR(0) FOUR(4) FOUR(8) FOUR(12)
+FOUR(0) FOUR(4)
 #endif

@@ -23,6 +23,12 @@ constexpr size_t MostMembers = 1024;
 /// Bounds the search for what an address needs.
 constexpr size_t MostHoisted = 48;
 
+bool isFloatingPoint(const Instruction &I) {
+  return any_of(I.operand_values(), [](const Value *Operand) {
+    return Operand->getType()->isFPOrFPVectorTy();
+  });
+}
+
 unsigned lineOf(const Instruction &I) {
   return I.getDebugLoc() ? I.getDebugLoc().getLine() : 0;
 }
@@ -213,8 +219,12 @@ private:
            });
   }
 
-  /// A lookup is too slow to make where it may not be needed.
-  bool canHoist(Instruction &I) const {
+  /// A lookup is too slow to make where it may not be needed. A product is
+  /// fused only into a sum of its own block, so floating-point code has to stay
+  /// there.
+  bool canHoist(Instruction &I, const Instruction &Before) const {
+    if (I.getParent() != Before.getParent() && isFloatingPoint(I))
+      return false;
     const bool IsConditional = Passed.lookup(&I).IsConditional;
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return !IsConditional && canHoistLoad(*Load);
@@ -231,7 +241,7 @@ private:
     };
     Need(Operands);
     for (size_t Next = 0; Next < Needed.size(); ++Next) {
-      if (Needed.size() > MostHoisted || !canHoist(*Needed[Next]))
+      if (Needed.size() > MostHoisted || !canHoist(*Needed[Next], Before))
         return false;
       Need(Needed[Next]->operands());
     }

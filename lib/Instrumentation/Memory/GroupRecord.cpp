@@ -111,16 +111,16 @@ private:
     return Record;
   }
 
-  /// An access has a check for each subscript, its alignment and its address,
-  /// each with a root of its own. A root that comes again is that of an
-  /// unrolled copy.
+  /// An access has a check for each subscript, one for its alignment and one
+  /// for its address. A check that comes again is that of an unrolled copy.
   bool continuesAccess(Marker M) {
+    const Value *Subject = M.isCondition() ? M.origin().Root : nullptr;
     const bool Continues =
         std::exchange(LastAccess, M.access()) == M.access() &&
-        !RootsOfAccess.contains(M.origin().Root);
+        !is_contained(CheckedOfAccess, Subject);
     if (!Continues)
-      RootsOfAccess.clear();
-    RootsOfAccess.insert(M.origin().Root);
+      CheckedOfAccess.clear();
+    CheckedOfAccess.push_back(Subject);
     return Continues;
   }
 
@@ -148,7 +148,8 @@ private:
   std::map<uint64_t, abi::GroupValue> ConstantPlaces;
   std::map<std::pair<Value *, bool>, Value *> Indices;
   std::optional<unsigned> LastAccess;
-  SmallPtrSet<Value *, 4> RootsOfAccess;
+  /// The root of each condition, and null for the address.
+  SmallVector<const Value *, 4> CheckedOfAccess;
 };
 
 } // namespace

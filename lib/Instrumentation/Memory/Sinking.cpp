@@ -19,6 +19,20 @@ BasicBlock *blockOfUse(const Use &U) {
   return Phi ? Phi->getIncomingBlock(U) : By->getParent();
 }
 
+/// Some lookups at the top of a block hide each other's latency, but many would
+/// all be spilled.
+constexpr unsigned MostLookUpsTogether = 8;
+
+void sinkToFirstUse(Instruction &I) {
+  Instruction *First = I.getParent()->getTerminator();
+  for (User *By : I.users())
+    if (auto *Use = cast<Instruction>(By); Use->getParent() == I.getParent() &&
+                                           !isa<PHINode>(Use) &&
+                                           Use->comesBefore(First))
+      First = Use;
+  I.moveBefore(First->getIterator());
+}
+
 void sink(Instruction &I, const DominatorTree &Dominators,
           const LoopInfo &Loops) {
   BasicBlock *Target = nullptr;
@@ -51,6 +65,17 @@ void sinkLookUps(Function &F, const DominatorTree &Dominators,
         sink(*Extract, Dominators, Loops);
     sink(*LookUp, Dominators, Loops);
   }
+  DenseMap<BasicBlock *, unsigned> CountIn;
+  for (Instruction *LookUp : LookUps)
+    ++CountIn[LookUp->getParent()];
+  for (Instruction *LookUp : reverse(LookUps)) {
+    if (CountIn[LookUp->getParent()] <= MostLookUpsTogether)
+      continue;
+    for (User *Part : LookUp->users())
+      if (auto *Extract = dyn_cast<ExtractValueInst>(Part))
+        sinkToFirstUse(*Extract);
+    sinkToFirstUse(*LookUp);
+  }
 }
 
 void sinkAddresses(Function &F, ArrayRef<BranchInst *> Branches) {
@@ -59,8 +84,9 @@ void sinkAddresses(Function &F, ArrayRef<BranchInst *> Branches) {
   for (BranchInst *Branch : Branches)
     for (Instruction &I : make_early_inc_range(reverse(*Branch->getParent())))
       // A ptrtoint may be of a list or a thread's state, and gain more uses.
+      // Moving a use of a product could change which sum it is fused into.
       if (isa<GetElementPtrInst, CastInst, BinaryOperator>(I) &&
-          !isa<PtrToIntInst>(I) &&
+          !isa<PtrToIntInst, FPToSIInst, FPToUIInst>(I) &&
           (I.getType()->isPointerTy() || I.getType()->isIntegerTy(64)))
         sink(I, Dominators, Loops);
 }

@@ -52,8 +52,8 @@ Value *emitAnySizeIsInBounds(IRBuilderBase &Builder, Value *Position,
       Builder.CreateICmpSLE(Position, Builder.CreateSub(Object.End, Size)));
   // A size of zero touches nothing; a negative one is a huge one.
   Value *Zero = Builder.getInt64(0);
-  return Builder.CreateOr(
-      Builder.CreateICmpEQ(Size, Zero),
+  return emitOrIfZero(
+      Builder, Size,
       Builder.CreateAnd(InBounds, Builder.CreateICmpSGT(Size, Zero)));
 }
 

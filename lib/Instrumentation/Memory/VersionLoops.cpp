@@ -151,6 +151,8 @@ private:
   }
 
   void require(Value *Holds) {
+    // The loop might never use a value that is poison.
+    Holds = Builder.CreateFreeze(Holds);
     Guard = Guard ? Builder.CreateAnd(Guard, Holds) : Holds;
   }
 
@@ -217,8 +219,6 @@ private:
   }
 
   void addCheckedCopy() {
-    // The loop might have left before it used a value that is poison.
-    Guard = Builder.CreateFreeze(Guard);
     BasicBlock *Choice = Entry->getParent();
     BasicBlock *Preheader = SplitBlock(Choice, Entry, &Dominators, &Loops);
     // What the loop dominated, either copy now reaches.

@@ -20,8 +20,15 @@
 // RUN: %{finds}
 // REDEFINE: %{case} = OPTIONAL
 // RUN: %{finds}
+//
+// Under recovery, only the bad one of an access's unrolled copies is dropped.
+// RUN: %clangxx_sanitized -O2 -fsanitize-recover=cuda-memory %s -o %t
+// REDEFINE: %{case} = RECOVERY
+// RUN: %{finds}
 
 #include "../Inputs/Cases.h"
+
+#include <cudasan/cudasan.h>
 
 constexpr int Far = 1 << 28;
 
@@ -112,6 +119,50 @@ static void optionalCase(bool Bug) {
   EXPECT(result(Out + 99) == 198);
 }
 
+// The product is fused into the difference, as in the plain build.
+__global__ void fraction(float *Out, const float *Table, float X, float Scale,
+                         unsigned N) {
+  Out[1] = 0;
+  if (threadIdx.x < N) {
+    const float At = X * Scale;
+    const int Whole = static_cast<int>(At);
+    Out[0] = Table[Whole] * (At - Whole);
+  }
+  Out[2] = 0;
+}
+static void fusedCase(bool) {
+  float *Out = sequence<float>(3);
+  fraction<<<1, 1>>>(Out, sequence<float>(2), 0.1F, 10, 1);
+  EXPECT(result(Out) == fmaf(0.1F, 10, -1));
+}
+
+// The word starts in the pool's dead bytes.
+__global__ void setFirstByte(char *Block) {
+  const size_t Skipped = reinterpret_cast<size_t>(Block) % 4;
+  atomicOr(reinterpret_cast<int *>(Block - Skipped), 0x40 << 8 * Skipped);
+}
+static void oddBlockCase(bool) {
+  char *Pool = sequence<char>(16);
+  cudasan::mark_dead(Pool, 16);
+  char *Block = cudasan::mark_live(Pool + 5, 6);
+  setFirstByte<<<1, 1>>>(Block);
+  EXPECT(result(Block) == 0x45);
+}
+
+__global__ void storeInEach(char *const *Rows, int Column) {
+  char *const Each[] = {Rows[0], Rows[1], Rows[2]};
+#pragma unroll
+  for (char *Row : Each)
+    Row[Column] = 7;
+}
+static void recoveryCase(bool Bug) {
+  // RECOVERY: 0 bytes after the 3-byte allocation
+  char *Rows[] = {sequence<char>(4 - Bug), sequence<char>(4),
+                  sequence<char>(4)};
+  storeInEach<<<1, 1>>>(upload(Rows, 3), 3);
+  EXPECT(result(Rows[1] + 3) == 7 && result(Rows[2] + 3) == 7);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"ORDER", orderCase},
@@ -119,5 +170,8 @@ int main(int Argc, char **Argv) {
                    {"SUBSCRIPT", subscriptCase},
                    {"SHUFFLE", shuffleCase},
                    {"ATOMIC", atomicCase},
-                   {"OPTIONAL", optionalCase}});
+                   {"OPTIONAL", optionalCase},
+                   {"fused", fusedCase},
+                   {"odd-block", oddBlockCase},
+                   {"RECOVERY", recoveryCase}});
 }
