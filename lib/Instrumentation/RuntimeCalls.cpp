@@ -3,6 +3,7 @@
 
 #include "RuntimeCalls.h"
 
+#include "Analysis/Reachability.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "cudasan/ABI/Assembler.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -22,19 +23,24 @@ constexpr StringLiteral ReturningCalls[] = {
     "__cudasan_judge_group", "__cudasan_recover_group",
     "__cudasan_judge_in_memory", "__cudasan_recover_in_memory"};
 
-/// Not the runtime's, nor one of the maths library's slow paths.
-bool isProgramsFunction(const Function &F) {
-  return !F.isDeclaration() && !F.hasKernelCallingConv() &&
-         !runtime::isOwn(F) && !F.getName().starts_with("__internal_");
+/// The device functions that kernels may run, without the runtime's and the
+/// maths library's slow paths. A function that is not static stays in the
+/// module even when all its calls are inlined, but ptxas then drops it.
+SmallVector<Function *> programsFunctions(Module &M) {
+  const Reachability Calls(M);
+  SmallVector<Function *> Roots(Calls.addressTaken().getArrayRef());
+  for (Function &F : M)
+    if (F.hasKernelCallingConv())
+      Roots.push_back(&F);
+  return filter_to_vector(Calls.from(Roots), [](const Function *F) {
+    return !F->isDeclaration() && !F->hasKernelCallingConv() &&
+           !runtime::isOwn(*F) && !F->getName().starts_with("__internal_");
+  });
 }
 
-/// The option holds for all functions of a file. The program's own would then
-/// get no more registers than their smallest caller, and spill. The slow paths
-/// of division and the like only cost their callers a few instructions and
-/// registers, which a checked kernel's cap absorbs.
-bool mayShareFunctions(const Module &M, const ResourceTable &Plain) {
-  if (any_of(M, isProgramsFunction))
-    return false;
+/// Shared slow paths of division and the like cost their callers a few
+/// instructions and registers, which a checked kernel's cap absorbs.
+bool mayShareSlowPaths(const Module &M, const ResourceTable &Plain) {
   size_t Checked = 0;
   bool HasSlowPaths = false;
   for (const Function &F : M) {
@@ -89,15 +95,19 @@ void settleRuntimeCalls(Module &M, const ModuleState &State) {
   for (const StringRef Name : ReturningCalls)
     if (Function *F = M.getFunction(Name))
       Returning.push_back(F);
-  const bool Shares = mayShareFunctions(M, State.PlainBuild.get());
+  // The option holds for all functions of a file. The program's own would get
+  // no more registers than their smallest caller, and spill.
+  const SmallVector<Function *> Called = programsFunctions(M);
+  const bool Shares =
+      Called.empty() && mayShareSlowPaths(M, State.PlainBuild.get());
   if (Shares)
     M.appendModuleInlineAsm(abi::OneCopyRequest);
   if (Shares && !Returning.empty())
     keepToFewRegisters(M, Returning);
   // An indirect call gives its kernel a copy of each function whose address is
   // taken, such as every virtual one.
-  const bool MayBeIndirect = !Shares && none_of(M, [](const Function &F) {
-    return isProgramsFunction(F) && F.hasAddressTaken();
+  const bool MayBeIndirect = !Shares && none_of(Called, [](const Function *F) {
+    return F->hasAddressTaken();
   });
   for (Function *F : Returning) {
     // A function whose address is visible has to follow the standard

@@ -195,25 +195,26 @@ done:
   ret void
 }
 
-; Clang marks all inline PTX as convergent.
+; Clang marks all inline PTX as convergent, and none as sure to return. The trip
+; count of a loop with a stride depends on the latter.
 ; CHECK-LABEL: void @half_arithmetic(
 ; CHECK: {{^}}loop.checked:
 ; CHECK: "//cudasan"
 ; CHECK: {{^}}loop:
 ; CHECK-NOT: "//cudasan"
 ; CHECK: ret void
-define ptx_kernel void @half_arithmetic(ptr %p, i64 %n, i16 %h) {
+define ptx_kernel void @half_arithmetic(ptr %p, i32 %first, i32 %n, i16 %h) mustprogress {
 entry:
   br label %loop
 loop:
-  %i = phi i64 [ 0, %entry ], [ %next, %latch ]
-  %at = getelementptr i32, ptr %p, i64 %i
-  %f = call float asm "{ cvt.f32.f16 $0, $1; }", "=f,h"(i16 %h) convergent
+  %i = phi i32 [ %first, %entry ], [ %next, %latch ]
+  %at = getelementptr i32, ptr %p, i32 %i
+  %f = call float asm "{ cvt.f32.f16 $0, $1; }", "=f,h"(i16 %h) convergent nounwind
   store float %f, ptr %at
   br label %latch
 latch:
-  %next = add nuw nsw i64 %i, 1
-  %more = icmp ult i64 %next, %n
+  %next = add nsw i32 %i, 128
+  %more = icmp slt i32 %next, %n
   br i1 %more, label %loop, label %done
 done:
   ret void

@@ -19,7 +19,8 @@
 // RUN: not %{assemble} --ptxas-path=%t.missing 2>&1 | FileCheck %s --check-prefix=MISSING
 // MISSING: cudasan-ptxas: error: cannot run '{{.*}}.missing': No such file
 
-[[maybe_unused]] static __device__ __noinline__ float twice(float X) { return 2 * X; }
+// It stays in the PTX whether it is called or not.
+__device__ __noinline__ float twice(float X) { return 2 * X; }
 
 extern "C" __global__ void first(float *Data, float Factor) {
 #if defined(DIVIDES)

@@ -45,17 +45,20 @@ inline std::vector<float> randomReals(size_t Count) {
   return {Ints.begin(), Ints.end()};
 }
 
-/// With BENCH_GRAPH set, captures \p Work, and returns what replays it. That
-/// takes a build with -fgpu-default-stream=per-thread.
+/// With BENCH_GRAPH set, captures \p Work, and returns what replays it.
 template <class F> std::function<void()> inGraphIfAsked(F Work) {
   if (!std::getenv("BENCH_GRAPH"))
     return Work;
-  cudaGraph_t Graph;
-  cudaGraphExec_t Executable;
+  cudaGraph_t Graph = nullptr;
+  cudaGraphExec_t Executable = nullptr;
   cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeRelaxed);
   Work();
   cudaStreamEndCapture(cudaStreamPerThread, &Graph);
   cudaGraphInstantiateWithFlags(&Executable, Graph, 0);
+  if (const cudaError_t Error = cudaGetLastError()) {
+    std::printf("capture failed: %s\n", cudaGetErrorName(Error));
+    std::exit(1);
+  }
   return [=] { cudaGraphLaunch(Executable, cudaStreamPerThread); };
 }
 

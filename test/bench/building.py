@@ -67,7 +67,8 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     prefix = options.build_dir.resolve()
     # Without a sanitizer flag, the driver is the real Clang.
     clang = [str(find_driver(prefix)), f"--offload-arch={options.arch}"]
-    clang += ["-fgpu-default-stream=per-thread"]
+    # The legacy default stream cannot be captured.
+    clang += ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
     clang += ["-Xcuda-ptxas", "-v", f"-I{options.cutlass}", f"-I{options.eigen}"]
     sanitized = [*clang, "-fsanitize=cuda-memory"]
 

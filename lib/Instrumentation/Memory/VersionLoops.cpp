@@ -9,6 +9,7 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
 #include "llvm/Transforms/Utils/Cloning.h"
@@ -276,10 +277,11 @@ private:
 } // namespace
 
 void versionLoops(Function &F, FunctionAnalysisManager &Analyses) {
-  // A trip count need only hold while no check fails, and scalar evolution
-  // gives up on a strided loop that might stop midway.
-  for (const Marker M : Marker::allIn(F))
-    M.call().addFnAttr(Attribute::WillReturn);
+  // Scalar evolution gives up on a strided loop that might stop midway. Plain
+  // PTX never stops, and a trip count need only hold while no check fails.
+  for (Instruction &I : instructions(F))
+    if (Marker::of(I) || isPlainPTX(I))
+      cast<CallInst>(I).addFnAttr(Attribute::WillReturn);
   const scope_exit Restore([&] {
     for (const Marker M : Marker::allIn(F))
       M.call().removeFnAttr(Attribute::WillReturn);
