@@ -19,6 +19,7 @@
 #include "Instrumentation/Init/Poison.h"
 #include "Instrumentation/Memory/Annotations.h"
 #include "Instrumentation/Memory/BiasedPointers.h"
+#include "Instrumentation/Memory/Closures.h"
 #include "Instrumentation/Memory/Conditions.h"
 #include "Instrumentation/Memory/MarkerParking.h"
 #include "Instrumentation/Memory/NullChoices.h"
@@ -42,9 +43,14 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/ArgumentPromotion.h"
+#include "llvm/Transforms/IPO/GlobalDCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
+#include "llvm/Transforms/Scalar/InstSimplifyPass.h"
+#include "llvm/Transforms/Scalar/LoopDeletion.h"
 #include "llvm/Transforms/Scalar/Reassociate.h"
+#include "llvm/Transforms/Scalar/SCCP.h"
 #include "llvm/Transforms/Scalar/SROA.h"
+#include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -188,6 +194,33 @@ bool promotePointerVariables(Function &F) {
   return !Variables.empty();
 }
 
+/// Runs after LLVM's inliner, so that it sways none of its choices.
+void dissolveClosures(Module &M, ModuleAnalysisManager &ModuleAnalyses,
+                      const SharedState &State) {
+  FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
+  FunctionPassManager Passes;
+  // The first round frees the closure, and the second what it pointed to.
+  for ([[maybe_unused]] const int Round : {1, 2}) {
+    Passes.addPass(FoldPass(State));
+    Passes.addPass(SROAPass(SROAOptions::PreserveCFG));
+    Passes.addPass(InstSimplifyPass());
+  }
+  Passes.addPass(SCCPPass());
+  Passes.addPass(createFunctionToLoopPassAdaptor(LoopDeletionPass()));
+  Passes.addPass(SimplifyCFGPass());
+  bool HasInlined = false;
+  for (Function &F : make_filter_range(M, isChecked))
+    if (inlineClosureCalls(F)) {
+      Analyses.invalidate(F, PreservedAnalyses::none());
+      Passes.run(F, Analyses);
+      HasInlined = true;
+    }
+  if (!HasInlined)
+    return;
+  Analyses.clear();
+  GlobalDCEPass().run(M, ModuleAnalyses);
+}
+
 /// Runs after inlining and before loops are unrolled.
 struct BindPass : Stage<BindPass> {
   using Stage::Stage;
@@ -196,6 +229,8 @@ struct BindPass : Stage<BindPass> {
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
+    if (State->Opts.ChecksMemory)
+      dissolveClosures(M, ModuleAnalyses, State);
     promoteIndirectCalls(M);
     SmallVector<Function *> WithChecks;
     for (Function &F : M) {

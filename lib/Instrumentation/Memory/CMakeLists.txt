@@ -6,6 +6,7 @@ add_library(cudasan-instrument-memory STATIC
   BindMarkers.cpp
   CheckGroup.cpp
   CheckMotion.cpp
+  Closures.cpp
   Conditions.cpp
   EmitChecks.cpp
   Escapes.cpp
