@@ -301,6 +301,7 @@ struct EmitPass : Stage<EmitPass> {
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
     for_each(M, removeStorePins);
+    const Reachability CallsOfKernels(M);
     SmallVector<BoundedEntry, 0> Entries;
     for (Function *F :
          to_vector(make_pointer_range(make_filter_range(M, isChecked)))) {
@@ -312,7 +313,8 @@ struct EmitPass : Stage<EmitPass> {
       if (!F->hasKernelCallingConv() || F->hasOptNone())
         continue;
       if (!State->Opts.ChecksRaces)
-        append_range(Entries, BoundedEntry::copiesOf(*F, *State));
+        append_range(Entries,
+                     BoundedEntry::copiesOf(*F, CallsOfKernels, *State));
       else if (std::optional<BoundedEntry> Apart = apartEntryOf(*F, *State))
         Entries.push_back(std::move(*Apart));
     }

@@ -61,6 +61,10 @@ define ptx_kernel void @plain_58(ptr %p) "nvvm.maxnreg"="60" {
 ; CHECK-COUNT-2: .maxnreg 72
 ; CHECK-COUNT-2: .maxnreg 60
 
+; This kernel keeps the shared device runtime to few registers.
+; CHECK-LABEL: .entry __cudasan_smallest_caller(
+; CHECK: .maxnreg 32
+
 ; The linker would give a kernel the count of the device runtime's functions.
 ; Those seven, and the body of `exported`:
 ; RDC-COUNT-8: local_maxnreg 32

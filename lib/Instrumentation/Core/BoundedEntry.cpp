@@ -107,25 +107,39 @@ void addLookedUpArguments(Function &Kernel, ArgumentSet &Arguments) {
       Arguments.insert(*Argument);
 }
 
+/// Each entry costs as much compile time as the kernel, whose callees ptxas
+/// copies too. A large kernel runs long enough to repay a lookup.
+SmallVector<abi::EntryKind, 2> worthwhileKinds(Function &Kernel,
+                                               const Reachability &Calls) {
+  constexpr unsigned LargestWhole = 6000, LargestInterior = 10000,
+                     LargestThatOnlyCalls = 1000;
+  unsigned Size = 0;
+  for (const Function *F : Calls.from(&Kernel))
+    Size += isChecked(*F) ? F->getInstructionCount() : 0;
+  // An entry makes its callees' checks no cheaper. It only saves the lookups.
+  const bool OnlyCalls =
+      Size > Kernel.getInstructionCount() && !Marker::existsIn(Kernel);
+  SmallVector<abi::EntryKind, 2> Kinds;
+  if (!OnlyCalls && Size <= LargestWhole)
+    Kinds.push_back(abi::EntryKind::Whole);
+  if (Size <= (OnlyCalls ? LargestThatOnlyCalls : LargestInterior))
+    Kinds.push_back(abi::EntryKind::Interior);
+  return Kinds;
+}
+
 } // namespace
 
 SmallVector<BoundedEntry, 2> BoundedEntry::copiesOf(Function &Kernel,
+                                                    const Reachability &Calls,
                                                     ModuleState &State) {
   ArgumentSet Arguments;
   addLookedUpArguments(Kernel, Arguments);
   if (Arguments.empty() || !hasRoomForBounds(Kernel))
     return {};
-  // Each entry costs as much compile time as the kernel. A large kernel has
-  // registers to spare, and runs long enough to repay a lookup.
-  constexpr unsigned LargestWhole = 6000, LargestInterior = 10000;
-  const unsigned Size = Kernel.getInstructionCount();
   SmallVector<BoundedEntry, 2> Entries;
-  for (const auto &[Kind, Largest] :
-       {std::pair(abi::EntryKind::Whole, LargestWhole),
-        std::pair(abi::EntryKind::Interior, LargestInterior)})
-    if (Size <= Largest)
-      Entries.push_back(
-          BoundedEntry(Kernel, Kind, Arguments.getArrayRef(), State));
+  for (const abi::EntryKind Kind : worthwhileKinds(Kernel, Calls))
+    Entries.push_back(
+        BoundedEntry(Kernel, Kind, Arguments.getArrayRef(), State));
   return Entries;
 }
 

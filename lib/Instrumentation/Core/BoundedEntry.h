@@ -5,6 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_CORE_BOUNDEDENTRY_H
 
 #include "Analysis/PointerBase.h"
+#include "Analysis/Reachability.h"
 #include "DeviceRuntime.h"
 #include "ModuleState.h"
 #include "cudasan/ABI/Bounded.h"
@@ -17,6 +18,7 @@ class BoundedEntry {
 public:
   /// None unless \p Kernel looks up an argument and has room for another.
   static llvm::SmallVector<BoundedEntry, 2> copiesOf(llvm::Function &Kernel,
+                                                     const Reachability &Calls,
                                                      ModuleState &State);
 
   /// An Apart entry. Each argument comes with whether it is written through.
