@@ -56,7 +56,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "runtime/host/Intercept/*": (*SESSION, "runtime/host/Intercept"),
     "runtime/cpu": (*DEVICE, "runtime/host/Session"),
     "tools/cudasan": ("runtime/report", "runtime/host/Support"),
-    "tools/driver": ("lib/Driver", "lib/Version"),
+    "tools/driver": ("include", "lib/Driver", "lib/Version"),
 }
 
 # The compiler's -I directories.

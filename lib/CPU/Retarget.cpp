@@ -34,9 +34,14 @@ void dropModuleSettings(Module &M) {
                   DEBUG_METADATA_VERSION);
 }
 
-/// A kernel's checks may all lie in other files, which share one context.
+/// A kernel's checks may all lie in other files, which share one context. A
+/// file with no checked function has no version, and so must not name the
+/// context: the link would take it for an object of 0.1.0.
 void referToContext(Module &M) {
-  if (!M.getNamedValue(abi::GlobalContextName))
+  const bool HasVersion = any_of(M.globals(), [](const GlobalVariable &Each) {
+    return Each.getName().starts_with(abi::VersionPrefix);
+  });
+  if (HasVersion && !M.getNamedValue(abi::GlobalContextName))
     new GlobalVariable(
         M, Type::getInt8Ty(M.getContext()), /*isConstant=*/false,
         GlobalValue::ExternalWeakLinkage, nullptr, abi::GlobalContextName,
