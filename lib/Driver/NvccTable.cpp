@@ -88,7 +88,8 @@ llvm::ArrayRef<Option> allOptions() {
     {"expt-extended-lambda", "expt-extended-lambda", Flag, A::Replace, "-D__CUDASAN_EXTENDED_LAMBDA__"},
     {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Flag, A::Replace, "-D__CUDACC_RELAXED_CONSTEXPR__"},
     {"default-stream", "default-stream", Value, A::Choose,
-     "per-thread:-fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM=1|legacy:|null:"},
+     // Clang's driver passes the option on only for HIP.
+     "per-thread:-Xclang=-fgpu-default-stream=per-thread -DCUDA_API_PER_THREAD_DEFAULT_STREAM=1|legacy:|null:"},
     {"ftemplate-depth", "ftemplate-depth", Value, A::Replace, "-ftemplate-depth={}"},
     {"ftemplate-backtrace-limit", "ftemplate-backtrace-limit", Value, A::Replace, "-ftemplate-backtrace-limit={}"},
     {"no-exceptions", "noeh", Flag, A::Replace, "-fno-exceptions"},

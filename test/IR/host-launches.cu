@@ -6,7 +6,7 @@
 // RUN: echo > %t.fatbin
 // RUN: %{host} | FileCheck %s --implicit-check-not=@__cudasan_checks_races \
 // RUN:   --implicit-check-not='call void @__cudasan_launch_result_dropped'
-// RUN: %{host} -fgpu-default-stream=per-thread -fsanitize=cuda-race \
+// RUN: %{host} -Xclang -fgpu-default-stream=per-thread -fsanitize=cuda-race \
 // RUN:   | FileCheck %s --check-prefixes=CHECK,RACE
 
 // RACE: @__cudasan_checks_races = weak hidden {{.*}}constant i8 1

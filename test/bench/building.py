@@ -69,6 +69,7 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     clang = [str(find_driver(prefix)), f"--offload-arch={options.arch}"]
     # The legacy default stream cannot be captured.
     clang += ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
+    clang += ["-Xclang", "-fgpu-default-stream=per-thread"]
     clang += ["-Xcuda-ptxas", "-v", f"-I{options.cutlass}", f"-I{options.eigen}"]
     sanitized = [*clang, "-fsanitize=cuda-memory"]
 
