@@ -87,3 +87,24 @@ define ptx_kernel void @barrier(ptr %out) convergent {
   store i32 %value, ptr %out
   ret void
 }
+
+; Arithmetic on __half is inline PTX with integer operands, which ptxas fuses.
+define internal i16 @scale_half(ptr %closure, i16 %factor) convergent {
+  %captured = load ptr, ptr %closure
+  %value = load i16, ptr %captured
+  %product = call i16 asm "{ mul.f16 $0, $1, $2; }", "=h,h,h"(i16 %value, i16 %factor) convergent
+  ret i16 %product
+}
+
+; CHECK-LABEL: void @could_fuse_halves(
+; CHECK: call {{.*}} @scale_half
+define ptx_kernel void @could_fuse_halves(ptr %out, i16 %x) convergent {
+  %variable = alloca i16
+  %closure = alloca ptr
+  store i16 %x, ptr %variable
+  store ptr %variable, ptr %closure
+  %product = call i16 @scale_half(ptr %closure, i16 %x)
+  %sum = call i16 asm "{ add.f16 $0, $1, $2; }", "=h,h,h"(i16 %product, i16 %x) convergent
+  store i16 %sum, ptr %out
+  ret void
+}

@@ -5,6 +5,7 @@
 
 #include "Analysis/InlinePTX.h"
 #include "Analysis/StaticObject.h"
+#include "Instrumentation/Core/Marker.h"
 #include "Instrumentation/Core/ModuleState.h"
 #include "llvm/ADT/SetOperations.h"
 #include "llvm/IR/InstIterator.h"
@@ -26,14 +27,15 @@ bool holdsFloatingPoint(const Type *Held) {
 
 /// Inlining could fuse other products and sums, and would make two barriers of
 /// one. A callee that calls nothing cannot be recursive.
-bool behavesTheSameInlined(const Instruction &I) {
+bool behavesTheSameInlined(Instruction &I) {
   if (any_of(I.operand_values(), [](const Value *Operand) {
         return holdsFloatingPoint(Operand->getType());
       }))
     return false;
   auto *Call = dyn_cast<CallBase>(&I);
+  // PTX with a result may be arithmetic on halves, which IR holds in integers.
   if (Call && Call->isInlineAsm())
-    return !Call->isConvergent() || isPlainPTX(I);
+    return Marker::of(I) || (I.getType()->isVoidTy() && isPlainPTX(I));
   if (Call)
     return isa<IntrinsicInst>(I) && !Call->isConvergent();
   auto *Local = dyn_cast<AllocaInst>(&I);
@@ -41,7 +43,7 @@ bool behavesTheSameInlined(const Instruction &I) {
 }
 
 bool mayInline(const CallInst &Call) {
-  const Function *Callee = Call.getCalledFunction();
+  Function *Callee = Call.getCalledFunction();
   return Callee && isChecked(*Callee) && !Call.isNoInline() &&
          !Callee->isInterposable() && !Callee->isVarArg() &&
          AttributeFuncs::areInlineCompatible(*Call.getFunction(), *Callee) &&
