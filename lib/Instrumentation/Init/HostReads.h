@@ -1,0 +1,22 @@
+// Has host code tell the runtime when it computes with abi::Poison.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_INSTRUMENTATION_INIT_HOSTREADS_H
+#define CUDASAN_INSTRUMENTATION_INIT_HOSTREADS_H
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace cudasan {
+
+/// Before any optimisation. It keeps LLVM from loading what the source does
+/// not.
+void prepareHostReads(llvm::Module &M);
+
+/// After all optimisation, so that loops are still vectorised.
+void checkHostReads(llvm::Module &M);
+
+} // namespace cudasan
+
+#endif

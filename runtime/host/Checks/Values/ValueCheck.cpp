@@ -1,0 +1,255 @@
+// The host's part in finding uses of unwritten memory.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "ValueCheck.h"
+
+#include "host/Support/UncheckedLibraries.h"
+
+#include <cstring>
+#include <fmt/format.h>
+
+namespace cudasan {
+namespace {
+
+using abi::ValueState;
+using abi::WordSize;
+
+/// Filling such memory would make all of it resident, and programs ask for far
+/// more of it than they touch.
+constexpr uint64_t LargestFilledManaged = uint64_t{256} << 20;
+
+/// A bit for each byte of the word at \p Word that lies in [Begin, End).
+uint32_t bytesWithin(uint64_t Word, uint64_t Begin, uint64_t End) {
+  uint32_t Bytes = 0;
+  for (uint64_t Byte = 0; Byte < WordSize; ++Byte)
+    Bytes |= (Begin <= Word + Byte && Word + Byte < End) << Byte;
+  return Bytes;
+}
+
+bool mayHavePoisonBytes(const Copy &Made, bool IsFromHost) {
+  constexpr uint64_t MostSearched = 4096;
+  if (Made.IsSet)
+    return abi::bytesLikePoison(Made.Pattern);
+  const auto *Bytes = reinterpret_cast<const uint8_t *>(Made.From.Begin);
+  return !IsFromHost || Made.From.Size > MostSearched ||
+         std::any_of(Bytes, Bytes + Made.From.Size, [](uint8_t Byte) {
+           return abi::bytesLikePoison(Byte * 0x01010101U);
+         });
+}
+
+} // namespace
+
+void ValueCheck::contextOpened(Context &New) {
+  if (!IsOn)
+    return;
+  if (!New.Values.prepare())
+    Process.Output.warnOnce(
+        "value state",
+        fmt::format("device {} has no room for cuda-init's tables, so uses of "
+                    "unwritten memory there go unchecked",
+                    New.Gpu->ordinal()));
+  for (const size_t Flag : Flags)
+    New.Values.raise(Flag);
+  // Each context has its own record of what its kernels have written.
+  if (Process.Contexts.size() > 1 || !Process.SeesWholeProcess)
+    unseenWriterAppeared();
+}
+
+void ValueCheck::raise(size_t Flag) {
+  if (IsOn && Flags.insert(Flag).second)
+    for (auto &[Id, C] : Process.Contexts)
+      if (C.Gpu->isAlive() && C.Values.raise(Flag))
+        Process.Work.finishWrites(C.Gpu);
+}
+
+void ValueCheck::unseenWriterAppeared() {
+  raise(offsetof(ValueState, HasUnseenWriters));
+}
+
+void ValueCheck::allocated(const Allocation &A, Context &Owner, void *Stream) {
+  if (!IsOn)
+    return;
+  contextOpened(Owner);
+  // The host, or another process, may write it.
+  if (A.Kind != MemoryKind::Device || !A.isProgramsToFree())
+    unseenWriterAppeared();
+  // A library may count on fresh memory being zero.
+  const size_t Size = A.paddedSize() & -WordSize;
+  if (A.IsOfLibrary || !A.isProgramsToFree() || !Size)
+    return;
+  if (A.Kind == MemoryKind::Managed && A.Size > LargestFilledManaged)
+    return Process.Output.warnOnce(
+        "large managed",
+        fmt::format(
+            "cuda-init does not check managed allocations of over {} MiB",
+            LargestFilledManaged >> 20));
+
+  Owner.Values.dropParts(A.Begin, A.paddedEnd());
+  // Or the last word would stay partly written for ever.
+  Owner.Values.markReal(A.end() & -WordSize,
+                        A.end() % WordSize ? 0xF << A.end() % WordSize : 0);
+  if (A.Kind == MemoryKind::Device)
+    Fresh.assign(A.Begin, A.Begin + Size, true);
+  if (A.Kind == MemoryKind::Pinned)
+    Process.Work.add([Words = reinterpret_cast<uint32_t *>(A.Begin), Size] {
+      std::fill_n(Words, Size / WordSize, abi::Poison);
+    });
+  else if (Stream)
+    Process.Work.add([=, Gpu = Owner.Gpu, Begin = A.Begin] {
+      Gpu->fillInOrder(Stream, Begin, Size, abi::Poison);
+    });
+  else
+    Owner.Gpu->fill(A.Begin, Size, abi::Poison);
+  if (!Stream)
+    Process.Work.finishWrites(Owner.Gpu);
+}
+
+void ValueCheck::blockAllocated(ByteRange Bytes, const StreamRef &Stream) {
+  if (!IsOn || Stream.Capture)
+    return;
+  Stream.In.Values.dropParts(Bytes.Begin, Bytes.Begin + Bytes.Size);
+  // Kernels that are queued in the stream may still use the block's last
+  // tenant. Another stream may write the new one at once, so the fill has to be
+  // over.
+  Process.Work.add([Bytes, Gpu = Stream.In.Gpu, Handle = Stream.Handle] {
+    Gpu->fillInOrder(Handle, Bytes.Begin, Bytes.Size & -WordSize, abi::Poison);
+    if (const std::shared_ptr<Marker> Filled = Gpu->mark(Handle))
+      Filled->await();
+  });
+}
+
+void ValueCheck::instantiating(void *Graph, const Context &In) {
+  if (IsOn)
+    Process.Work.add(
+        [Graph, Gpu = In.Gpu] { Gpu->fillAllocationsOf(Graph, abi::Poison); });
+}
+
+void ValueCheck::freeing(const Allocation &A) {
+  Fresh.assign(A.Begin, A.paddedEnd(), false);
+  if (const auto Owner = Process.Contexts.find(A.Owner);
+      Owner != Process.Contexts.end())
+    Owner->second.Values.dropParts(A.Begin, A.paddedEnd());
+}
+
+void ValueCheck::launching(const Kernel &K, Context &In) {
+  if (!IsOn)
+    return;
+  mayBeWritten();
+  if (K.HasRun)
+    return;
+  contextOpened(In);
+  // A network card writes without any call that we could see.
+  if (!K.Checks || !K.In->FollowsValues ||
+      K.Checks->Flags & abi::KernelInfo::MayWriteUnseen ||
+      hasUncheckedCudaLibrary())
+    unseenWriterAppeared();
+}
+
+void ValueCheck::copied(const CallSite &Site, const Copy &Made, Context &In,
+                        Timing When) {
+  if (!IsOn)
+    return;
+  auto IsOfHost = [&](const Span &S) {
+    return S.Size && !S.Symbol && !In.Gpu->allocationId(S.Begin) &&
+           !In.Gpu->identify(S.Begin);
+  };
+  // Its source may yet change.
+  if (When == Timing::InGraph && !Made.IsSet)
+    return unseenWriterAppeared();
+  const Allocation *Target = Process.Objects.lookup(Made.To.Begin).Allocated;
+  const bool IsFromHost = IsOfHost(Made.From);
+  if (When != Timing::InGraph &&
+      (IsOfHost(Made.To) || (Target && Target->Kind == MemoryKind::Pinned)))
+    return ToHost.add(Site, Made, In, When == Timing::Done && !IsFromHost);
+  // Nothing that we fill is in an array or a variable.
+  if (!Made.IsSet && !IsFromHost && (!Made.From.Size || Made.From.Symbol))
+    unseenWriterAppeared();
+  else if (!Made.IsSet && !IsFromHost)
+    raise(offsetof(ValueState, HasCopies));
+  if (HasLaunched && mayHavePoisonBytes(Made, IsFromHost))
+    raise(offsetof(ValueState, MayHaveCompletedParts));
+  uploaded(Made, In, IsFromHost);
+}
+
+void ValueCheck::uploaded(const Copy &Made, Context &In, bool IsFromHost) {
+  const Span &To = Made.To;
+  if (Made.IsSet && Made.Pattern == abi::Poison) {
+    unseenWriterAppeared();
+    raise(offsetof(ValueState, HasMisleadingPoison));
+  }
+  if (IsFromHost)
+    lookForPoison(Made);
+  if (!To.Size || To.Symbol)
+    return;
+  In.Values.dropParts(To.Begin, To.end());
+  if (To.RowSize < To.Size) {
+    if ((To.Begin | To.RowSize | To.Pitch) % WordSize)
+      unseenWriterAppeared();
+  } else {
+    const uint64_t First = To.Begin & -WordSize, Last = To.end() & -WordSize;
+    if (To.Begin % WordSize)
+      writtenInPart(First, Made, In, IsFromHost);
+    if (To.end() % WordSize && (Last != First || First == To.Begin))
+      writtenInPart(Last, Made, In, IsFromHost);
+  }
+  Fresh.assign(To.Begin, To.end(), false);
+}
+
+void ValueCheck::writtenInPart(uint64_t Word, const Copy &Made, Context &In,
+                               bool IsFromHost) {
+  const uint32_t Own = bytesWithin(Word, Made.To.Begin, Made.To.end());
+  auto MarkReal = [&](uint32_t Bytes) {
+    In.Values.markReal(Word, Bytes);
+    if (Bytes)
+      raise(offsetof(ValueState, HasRealBytes));
+  };
+  if (!IsFromHost && !Made.IsSet)
+    return MarkReal(Own);
+  uint32_t Value = abi::Poison;
+  for (uint64_t Byte = 0; Byte < WordSize; ++Byte)
+    if (Own >> Byte & 1)
+      reinterpret_cast<uint8_t *>(&Value)[Byte] =
+          Made.IsSet ? Made.Pattern >> Byte * 8
+                     : *reinterpret_cast<const uint8_t *>(
+                           Made.From.Begin + (Word + Byte - Made.To.Begin));
+  MarkReal(Own & abi::bytesLikePoison(Value));
+
+  const Allocation *A = Process.Objects.lookup(Word).Allocated;
+  const auto Untouched = Fresh.runAt(Word);
+  if (!A || !Untouched.Value || Untouched.End < Word + WordSize)
+    return;
+  if (const uint32_t Rest = bytesWithin(Word, A->Begin, A->end()) & ~Own;
+      Rest && Value != abi::Poison)
+    In.Values.addPart(Word, Value, Rest);
+}
+
+/// The host's own data is real, whatever it equals. What the host has only
+/// fetched from the device is as unwritten as it was there.
+void ValueCheck::lookForPoison(const Copy &Made) {
+  const uint64_t Begin = Made.From.Begin + -Made.To.Begin % WordSize,
+                 End = Made.From.end();
+  const uint64_t Shift = Made.To.Begin - Made.From.Begin;
+  // By its address on the device, where the fill may lie on either side.
+  auto Read = [&](uint64_t Address) {
+    uint32_t Word = abi::Poison;
+    if (const uint64_t At = Address - Shift;
+        At >= Begin && At + WordSize <= End)
+      std::memcpy(&Word, reinterpret_cast<const void *>(At), WordSize);
+    return Word;
+  };
+  const bool IsLinear =
+      !Made.To.Symbol && Made.To.Size && Made.To.RowSize == Made.To.Size;
+  for (uint64_t At = findPoison(Begin, End); At < End;
+       At = findPoison(At + WordSize, End)) {
+    // The host may have changed some members, and left their padding.
+    unseenWriterAppeared();
+    if (const uint64_t FetchedEnd = ToHost.endOfCopyAt(At)) {
+      At += (FetchedEnd - At - 1) & -WordSize;
+      continue;
+    }
+    if (!IsLinear || abi::looksUnwritten(At + Shift, Read))
+      return raise(offsetof(ValueState, HasMisleadingPoison));
+  }
+}
+
+} // namespace cudasan
