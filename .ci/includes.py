@@ -35,6 +35,9 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "lib/Filter": (),
     "lib/Driver": ("include", "lib/Filter"),
     "lib/PTX": ("include",),
+    "lib/PTX/Lift": PTX,
+    "lib/Image": ("include",),
+    "lib/Fortran": ("include",),
     "lib/Analysis": PTX,
     "lib/Instrumentation/Core": PASS_CORE,
     "lib/Instrumentation/*": PASS_CORE,
@@ -45,6 +48,8 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "lib/Plugin": CPU,
     "runtime": (),
     "runtime/device": ("include",),
+    "runtime/fortran": ("include",),
+    "runtime/gfortran": ("include",),
     "runtime/report": ("include",),
     "runtime/host/Support": REPORT,
     "runtime/host/Device": SUPPORT,
@@ -56,6 +61,9 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "runtime/host/Intercept/*": (*SESSION, "runtime/host/Intercept"),
     "runtime/cpu": (*DEVICE, "runtime/host/Session"),
     "tools/cudasan": ("runtime/report", "runtime/host/Support"),
+    "tools/instrument": (*CPU, "lib/Image", "lib/PTX/Lift", "lib/Plugin"),
+    "tools/fortran": ("lib/Fortran",),
+    "tools/run": ("include", "lib/Driver"),
     "tools/driver": ("include", "lib/Driver", "lib/Version"),
 }
 

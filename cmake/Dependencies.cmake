@@ -37,6 +37,15 @@ if(NOT nlohmann_json_FOUND)
     "`apt-get install nlohmann-json3-dev`.")
 endif()
 
+# Fat binaries are compressed with either. Archives, so that a wheel needs neither.
+find_library(CUDASAN_ZSTD libzstd.a)
+find_library(CUDASAN_LZ4 liblz4.a)
+find_path(CUDASAN_XXHASH xxhash.h)
+if(NOT CUDASAN_ZSTD OR NOT CUDASAN_LZ4 OR NOT CUDASAN_XXHASH)
+  message(FATAL_ERROR "cudasan needs zstd, LZ4 and xxHash. Run tools/setup, or "
+    "`apt-get install libzstd-dev liblz4-dev libxxhash-dev`.")
+endif()
+
 include(${CMAKE_CURRENT_LIST_DIR}/CudaToolkit.cmake)
 
 add_library(cudasan-llvm-headers INTERFACE)

@@ -12,10 +12,20 @@ configure_file(.clang-tidy .clang-tidy COPYONLY)
 add_library(cudasan-cuda-headers INTERFACE)
 target_include_directories(cudasan-cuda-headers SYSTEM INTERFACE ${CUDASAN_CUDA_ROOT}/include)
 
+# For the parts that run in kernels, which use no library and no CUDA toolkit.
+set(compile_for_device
+  ${CUDASAN_CLANG} --target=nvptx64-nvidia-cuda -march=sm_70 --cuda-feature=+ptx63 -nogpulib
+  -std=c++17 -ffreestanding -nostdlibinc -fno-exceptions -Wno-unknown-cuda-version
+  -Wall -Wextra $<$<BOOL:${CUDASAN_WERROR}>:-Werror>)
+
 add_subdirectory(device)
 add_subdirectory(report)
 add_subdirectory(host)
 add_subdirectory(cpu)
+add_subdirectory(gfortran)
+if(CUDASAN_FLANG)
+  add_subdirectory(fortran)
+endif()
 
 set(host_layers cudasan-report cudasan-host-support cudasan-host-device cudasan-host-core
   cudasan-host-checks cudasan-host-session cudasan-host-driver-api)
@@ -26,7 +36,7 @@ set(list_symbols ${CMAKE_CURRENT_SOURCE_DIR}/host/ListSymbols.cmake)
 # of {fmt}, libbacktrace and C++ templates never meet the program's.
 function(cudasan_add_runtime Suffix)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "PARTS;ARCHIVES")
-  set(parts ${host_layers} cudasan-host-link ${ARG_PARTS})
+  set(parts ${host_layers} cudasan-host-link cudasan-host-link-exit ${ARG_PARTS})
   list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
   set(runtime ${CUDASAN_RESOURCE_DIR}/runtime${Suffix}.o)
   set(wrap_list ${CUDASAN_RESOURCE_DIR}/wrap${Suffix}.rsp)
@@ -45,8 +55,8 @@ function(cudasan_add_runtime Suffix)
 endfunction()
 
 cudasan_add_runtime("" PARTS cudasan-host-gpu)
-cudasan_add_runtime(-cpu PARTS cudasan-cpu-api cudasan-cpu-core cudasan-cpu-threads
-  ARCHIVES ${boost_context_library})
+set(cpu_parts cudasan-cpu-api cudasan-cpu-core cudasan-cpu-threads)
+cudasan_add_runtime(-cpu PARTS ${cpu_parts} ARCHIVES ${boost_context_library})
 
 # An executable for the GPU also gets these two, and then sees its libraries' calls.
 set(interposer ${CUDASAN_RESOURCE_DIR}/interpose)
@@ -60,12 +70,34 @@ add_custom_command(
 
 # The same view for a process whose executable was not linked with the sanitizer.
 add_library(cudasan-preload MODULE)
-target_link_libraries(cudasan-preload PRIVATE ${host_layers} cudasan-host-gpu cudasan-host-interpose)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/host/Intercept/Driver/Exports.map)
-target_link_options(cudasan-preload PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
-set_target_properties(cudasan-preload PROPERTIES
-  LIBRARY_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR} LINK_DEPENDS ${exports})
+target_link_libraries(cudasan-preload PRIVATE
+  ${host_layers} cudasan-host-gpu cudasan-host-interpose cudasan-host-preload)
+
+# The CPU device takes the place of libcuda and of a shared cudart, so each wrapper has to
+# get its function's own name.
+set(parts ${host_layers} cudasan-host-link ${cpu_parts} cudasan-host-preload)
+list(TRANSFORM parts REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
+set(objcopy ${LLVM_TOOLS_BINARY_DIR}/llvm-objcopy)
+set(expose ${CMAKE_CURRENT_SOURCE_DIR}/host/ExposeWrappers.cmake)
+add_custom_command(OUTPUT exposed.o
+  COMMAND ${CUDASAN_GNU_LD} -r ${objects} -o exposed.o
+  COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJECT=exposed.o -DOUTPUT=exposed.txt -P ${expose}
+  COMMAND ${objcopy} --redefine-syms=exposed.txt exposed.o
+  COMMAND ${objcopy} --wildcard --set-symbol-visibility=cu*=default
+    --set-symbol-visibility=__cuda*=default exposed.o
+  DEPENDS ${objects} ${parts} ${expose}
+  COMMAND_EXPAND_LISTS VERBATIM)
+add_library(cudasan-preload-cpu MODULE exposed.o)
+target_link_libraries(cudasan-preload-cpu PRIVATE ${backtrace_library} ${boost_context_library})
+target_link_options(cudasan-preload-cpu PRIVATE LINKER:-soname,libcuda.so.1 LINKER:-Bsymbolic)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/host/Intercept/Preload/Exports.map)
+foreach(Library cudasan-preload cudasan-preload-cpu)
+  target_link_options(${Library} PRIVATE LINKER:--version-script=${exports} LINKER:-z,defs)
+  set_target_properties(${Library} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR} LINK_DEPENDS ${exports} LINKER_LANGUAGE CXX)
+endforeach()
 
 add_custom_target(cudasan-runtime ALL DEPENDS ${runtime_files} ${interposer}.o ${interposer}.rsp)
 add_custom_target(cudasan-runtime-cpu DEPENDS ${CUDASAN_RESOURCE_DIR}/runtime-cpu.o)
-add_dependencies(cudasan-runtime cudasan-preload cudasan-runtime-cpu)
+add_dependencies(cudasan-runtime cudasan-preload cudasan-preload-cpu cudasan-runtime-cpu)

@@ -1,5 +1,6 @@
 """The lit suite: its files, features and substitutions. See docs/testing.md."""
 
+import glob
 import importlib.util
 import os
 import shutil
@@ -13,7 +14,7 @@ from harness.gpus import gpu_architectures
 from harness.phases import Phase, PhasedTest
 
 config.name = "cudasan"
-config.suffixes = [".cu", ".ll", ".test", ".cpp"]
+config.suffixes = [".cu", ".cuf", ".f90", ".ll", ".test", ".cpp"]
 config.excludes = ["Inputs", "bench", "fuzz", "harness"]
 
 phase = Phase(config.phase)
@@ -34,6 +35,10 @@ if device == "gpu" and (len(gpus) > 1 or phase is Phase.BUILD):
 # A bundle holds only the tests that could be built.
 if phase is Phase.RUN or shutil.which("gfortran"):
     config.available_features.add("gfortran")
+if phase is Phase.RUN or glob.glob("/usr/lib/gcc/*/*/accel/nvptx-none/mkoffload"):
+    config.available_features.add("gfortran-offload")
+if phase is Phase.RUN or os.path.exists(f"{config.prefix}/lib/cudasan/fortran"):
+    config.available_features.add("flang")
 for feature, program in (
     ("mpi", "mpirun"),
     ("dpkg", "dpkg-shlibdeps"),
@@ -52,6 +57,8 @@ environment = config.environment
 environment["PATH"] = os.pathsep.join([config.llvm_tools, environment["PATH"]])
 environment["RUN_PROGRAM_LOCK"] = os.path.join(config.test_exec_root, "gpu.lock")
 environment["RUN_PROGRAM_SECONDS"] = lit_config.params.get("seconds", "60")
+environment["CUDASAN_CACHE_DIR"] = os.path.join(config.test_exec_root, "kernel-cache")
+environment["PYTHONDONTWRITEBYTECODE"] = "1"
 if "CUDA_VISIBLE_DEVICES" in os.environ:
     environment["CUDA_VISIBLE_DEVICES"] = os.environ["CUDA_VISIBLE_DEVICES"]
 
@@ -75,10 +82,17 @@ if phase is not Phase.RUN:
     plugin = f"{config.prefix}/lib/cudasan/CudaSanitizer.so"
     plain = f"{config.clang} --config={config.prefix}/test/plain.cfg"
     plain += " -Wno-unknown-cuda-version"
+    libraries = next(
+        filter(os.path.isdir, (f"{config.cuda_root}/lib{n}" for n in (64, "")))
+    )
     substitutions |= {
         "%cudasan_clangxx": driver,
         "%cudasan_nvcc": f"{config.prefix}/bin/cudasan-nvcc -arch={arch} "
         "-fsanitize-cuda-device=%device",
+        "%cudasan_flang": f"{config.prefix}/bin/cudasan-flang --offload-arch={arch} "
+        "-fsanitize-cuda-device=%device",
+        "%cudasan_gfortran": f"{config.prefix}/bin/cudasan-gfortran "
+        "-fsanitize=cuda-memory",
         "%clangxx_sanitized": f"{sanitized} -fsanitize-cuda-device=%device",
         "%clangxx_gpu": sanitized,
         "%clangxx_cpu": f"{sanitized} -fsanitize-cuda-device=cpu",
@@ -87,6 +101,14 @@ if phase is not Phase.RUN:
         "%opt_cudasan": f"{config.llvm_tools}/opt -load-pass-plugin={plugin}",
         "%plugin": plugin,
         "%ptxas": f"{config.cuda_root}/bin/ptxas",
+        # The CPU device can stand in only for a shared cudart.
+        "%nvcc_plain": f"{config.cuda_root}/bin/nvcc -w -cudart=shared "
+        f"-arch={arch.replace('sm', 'compute')} "
+        f"-Xlinker -rpath={libraries}",
+        "%launcher_libraries": f"-L{libraries} -L{libraries}/stubs -lcudart -lcuda "
+        f"-Wl,-rpath={libraries}",
+        "%cudasan_run": f"{config.prefix}/bin/cudasan run "
+        "-fsanitize-cuda-device=%device",
         "%nvcc": f"{config.cuda_root}/bin/nvcc",
         # Static, since a bundle's machine may have no Fortran.
         "%fortran_libraries": "-l:libgfortran.a -l:libquadmath.a",
@@ -103,6 +125,9 @@ if phase is not Phase.RUN:
         config.available_features.add("nvcc")
 else:
     config.available_features.add("nvcc")
+if pytest := lit_config.params.get("pytest", shutil.which("pytest")):
+    config.available_features.add("pytest")
+    substitutions = {"%pytest": pytest} | substitutions
 if schema := lit_config.params.get("sarif_schema"):
     config.available_features.add("sarif-schema")
     substitutions["%{sarif_schema}"] = schema

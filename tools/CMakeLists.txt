@@ -1,4 +1,18 @@
 add_subdirectory(cudasan)
+add_subdirectory(instrument)
+if(CUDASAN_FLANG)
+  add_subdirectory(fortran)
+endif()
+
+add_executable(cudasan-run run/Main.cpp)
+target_link_libraries(cudasan-run PRIVATE cudasan-driver-lib)
+target_link_options(cudasan-run PRIVATE LINKER:--gc-sections)
+target_compile_definitions(cudasan-run PRIVATE CUDASAN_CONFIGURED_CLANG="${CUDASAN_CLANG}")
+set_target_properties(cudasan-run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CUDASAN_RESOURCE_DIR})
+foreach(File sitecustomize cudasan_hooks/__init__ cudasan_hooks/cupy_pool cudasan_hooks/pytest_plugin
+    cudasan_hooks/runtime cudasan_hooks/torch_allocator)
+  configure_file(python/${File}.py ${CUDASAN_RESOURCE_DIR}/python/${File}.py COPYONLY)
+endforeach()
 
 add_executable(cudasan-driver driver/Main.cpp)
 target_link_libraries(cudasan-driver PRIVATE cudasan-driver-lib cudasan-object-version)
@@ -12,7 +26,7 @@ set_target_properties(cudasan-driver PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # The driver tells from its name what it stands in for.
-foreach(Name clang++ cudasan-nvcc)
+foreach(Name clang++ cudasan-nvcc cudasan-flang cudasan-gfortran)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   file(CREATE_LINK cudasan-clang++ ${PROJECT_BINARY_DIR}/bin/${Name} SYMBOLIC)
 endforeach()
@@ -40,7 +54,7 @@ foreach(Header cache-key.h mixed-command.h nvcc-atomics.h nvcc-compatibility.h n
 endforeach()
 
 set(ShareDir ${PROJECT_BINARY_DIR}/share/cudasan)
-foreach(File cuda-rules cudasan-config launchers options toolchain)
+foreach(File cuda-rules cudasan-config fortran-rules launchers options toolchain)
   configure_file(cmake/${File}.cmake ${ShareDir}/${File}.cmake COPYONLY)
 endforeach()
 include(CMakePackageConfigHelpers)

@@ -271,4 +271,14 @@ bool runsStraightThrough(const InlineAsm &Asm) {
          });
 }
 
+bool hasWarpgroupMultiply(const BasicBlock &Block) {
+  return any_of(Block, [](const Instruction &I) {
+    auto *Call = dyn_cast<CallInst>(&I);
+    return Call && Call->isInlineAsm() &&
+           cast<InlineAsm>(Call->getCalledOperand())
+               ->getAsmString()
+               .contains("wgmma.mma_async");
+  });
+}
+
 } // namespace cudasan

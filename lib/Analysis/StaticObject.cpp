@@ -3,6 +3,7 @@
 
 #include "StaticObject.h"
 
+#include "PTX/Attributes.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/Analysis/Utils/Local.h"
 #include "llvm/Demangle/Demangle.h"
@@ -157,6 +158,8 @@ StringRef StaticObject::space() const {
     return "local";
   if (isa<Argument>(Base))
     return "parameter";
+  if (cast<GlobalVariable>(Base)->hasAttribute(ptx::ConstantAttribute))
+    return "constant";
   switch (Base->getType()->getPointerAddressSpace()) {
   case NVPTXAS::ADDRESS_SPACE_SHARED:
     return "shared";

@@ -289,7 +289,13 @@ void tagRelaxedAtomics(Function &F) {
       I.setMetadata(RelaxedTag, MDNode::get(F.getContext(), {}));
 }
 
-bool isRelaxedAtomic(const Instruction &I) { return I.hasMetadata(RelaxedTag); }
+bool isRelaxedAtomic(const Instruction &I) {
+  auto *Lifted = dyn_cast<AtomicRMWInst>(&I);
+  return I.hasMetadata(RelaxedTag) ||
+         (Lifted && Lifted->getOrdering() == AtomicOrdering::Monotonic &&
+          I.getContext().getSyncScopeName(Lifted->getSyncScopeID()) ==
+              "device");
+}
 
 bool isSyncThreads(const Instruction &I) {
   auto *Call = dyn_cast<IntrinsicInst>(&I);

@@ -62,6 +62,7 @@ struct Synchronization {
 /// consistent, though CUDA defines them as relaxed. If \p F is one of those
 /// wrappers, this tags its instruction, so that it counts as no release.
 void tagRelaxedAtomics(llvm::Function &F);
+/// Such an instruction, or the same one lifted from PTX.
 bool isRelaxedAtomic(const llvm::Instruction &I);
 
 /// Whether \p I is a barrier that a block's threads must all reach in one

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_CPU_RETARGET_H
 #define CUDASAN_CPU_RETARGET_H
 
+#include "cudasan/ABI/CPU.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace llvm {
@@ -14,7 +15,7 @@ class TargetMachine;
 namespace cudasan::cpu {
 
 /// The abi::cpu::Module that retarget() adds.
-constexpr llvm::StringLiteral DescriptorName = "__cudasan_cpu_module";
+constexpr llvm::StringLiteral DescriptorName = abi::cpu::DescriptorName;
 
 /// Gives line tables the full names of functions, before inlining loses them.
 void nameSubprograms(llvm::Module &M);

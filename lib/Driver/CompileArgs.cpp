@@ -59,27 +59,6 @@ void addCPUArgs(const CommandLine &Command, const Installation &Self,
                 "-fno-offload-lto", "-fno-cuda-short-ptr");
 }
 
-Words checkOptions(const SanitizerArgs &Sanitize) {
-  if (Sanitize.Checkers.empty())
-    return {"-cudasan-kernel-exclude=*"};
-  Words Options;
-  if (!is_contained(Sanitize.Checkers, "cuda-memory"))
-    Options.emplace_back("-cudasan-memory=false");
-  for (const std::string Name : {"race", "init", "sync"})
-    if (is_contained(Sanitize.Checkers, "cuda-" + Name))
-      Options.push_back("-cudasan-" + Name);
-  if (!Sanitize.ChecksGlobalRaces)
-    Options.emplace_back("-cudasan-global-races=false");
-  addEach(Options, "-cudasan-kernel=", Sanitize.IncludedKernels);
-  addEach(Options, "-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
-  addEach(Options, "-cudasan-ignorelist=", Sanitize.IgnoreLists);
-  if (Sanitize.Recovers)
-    Options.emplace_back("-cudasan-recover");
-  if (!Sanitize.ChecksSubscripts)
-    Options.emplace_back("-cudasan-subscripts=false");
-  return Options;
-}
-
 Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
                     const Toolkit &Cuda) {
   if (!Sanitize.needsRuntime())
@@ -102,6 +81,27 @@ Words pluginOptions(const CommandLine &Command, const SanitizerArgs &Sanitize,
 }
 
 } // namespace
+
+Words checkOptions(const SanitizerArgs &Sanitize) {
+  if (Sanitize.Checkers.empty())
+    return {"-cudasan-kernel-exclude=*"};
+  Words Options;
+  if (!is_contained(Sanitize.Checkers, "cuda-memory"))
+    Options.emplace_back("-cudasan-memory=false");
+  for (const std::string Name : {"race", "init", "sync"})
+    if (is_contained(Sanitize.Checkers, "cuda-" + Name))
+      Options.push_back("-cudasan-" + Name);
+  if (!Sanitize.ChecksGlobalRaces)
+    Options.emplace_back("-cudasan-global-races=false");
+  addEach(Options, "-cudasan-kernel=", Sanitize.IncludedKernels);
+  addEach(Options, "-cudasan-kernel-exclude=", Sanitize.ExcludedKernels);
+  addEach(Options, "-cudasan-ignorelist=", Sanitize.IgnoreLists);
+  if (Sanitize.Recovers)
+    Options.emplace_back("-cudasan-recover");
+  if (!Sanitize.ChecksSubscripts)
+    Options.emplace_back("-cudasan-subscripts=false");
+  return Options;
+}
 
 void addSystemHeaders(Words &Args, const std::string &Directory) {
   // Ahead of its place, it would hide from the C++ library's #include_next.

@@ -11,6 +11,9 @@
 
 namespace cudasan {
 
+/// The pass's options that choose the checks.
+Words checkOptions(const SanitizerArgs &Sanitize);
+
 void addSystemHeaders(Words &Args, const std::string &Directory);
 
 /// For sources in any language: the macro, the header and host line tables.

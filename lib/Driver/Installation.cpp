@@ -6,6 +6,8 @@
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
 
 using namespace llvm;
 
@@ -34,6 +36,17 @@ Expected<std::string> findClang(ArrayRef<std::string> Candidates,
                            "\ninstall it (apt-get install clang-" + Major +
                            " clang-tools-" + Major +
                            "), or set CUDASAN_CLANG to its clang++");
+}
+
+Words clangCandidates(StringRef Configured) {
+  if (const auto Chosen = sys::Process::GetEnv("CUDASAN_CLANG");
+      Chosen && !Chosen->empty())
+    return {*Chosen};
+  Words Paths = {Configured.str()};
+  if (const auto OnPath = sys::findProgramByName(
+          "clang++-" + std::to_string(LLVM_VERSION_MAJOR)))
+    Paths.push_back(*OnPath);
+  return Paths;
 }
 
 } // namespace cudasan

@@ -56,6 +56,17 @@ struct Installation {
   std::string interposerOptions() const {
     return Prefix + "/lib/cudasan/interpose.rsp";
   }
+  /// These three are for `cudasan run`.
+  std::string preloadedLibrary(DeviceKind Device) const {
+    return Prefix + "/lib/cudasan/libcudasan-preload" + suffix(Device) + ".so";
+  }
+  std::string instrumenter() const {
+    return Prefix + "/lib/cudasan/cudasan-instrument";
+  }
+  std::string pythonDir() const { return Prefix + "/lib/cudasan/python"; }
+  /// Holds the parts of CUDA Fortran, if it was built.
+  std::string fortranDir() const { return Prefix + "/lib/cudasan/fortran"; }
+  std::string gfortranDir() const { return Prefix + "/lib/cudasan/gfortran"; }
   /// Runs ptxas for Clang: see ABI/Assembler.h.
   std::string assembler() const {
     return Prefix + "/lib/cudasan/cudasan-ptxas";
@@ -73,6 +84,9 @@ private:
     return Device == DeviceKind::CPU ? "-cpu" : "";
   }
 };
+
+/// The one that CUDASAN_CLANG names. Or else \p Configured, and any on PATH.
+Words clangCandidates(llvm::StringRef Configured);
 
 /// The first of \p Candidates that is a Clang into which the plugin can load.
 llvm::Expected<std::string> findClang(llvm::ArrayRef<std::string> Candidates,

@@ -125,11 +125,7 @@ Expected<Words> completeCommand(const SanitizerArgs &Sanitize,
 Expected<Words> rewriteArguments(const Words &Arguments,
                                  const Installation &Self,
                                  vfs::FileSystem &Files) {
-  Expected<Words> Expanded = expandResponseFiles(Arguments, Files);
-  if (!Expanded)
-    return Expanded.takeError();
-  Expected<SanitizerArgs> Sanitize =
-      SanitizerArgs::parse(CommandLine(std::move(*Expanded)));
+  Expected<SanitizerArgs> Sanitize = SanitizerArgs::parse(Arguments, Files);
   if (!Sanitize)
     return Sanitize.takeError();
   if (!Sanitize->Mentioned)

@@ -217,4 +217,12 @@ Expected<SanitizerArgs> SanitizerArgs::parse(const CommandLine &Command) {
   return Parser().parse(Command);
 }
 
+Expected<SanitizerArgs> SanitizerArgs::parse(const Words &Arguments,
+                                             vfs::FileSystem &Files) {
+  Expected<Words> Expanded = expandResponseFiles(Arguments, Files);
+  if (!Expanded)
+    return Expanded.takeError();
+  return parse(CommandLine(std::move(*Expanded)));
+}
+
 } // namespace cudasan

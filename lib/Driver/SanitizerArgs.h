@@ -14,6 +14,9 @@ struct SanitizerArgs {
   /// Checks the values too, so that a mistake is reported once and not by
   /// every compile job.
   static llvm::Expected<SanitizerArgs> parse(const CommandLine &Command);
+  /// The same for a command that may name response files.
+  static llvm::Expected<SanitizerArgs> parse(const Words &Arguments,
+                                             llvm::vfs::FileSystem &Files);
 
   bool needsRuntime() const {
     return !Checkers.empty() || Device == DeviceKind::CPU;

@@ -23,7 +23,8 @@ add_library(cudasan-instrumentation STATIC
   Reductions.cpp
   RegisterCap.cpp
   RuntimeCalls.cpp
-  StaticVariables.cpp)
+  StaticVariables.cpp
+  Warpgroups.cpp)
 target_link_libraries(cudasan-instrumentation PUBLIC
   cudasan-instrument-init cudasan-instrument-memory
   cudasan-instrument-race cudasan-instrument-sync cudasan-object-version)

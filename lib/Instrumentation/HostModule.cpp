@@ -6,6 +6,7 @@
 #include "DroppedLaunches.h"
 #include "Version/ObjectVersion.h"
 #include "cudasan/ABI/Checkers.h"
+#include "cudasan/ABI/Values.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/IRBuilder.h"

@@ -16,6 +16,7 @@
 #include "Instrumentation/Core/StorePins.h"
 #include "Instrumentation/Core/Threads.h"
 #include "Instrumentation/Init/CheckUses.h"
+#include "Instrumentation/Init/HostReads.h"
 #include "Instrumentation/Init/Poison.h"
 #include "Instrumentation/Memory/Annotations.h"
 #include "Instrumentation/Memory/BiasedPointers.h"
@@ -38,6 +39,7 @@
 #include "RegisterCap.h"
 #include "RuntimeCalls.h"
 #include "Version/ObjectVersion.h"
+#include "Warpgroups.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
@@ -77,9 +79,9 @@ FunctionAnalysisManager &functionAnalyses(Module &M,
 
 /// Runs before any optimisation.
 struct MarkPass : Stage<MarkPass> {
-  MarkPass(SharedState State, Expected<Options> (*ReadOptions)(),
-           OptimizationLevel Level)
-      : Stage(std::move(State)), ReadOptions(ReadOptions), Level(Level) {}
+  MarkPass(SharedState State, OptionSource ReadOptions, OptimizationLevel Level)
+      : Stage(std::move(State)), ReadOptions(std::move(ReadOptions)),
+        Level(Level) {}
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     *State = ModuleState();
@@ -95,6 +97,8 @@ struct MarkPass : Stage<MarkPass> {
     M.addModuleFlag(Module::Max, "cudasan", 1);
     if (!M.getTargetTriple().isNVPTX()) {
       instrumentHostModule(M, State->Opts);
+      if (State->Opts.ChecksInit)
+        prepareHostReads(M);
       State->IsHost = true;
       return PreservedAnalyses::none();
     }
@@ -124,7 +128,7 @@ struct MarkPass : Stage<MarkPass> {
     return PreservedAnalyses::none();
   }
 
-  Expected<Options> (*ReadOptions)();
+  OptionSource ReadOptions;
   OptimizationLevel Level;
 };
 
@@ -284,12 +288,17 @@ void checkSourceOperations(Function &F, const BoundedEntry *Entry,
     startThread(F, State);
   if (Opts.ChecksSync)
     checkBarriers(F, Calls, State);
-  if (!Opts.ChecksInit)
-    return;
-  checkUses(F, State);
-  poisonHeapBlocks(F);
-  if (F.hasKernelCallingConv())
-    poisonSharedMemory(F, Calls);
+}
+
+/// InstCombine moves the `freeze` of a versioned loop's condition up to the
+/// pointers that it compares. The back end cannot tell that a frozen pointer is
+/// to global memory, and would make its accesses generic ones.
+void thawPointers(Function &F) {
+  for (Instruction &I : make_early_inc_range(instructions(F)))
+    if (isa<FreezeInst>(I) && I.getType()->isPointerTy()) {
+      I.replaceAllUsesWith(I.getOperand(0));
+      I.eraseFromParent();
+    }
 }
 
 /// Runs after all optimisation.
@@ -297,6 +306,10 @@ struct EmitPass : Stage<EmitPass> {
   using Stage::Stage;
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
+    if (State->IsHost && State->Opts.ChecksInit) {
+      checkHostReads(M);
+      return PreservedAnalyses::none();
+    }
     if (!State->Active)
       return PreservedAnalyses::all();
     FunctionAnalysisManager &Analyses = functionAnalyses(M, ModuleAnalyses);
@@ -328,6 +341,8 @@ struct EmitPass : Stage<EmitPass> {
     const Reachability Calls(M);
     for (Function &F : make_filter_range(M, isChecked))
       checkSourceOperations(F, EntryOf.lookup(&F), Calls, *State);
+    if (State->Opts.ChecksInit)
+      checkUses(M, Calls, *State);
     Analyses.clear();
     emitVariableLists(M, *State);
     for (Function &F : make_filter_range(M, isChecked)) {
@@ -338,11 +353,13 @@ struct EmitPass : Stage<EmitPass> {
         followSynchronization(F, *State);
       if (!State->Opts.RunsOnCpu)
         reconvergeAtBarriers(F);
+      thawPointers(F);
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }
     if (State->Opts.ChecksRaces)
       checkRaces(M, Calls, EntryOf, *State);
+    lookUpAmongVariables(M, Calls, *State);
     passTraces(M, *State);
     for (Function &Kernel : make_filter_range(M, isCheckedKernel))
       inlineThreadChecks(Kernel, Analyses, *State);
@@ -360,6 +377,10 @@ struct EmitPass : Stage<EmitPass> {
     if (!State->Opts.RunsOnCpu) {
       for (Function &Kernel : make_filter_range(M, isCheckedKernel))
         spellReductions(Kernel);
+      for (Function &F : make_filter_range(M, isChecked)) {
+        waitBeforeSlowPaths(F);
+        dropRegisterMoves(F);
+      }
       separateLinkedBodies(M);
       capRegisters(M, *State);
       describeRecursion(M, *State);
@@ -396,7 +417,7 @@ bool mayRun(StringRef Pass, const Any &Unit, const ModuleState &State) {
 
 } // namespace
 
-void registerPasses(PassBuilder &Builder, Expected<Options> (*ReadOptions)()) {
+void registerPasses(PassBuilder &Builder, const OptionSource &ReadOptions) {
   const auto State = std::make_shared<ModuleState>();
   if (auto *Callbacks = Builder.getPassInstrumentationCallbacks())
     Callbacks->registerShouldRunOptionalPassCallback(

@@ -12,11 +12,13 @@ class PassBuilder;
 
 namespace cudasan {
 
+using OptionSource = std::function<llvm::Expected<Options>()>;
+
 /// Extends the default pipelines, and names the passes `cudasan` (all stages)
 /// and `cudasan-mark`, `-fold`, `-bind` and `-emit` for `opt`. The stages share
 /// state, so they run in one process and start with `cudasan-mark`.
 void registerPasses(llvm::PassBuilder &Builder,
-                    llvm::Expected<Options> (*ReadOptions)());
+                    const OptionSource &ReadOptions);
 
 } // namespace cudasan
 

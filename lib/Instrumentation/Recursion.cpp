@@ -74,7 +74,7 @@ void describeRecursion(Module &M, const ModuleState &State) {
   if (State.Opts.RelocatableDeviceCode)
     describeCallsElsewhere(M, Calls, MayRecur);
   MayRecur.remove_if([](const Function *F) { return !isChecked(*F); });
-  if (MayRecur.empty() || !State.PlainBuild.valid())
+  if (MayRecur.empty() || !State.PlainBuild.valid() || State.Opts.LiftedFrom)
     return;
   const ResourceTable Checked =
       measureFinishedModule(M, State.Level, State.Opts.Ptxas);

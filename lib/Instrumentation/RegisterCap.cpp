@@ -60,9 +60,15 @@ void capOwnCode(Function &F, unsigned Cap) {
 }
 
 void prepareRegisterCaps(Module &M, ModuleState &State) {
-  if (State.Opts.RelocatableDeviceCode || any_of(M, [&](const Function &F) {
-        return isCheckedKernel(F) && State.Opts.Kernels.checks(F.getName());
-      }))
+  if (State.Opts.LiftedFrom)
+    State.PlainBuild =
+        std::async(std::launch::deferred,
+                   [Known = *State.Opts.LiftedFrom] { return Known; });
+  else if (State.Opts.RelocatableDeviceCode ||
+           any_of(M, [&](const Function &F) {
+             return isCheckedKernel(F) &&
+                    State.Opts.Kernels.checks(F.getName());
+           }))
     State.PlainBuild = measurePlainBuild(M, State.Level, State.Opts.Ptxas);
 }
 

@@ -3,6 +3,7 @@
 
 #include "RuntimeCalls.h"
 
+#include "Analysis/InlinePTX.h"
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "cudasan/ABI/Assembler.h"
@@ -21,7 +22,8 @@ constexpr size_t ManyKernels = 6;
 /// The slow paths that come back.
 constexpr StringLiteral ReturningCalls[] = {
     "__cudasan_judge_group", "__cudasan_recover_group",
-    "__cudasan_judge_in_memory", "__cudasan_recover_in_memory"};
+    "__cudasan_judge_in_memory", "__cudasan_recover_in_memory",
+    "__cudasan_follow_values"};
 
 /// The device functions that kernels may run, without the runtime's and the
 /// maths library's slow paths. A function that is not static stays in the
@@ -75,6 +77,30 @@ void keepToFewRegisters(Module &M, ArrayRef<Function *> Callees) {
   Builder.CreateRetVoid();
 }
 
+/// With one copy of each function, ptxas places shared variables only after it
+/// has compiled the kernels. It then merges four loads from a `float` array
+/// into one only if the array is declared with that alignment. It places the
+/// most aligned first, so arrays of whole vectors get it without any padding.
+void alignSharedArrays(Module &M) {
+  constexpr Align Vector = Align::Constant<16>();
+  SmallVector<GlobalVariable *> Arrays;
+  for (GlobalVariable &Global : M.globals()) {
+    if (Global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED ||
+        Global.isDeclaration())
+      continue;
+    const bool IsOfWholeVectors = isAligned(
+        Vector, M.getDataLayout().getTypeAllocSize(Global.getValueType()));
+    const bool IsAligned = Global.getAlign().valueOrOne() >= Vector;
+    // An array that came after this one would need padding.
+    if (IsAligned && !IsOfWholeVectors)
+      return;
+    if (!IsAligned && IsOfWholeVectors)
+      Arrays.push_back(&Global);
+  }
+  for (GlobalVariable *Array : Arrays)
+    Array->setAlignment(Vector);
+}
+
 /// A direct call follows the standard convention only if the first kernel that
 /// ptxas happens to take makes it too.
 void callThrough(GlobalVariable &Address, Function &Callee) {
@@ -91,6 +117,11 @@ void settleRuntimeCalls(Module &M, const ModuleState &State) {
   // Relocatable code has one copy of each function, and standard calls.
   if (State.Opts.RelocatableDeviceCode || !State.PlainBuild.valid())
     return;
+  // In a kernel that makes a standard call, ptxas runs each wgmma alone
+  // (C7509).
+  if (any_of(M,
+             [](const Function &F) { return any_of(F, hasWarpgroupMultiply); }))
+    return;
   SmallVector<Function *> Returning;
   for (const StringRef Name : ReturningCalls)
     if (Function *F = M.getFunction(Name))
@@ -98,10 +129,12 @@ void settleRuntimeCalls(Module &M, const ModuleState &State) {
   // The option holds for all functions of a file. The program's own would get
   // no more registers than their smallest caller, and spill.
   const SmallVector<Function *> Called = programsFunctions(M);
-  const bool Shares =
-      Called.empty() && mayShareSlowPaths(M, State.PlainBuild.get());
-  if (Shares)
+  const bool Shares = Called.empty() && !State.Opts.LiftedFrom &&
+                      mayShareSlowPaths(M, State.PlainBuild.get());
+  if (Shares) {
     M.appendModuleInlineAsm(abi::OneCopyRequest);
+    alignSharedArrays(M);
+  }
   if (Shares && !Returning.empty())
     keepToFewRegisters(M, Returning);
   // An indirect call gives its kernel a copy of each function whose address is

@@ -3,6 +3,7 @@
 
 #include "Evaluator.h"
 
+#include "Integers.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -16,40 +17,6 @@ using Kind = Operand::Kind;
 
 bool isRegister(const Operand &Op) {
   return Op.Is == Kind::Name || (Op.Is == Kind::Argument && Op.Name.empty());
-}
-
-bool isIntegerType(StringRef Modifier) {
-  return bitsOfType(Modifier) && !Modifier.contains('x') &&
-         !Modifier.contains('f') && !Modifier.contains('m');
-}
-
-/// Of a mnemonic, or of an operator in an expression.
-std::optional<Instruction::BinaryOps> binaryOperation(StringRef Name) {
-  return StringSwitch<std::optional<Instruction::BinaryOps>>(Name)
-      .Cases({"add", "+"}, Instruction::Add)
-      .Cases({"sub", "-"}, Instruction::Sub)
-      .Cases({"mul", "mad", "*"}, Instruction::Mul)
-      .Cases({"and", "&"}, Instruction::And)
-      .Cases({"or", "|"}, Instruction::Or)
-      .Cases({"xor", "^"}, Instruction::Xor)
-      .Cases({"shl", "<<"}, Instruction::Shl)
-      .Case("shr", Instruction::LShr)
-      .Default(std::nullopt);
-}
-
-Value *emitBinary(IRBuilderBase &Builder, Instruction::BinaryOps Operation,
-                  Value *Left, Value *Right) {
-  if (!Left || !Right)
-    return nullptr;
-  if (!Instruction::isShift(Operation))
-    return Builder.CreateBinOp(Operation, Left, Right);
-  // A longer shift is poison in IR.
-  auto *Count = dyn_cast<ConstantInt>(Right);
-  return Count && Count->getValue().ult(Left->getType()->getIntegerBitWidth())
-             ? Builder.CreateBinOp(
-                   Operation, Left,
-                   Builder.CreateZExtOrTrunc(Count, Left->getType()))
-             : nullptr;
 }
 
 Value *emitPointer(IRBuilderBase &Builder, Value *Address, unsigned Space) {
@@ -165,52 +132,14 @@ Value *Evaluator::compute(const Statement &S) {
   if (S.Operands.size() < 2 || S.Modifiers.empty() ||
       !isIntegerType(S.Modifiers.back()))
     return nullptr;
-  const unsigned Bits = bitsOfType(S.Modifiers.back());
-  const bool Signed = S.Modifiers.back().starts_with("s");
   if (S.Name == "cvta")
-    return convertAddress(S, Bits);
-  if (S.Name == "setp")
-    return compare(S, Bits, Signed);
-  auto Source = [&](size_t Index, unsigned Width) {
-    return Index < S.Operands.size() ? integer(S.Operands[Index], Width)
-                                     : nullptr;
-  };
-  auto Resize = [&](Value *V, unsigned Width) {
-    return V ? Builder.CreateIntCast(V, Builder.getIntNTy(Width), Signed) : V;
-  };
-
-  const StringRef Mode = S.Modifiers.size() == 2 ? S.Modifiers[0] : "";
-  if (S.Name == "cvt" && isIntegerType(Mode))
-    return Resize(Source(1, Bits), bitsOfType(Mode));
-  if (S.Modifiers.size() > 1 && Mode != "lo" && Mode != "wide")
-    return nullptr;
-  if (S.Name == "mov") {
-    Value *Moved = value(S.Operands[1]);
-    return Moved && Moved->getType()->isPointerTy() ? Moved : Source(1, Bits);
-  }
-  if (S.Name == "not")
-    return emitBinary(Builder, Instruction::Xor, Source(1, Bits),
-                      Builder.getInt(APInt::getAllOnes(Bits)));
-  if (S.Name == "selp") {
-    const std::array Parts = {Source(3, 1), Source(1, Bits), Source(2, Bits)};
-    return is_contained(Parts, nullptr)
-               ? nullptr
-               : Builder.CreateSelect(Parts[0], Parts[1], Parts[2]);
-  }
-  auto Operation = binaryOperation(S.Name);
-  if (!Operation)
-    return nullptr;
-  if (Instruction::isShift(*Operation))
-    return emitBinary(
-        Builder, Signed && S.Name == "shr" ? Instruction::AShr : *Operation,
-        Source(1, Bits), Source(2, 32));
-  const unsigned Width = Mode == "wide" ? 2 * Bits : Bits;
-  Value *Left = Resize(Source(1, Bits), Width);
-  Value *Result =
-      emitBinary(Builder, *Operation, Left, Resize(Source(2, Bits), Width));
-  return S.Name == "mad"
-             ? emitBinary(Builder, Instruction::Add, Result, Source(3, Width))
-             : Result;
+    return convertAddress(S, bitsOfType(S.Modifiers.back()));
+  if (Value *Moved = S.Name == "mov" ? value(S.Operands[1]) : nullptr;
+      Moved && Moved->getType()->isPointerTy())
+    return Moved;
+  return emitIntegerResult(Builder, S, [&](const Operand &Op, unsigned Bits) {
+    return integer(Op, Bits);
+  });
 }
 
 Value *Evaluator::convertAddress(const Statement &S, unsigned Bits) {
@@ -222,34 +151,6 @@ Value *Evaluator::convertAddress(const Statement &S, unsigned Bits) {
   return From ? Builder.CreateAddrSpaceCast(
                     From, Builder.getPtrTy(S.has("to") ? Spaces[0] : 0))
               : nullptr;
-}
-
-Value *Evaluator::compare(const Statement &S, unsigned Bits, bool Signed) {
-  const auto Order =
-      StringSwitch<std::optional<CmpInst::Predicate>>(S.Modifiers[0])
-          .Case("eq", CmpInst::ICMP_EQ)
-          .Case("ne", CmpInst::ICMP_NE)
-          .Cases({"lt", "lo"}, CmpInst::ICMP_ULT)
-          .Cases({"le", "ls"}, CmpInst::ICMP_ULE)
-          .Cases({"gt", "hi"}, CmpInst::ICMP_UGT)
-          .Cases({"ge", "hs"}, CmpInst::ICMP_UGE)
-          .Default(std::nullopt);
-  // `setp.lt.and.s32 p, a, b, q` has one more of each than `setp.lt.s32 p, a,
-  // b`.
-  if (!Order || S.Operands.size() != S.Modifiers.size() + 1)
-    return nullptr;
-  Value *Left = integer(S.Operands[1], Bits);
-  Value *Right = integer(S.Operands[2], Bits);
-  if (!Left || !Right)
-    return nullptr;
-  Value *Holds = Builder.CreateICmp(
-      Signed ? ICmpInst::getSignedPredicate(*Order) : *Order, Left, Right);
-  if (S.Operands.size() == 3)
-    return Holds;
-  const auto Operation = binaryOperation(S.Modifiers[1]);
-  return Operation
-             ? emitBinary(Builder, *Operation, Holds, integer(S.Operands[3], 1))
-             : nullptr;
 }
 
 void Evaluator::forget(const Operand &Destination) {

@@ -39,7 +39,6 @@ private:
   void execute(const Statement &S);
   llvm::Value *compute(const Statement &S);
   llvm::Value *convertAddress(const Statement &S, unsigned Bits);
-  llvm::Value *compare(const Statement &S, unsigned Bits, bool Signed);
   void forget(const Operand &Destination);
   void forget(const Statement &Declaration);
 

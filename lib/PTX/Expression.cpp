@@ -1,4 +1,4 @@
-// Parses the values of inline PTX, and folds its constant expressions.
+// Parses the values of PTX, and folds its constant expressions.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Scanner.h"
@@ -211,7 +211,8 @@ private:
       Index = Index.split(':').first;
     else
       Index.consume_front("$");
-    if (Index.getAsInteger(10, Result.Value)) {
+    if (Input.syntax() == Syntax::Module ||
+        Index.getAsInteger(10, Result.Value)) {
       Result.Is = Kind::Name;
       Result.Name = span(Word, Result.Name);
     }

@@ -1,4 +1,4 @@
-// Parses the text of an inline PTX statement.
+// Parses the statements of inline PTX, or of a function in a PTX module.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Parser.h"
@@ -16,7 +16,7 @@ namespace {
 
 class StatementParser {
 public:
-  explicit StatementParser(StringRef Text) : Input(Text) {}
+  StatementParser(StringRef Text, Syntax Form) : Input(Text, Form) {}
 
   Expected<std::vector<Statement>> run() {
     while (!Input.peek().empty()) {
@@ -24,7 +24,7 @@ public:
         add(Statement::Kind::OpenScope);
       else if (Input.accept("}"))
         add(Statement::Kind::CloseScope);
-      else if (Input.accept("."))
+      else if (Input.peek().starts_with("."))
         directive();
       else if (!Input.accept(";"))
         labelOrInstruction();
@@ -58,12 +58,12 @@ private:
   }
 
   void directive() {
-    const StringRef Name = name("a directive");
+    const StringRef Dot = Input.take(1), Name = name("a directive");
     if (Name == "reg")
       return registers();
     Statement &Directive = add(Statement::Kind::Directive, Name);
     if (is_contained({"loc", "file", "version", "target"}, Name)) {
-      Input.take(Input.peek().find('\n'));
+      Directive.Text = span(Dot, Input.take(Input.peek().find('\n')));
       return;
     }
     Directive.Modifiers = modifiers();
@@ -75,8 +75,9 @@ private:
       if (Next[0] == '{' && !Initialised)
         return;
       Initialised |= Next[0] == '=';
-      Input.take(Next[0] == '"' ? Next.substr(1).split('"').first.size() + 2
-                                : 1);
+      const size_t Length =
+          Next[0] == '"' ? Next.substr(1).split('"').first.size() + 2 : 1;
+      Directive.Text = span(Dot, Input.take(Length));
     }
   }
 
@@ -190,8 +191,8 @@ bool Statement::has(StringRef Modifier) const {
   });
 }
 
-Expected<std::vector<Statement>> parse(StringRef Text) {
-  return StatementParser(Text).run();
+Expected<std::vector<Statement>> parse(StringRef Text, Syntax Form) {
+  return StatementParser(Text, Form).run();
 }
 
 Value *valueOf(const Operand &Op, CallBase &Call, IntegerType *Wanted) {

@@ -1,4 +1,4 @@
-// Parses the text of an inline PTX statement.
+// Parses the statements of inline PTX, or of a function in a PTX module.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_PTX_PARSER_H
@@ -19,6 +19,13 @@ class Value;
 
 /// Every name and modifier points into the text that was parsed.
 namespace cudasan::ptx {
+
+enum class Syntax : uint8_t {
+  /// As LLVM holds it: `$0`, `${0:r}`, `${:uid}` within a name, `$$`.
+  Inline,
+  /// As ptxas reads it, where `$` is one more letter.
+  Module,
+};
 
 struct Operand {
   enum class Kind : uint8_t {
@@ -61,6 +68,8 @@ struct Statement {
   llvm::StringRef Name;
   llvm::SmallVector<llvm::StringRef, 4> Modifiers;
   unsigned Count = 0;
+  /// All of a directive, from its dot up to its end.
+  llvm::StringRef Text;
   /// `@p` or `@!p`.
   std::optional<Operand> Guard;
   std::vector<Operand> Operands;
@@ -68,9 +77,9 @@ struct Statement {
   bool has(llvm::StringRef Modifier) const;
 };
 
-/// \p Text is as LLVM holds it: `$0`, `${0:r}`, `${:uid}` within a name, `$$`.
 /// An error quotes the place that is not understood.
-llvm::Expected<std::vector<Statement>> parse(llvm::StringRef Text);
+llvm::Expected<std::vector<Statement>> parse(llvm::StringRef Text,
+                                             Syntax Form = Syntax::Inline);
 
 /// What \p Op stands for in \p Call, whose text it was parsed from: an input,
 /// or a constant of type \p Wanted. Null for anything else, or another type.

@@ -1,4 +1,4 @@
-// Reads the tokens of inline PTX, and remembers the first error.
+// Reads the tokens of PTX, and remembers the first error.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Scanner.h"
@@ -8,20 +8,19 @@
 using namespace llvm;
 
 namespace cudasan::ptx {
-namespace {
 
 /// How many characters at the start of \p Text continue a word.
-size_t wordStep(StringRef Text) {
+size_t Scanner::wordStep(StringRef Text) const {
   if (Text.empty())
     return 0;
+  if (Form == Syntax::Module && Text[0] == '$')
+    return 1;
   if (Text.starts_with("${"))
     return Text.find('}') + 1; // Zero if it is not closed.
   if (Text.starts_with("$"))
     return Text.size() > 1 && (Text[1] == '$' || isDigit(Text[1])) ? 2 : 0;
   return isAlnum(Text[0]) || Text[0] == '_';
 }
-
-} // namespace
 
 StringRef Scanner::peek() {
   while (true) {

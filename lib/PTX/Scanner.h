@@ -1,4 +1,4 @@
-// Reads the tokens of inline PTX, and remembers the first error.
+// Reads the tokens of PTX, and remembers the first error.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_PTX_SCANNER_H
@@ -14,7 +14,9 @@ namespace cudasan::ptx {
 /// After an error the text appears to have ended, which stops every loop.
 class Scanner {
 public:
-  explicit Scanner(llvm::StringRef Text) : Rest(Text) {}
+  Scanner(llvm::StringRef Text, Syntax Form) : Rest(Text), Form(Form) {}
+
+  Syntax syntax() const { return Form; }
 
   /// The unread text, from its first token on.
   llvm::StringRef peek();
@@ -34,7 +36,10 @@ public:
   llvm::Error takeError() const;
 
 private:
+  size_t wordStep(llvm::StringRef Text) const;
+
   llvm::StringRef Rest;
+  Syntax Form;
   std::string Problem;
 };
 

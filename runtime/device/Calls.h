@@ -1,5 +1,6 @@
 // The functions of the device runtime that stay calls. Runtime.cpp defines
-// them. SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+// them.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 // ptxas may compile each again for every kernel that reaches it, so code that
 // is needed in several places is called and not inlined. Arguments lie in local
@@ -9,6 +10,7 @@
 #define CUDASAN_RUNTIME_DEVICE_CALLS_H
 
 #include "Hardware.h"
+#include "cudasan/ABI/Steps.h"
 
 namespace cudasan::device {
 
@@ -28,6 +30,15 @@ extern "C" {
                                              uint64_t Node);
 
 [[gnu::noinline]] void __cudasan_read_member(Local<GroupFrame> *Frame);
+
+[[gnu::noinline]] void __cudasan_report_use(uint32_t Token, uint32_t Site,
+                                            Local<abi::ValueFrame> *Frame);
+
+[[gnu::noinline]] uint32_t __cudasan_doubts_of_poison(uint64_t Address);
+[[gnu::noinline]] void __cudasan_mark_store(uint64_t Address, uint32_t Salt,
+                                            uint32_t Bytes);
+[[gnu::noinline]] uint64_t __cudasan_key_of_note(uint64_t Address,
+                                                 uint32_t Generation);
 
 [[gnu::noinline]] abi::Bounds __cudasan_read_entry(int64_t Address);
 }

@@ -67,9 +67,10 @@ inline uint64_t reportKey(const Fault &Bad) {
   if (opensWith(Node, abi::Field::Argument))
     Node = nodeAfter(Node);
   // A race or a barrier has two sites, and either may notice. Their sum is the
-  // same for both. The site's text already tells these kinds apart.
+  // same for both. The site's text already tells these kinds apart. The root
+  // has the first site of an unwritten value.
   if (Bad.Name & abi::OtherSiteFlag)
-    Node += Bad.Name;
+    Node += Bad.Name + Bad.Object.Root;
   else
     Node += static_cast<uint64_t>(kindOf(Bad)) << 56;
   return (Node + Bad.CallPath * Mixer) * Mixer | 1;

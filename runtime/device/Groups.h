@@ -70,6 +70,8 @@ inline void readMember(GroupFrame &Frame) {
        I <= offsetof(Question, Variables) / sizeof *Words; ++I)
     Words[I] = Frame.value(static_cast<abi::GroupValue>(Words[I]));
 
+  if (Frame.value(Frame.header().Skipped) & Frame.member().Predicate)
+    Asked.Access.Size = 0;
   auto &Again = Frame.span();
   const int64_t Index = Frame.value(Again.Index);
   Asked.Access.Position +=

@@ -1,42 +1,33 @@
-// Fills new memory with poison, and tells that from data.
+// Fills new memory with abi::Poison.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_DEVICE_POISON_H
 #define CUDASAN_RUNTIME_DEVICE_POISON_H
 
-#include "Thread.h"
+#include "Hardware.h"
+#include "cudasan/ABI/Values.h"
 
 namespace cudasan::device {
 
-/// Thread \p Index of \p Count does its share. Only whole words are filled.
+/// Thread \p Index of \p Count does its share.
 inline void fillWithPoison(uint64_t Begin, uint64_t Size, uint32_t Index,
                            uint32_t Count) {
-  constexpr uint64_t Word = sizeof abi::Poison;
+  const uint64_t End = Begin ? Begin + Size : 0;
+  const uint64_t First = __builtin_align_up(Begin, abi::WordSize);
 #pragma nounroll
-  for (uint64_t At = __builtin_align_up(Begin, Word) + Index * Word;
-       Begin && At + Word <= Begin + Size; At += Count * Word)
+  for (uint64_t At = First + Index * abi::WordSize; At + abi::WordSize <= End;
+       At += Count * abi::WordSize)
     *reinterpret_cast<uint32_t *>(At) = abi::Poison;
-}
-
-/// One random integer in 2^32 equals the poison, and a kernel can read that
-/// many in a second. But its neighbours are then not poison, nor all small.
-inline bool mayBeRandomData(uint64_t Address) {
-  constexpr uint32_t Small = 1U << 24;
-  constexpr uint64_t Word = sizeof abi::Poison;
-  // Memory of every kind is handed out in multiples of this.
-  constexpr uint64_t Line = 128;
-  bool HasLarge = false;
-  constexpr int Steps[] = {-2, -1, 1, 2};
-  for (const int Step : Steps) {
-    const uint64_t At = (Address & -Word) + Step * Word;
-    const uint32_t Near = At / Line == Address / Line
-                              ? *reinterpret_cast<const uint32_t *>(At)
-                              : 0;
-    if (Near == abi::Poison)
-      return false;
-    HasLarge |= Near + Small >= 2 * Small;
+  if (Index || (Begin | Size) % abi::WordSize == 0)
+    return;
+  // The words at its two ends may hold other variables too.
+#pragma nounroll
+  for (uint64_t At = Begin; At < End; ++At) {
+    if (At == First && First <= (End & -abi::WordSize))
+      At = End & -abi::WordSize;
+    if (At < End)
+      *reinterpret_cast<uint8_t *>(At) = abi::Poison >> At % abi::WordSize * 8;
   }
-  return HasLarge;
 }
 
 } // namespace cudasan::device

@@ -82,20 +82,24 @@ inline void writeText(Record *To, const Fault &Bad) {
   }
   __cudasan_write_chain(To, nodeOf(Bad.Site));
 
+  // The path of the site, and then the second site with its own.
   const abi::SiteTableHeader &Table = __cudasan_sites;
+  auto *Chains = globalPointer<uint32_t>(reinterpret_cast<uint64_t>(&Table) +
+                                         Table.CallSitesOffset);
+  bool HasOther = Bad.Name & abi::OtherSiteFlag;
 #pragma nounroll
-  for (uint32_t Done = 0; Done < 64 && Bad.CallPath >> Done;
-       Done += Table.CallDigitBits) {
-    auto *Chains = globalPointer<uint32_t>(reinterpret_cast<uint64_t>(&Table) +
-                                           Table.CallSitesOffset);
-    __cudasan_write_chain(
-        To,
-        nodeOf(
-            Chains[Bad.CallPath >> Done & ((1U << Table.CallDigitBits) - 1)]));
+  for (uint64_t Path = Bad.CallPath; Path || HasOther;) {
+    if (Path) {
+      __cudasan_write_chain(
+          To, nodeOf(Chains[Path & ((1U << Table.CallDigitBits) - 1)]));
+      Path >>= Table.CallDigitBits;
+      continue;
+    }
+    __cudasan_write_chain(To, Bad.Name & (abi::OtherPathFlag - 1));
+    Path = Bad.Name & abi::OtherPathFlag ? Bad.Object.Begin : 0;
+    HasOther = false;
   }
 
-  if (Bad.Name & abi::OtherSiteFlag)
-    __cudasan_write_chain(To, Bad.Name & ~abi::OtherSiteFlag);
   auto Block = [&] {
     return globalPointer<abi::HeapBlock>(Bad.Object.Root & ~abi::RootTagMask);
   };

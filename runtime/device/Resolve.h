@@ -36,7 +36,12 @@ inline bool resolveInShadow(Question &Asked) {
   auto &Object = Asked.Access.Object;
   const int64_t Address = Asked.Access.Position;
   const abi::Context &Context = __cudasan_context;
-  if (isFinal<CalledShadow>(Context, {Object.Begin, Object.End}, Object.Root) &&
+  // These bounds may be a variable's, from __cudasan_find_bounds.
+  if (spaceOf(Object.Root) != abi::Space::Global)
+    Object.Begin = Object.End = 0;
+  const abi::Bounds OfRoot = {Object.Begin, Object.End};
+  if ((isFinal<CalledShadow>(Context, OfRoot, Object.Root) ||
+       overflowsTensor<CalledShadow>(Context, OfRoot, Object.Root, Address)) &&
       !mayBeBiased(Object.Root))
     return true;
 

@@ -12,6 +12,7 @@
 #include "LaneWaits.h"
 #include "Poison.h"
 #include "Races.h"
+#include "Values/Interpreter.h"
 #pragma clang attribute pop
 
 namespace cudasan::device {
@@ -33,15 +34,38 @@ void __cudasan_write_chain(Record *To, uint64_t Node) { writeChain(To, Node); }
 void __cudasan_read_member(Local<GroupFrame> *Frame) {
   readMember(atLocal(Frame));
 }
+void __cudasan_report_use(uint32_t Token, uint32_t Site,
+                          Local<abi::ValueFrame> *Frame) {
+  reportUse(Token, Site, atLocal(Frame));
+}
+uint32_t __cudasan_doubts_of_poison(uint64_t Address) {
+  return doubtsOfPoison(Address);
+}
+void __cudasan_mark_store(uint64_t Address, uint32_t Salt, uint32_t Bytes) {
+  markStore(Address, Salt, Bytes);
+}
+uint64_t __cudasan_key_of_note(uint64_t Address, uint32_t Generation) {
+  return Notes::keyOf(Address, Generation);
+}
+
 abi::Bounds __cudasan_read_entry(int64_t Address) {
   return entryAt<ShadowMemory>(__cudasan_context, Address);
 }
 
 // Memory.
 
-/// The pass inlines this one.
+/// The pass inlines these two.
 abi::Bounds __cudasan_look_up(int64_t Root) {
   return lookUp<ShadowMemory>(__cudasan_context, Root);
+}
+abi::Bounds __cudasan_find_bounds(int64_t Root, uint64_t Lists,
+                                  uint32_t FindsLocals) {
+  const abi::Space Space = spaceOf(Root);
+  if (Space == abi::Space::Global)
+    return lookUp<ShadowMemory>(__cudasan_context, Root);
+  return liveVariableAt(Root, Space == abi::Space::Shared || FindsLocals
+                                  ? Lists
+                                  : abi::NoMoreLists);
 }
 
 void __cudasan_report_group(Local<GroupFrame> *Frame, uint32_t Group) {
@@ -179,11 +203,38 @@ void __cudasan_poison(uint64_t Begin, uint64_t Size, uint32_t Index,
   fillWithPoison(Begin, Size, Index, Count);
 }
 
-void __cudasan_report_poison(uint32_t Use, uint64_t CallPath, uint64_t Launch,
-                             uint32_t Read, int64_t Address) {
-  if (Read & abi::CertainFlag || !mayBeRandomData(Address))
-    reportFinding(Read & ~abi::CertainFlag, CallPath, Launch, Address, 0, 0, 0,
-                  nodeOf(Use));
+/// \p Program is a word of the table of groups. Returns the thread's mode.
+uint32_t __cudasan_follow_values(Local<abi::ValueFrame> *Frame,
+                                 uint32_t Program, uint32_t Mode) {
+  return valueState() ? Interpreter(Frame, Program).run(Mode) : 0;
+}
+
+/// The pass inlines the rest.
+uint32_t __cudasan_first_mode() { return firstMode(); }
+uint32_t __cudasan_mode_for_notes(uint32_t Kernel) {
+  return Notes::flagOf(Kernel);
+}
+
+/// Where a narrow store to \p Address looks for Poison beforehand.
+uint64_t __cudasan_address_to_peek(uint64_t Address) {
+  const uint64_t Other = __cudasan_context.Shadow;
+  const bool IsAtEdge = isAtEdgeOfGrid();
+  return Address && IsAtEdge ? Address : Other;
+}
+
+uint32_t __cudasan_has_real_parts(uint32_t Kernel) {
+  return peekAtState<uint8_t>(offsetof(abi::ValueState, HasRealParts) +
+                              Kernel % sizeof abi::ValueState::HasRealParts);
+}
+
+/// 0 once the variable that is declared at \p Site has been reported.
+uint32_t __cudasan_unless_muted(uint32_t Site) {
+  constexpr size_t Entries = sizeof abi::ValueState::Muted / sizeof(uint64_t);
+  const uint64_t Key = muteKey(nodeOf(Site), 0);
+  return peekAtState<uint64_t>(offsetof(abi::ValueState, Muted) +
+                               (Key >> 48) % Entries * sizeof(uint64_t)) == Key
+             ? 0
+             : Site;
 }
 
 } // extern "C"

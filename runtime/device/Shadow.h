@@ -30,7 +30,7 @@ abi::Bounds entryAt(const abi::Context &Context, int64_t Address) {
 template <class Memory>
 abi::Bounds lookUp(const abi::Context &Context, int64_t Address) {
   const abi::Bounds Entry = entryAt<Memory>(Context, Address);
-  return {Entry.Begin, Entry.End & ~abi::UnpaddedFlag};
+  return {Entry.Begin, Entry.End & ~abi::EndFlags};
 }
 
 /// Real code passes pointers that are biased into a neighbour, so a root's
@@ -43,6 +43,15 @@ bool isFinal(const abi::Context &Context, abi::Bounds OfRoot, int64_t Root) {
     return false;
   // The host may have given bounds that the shadow has dropped since.
   return Context.StrictMask || entryAt<Memory>(Context, Root).End == OfRoot.End;
+}
+
+/// Whether \p Address is beyond the tensor that starts at \p Root. An access
+/// before it may be through the end of the previous one.
+template <class Memory>
+bool overflowsTensor(const abi::Context &Context, abi::Bounds OfRoot,
+                     int64_t Root, int64_t Address) {
+  return Root == OfRoot.Begin && Address >= Root &&
+         entryAt<Memory>(Context, Root).End == (OfRoot.End | abi::EndFlags);
 }
 
 /// The bounds of whatever lies at \p Address, padding and freed objects too.

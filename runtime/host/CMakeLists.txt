@@ -22,8 +22,12 @@ function(cudasan_add_layer Name)
 endfunction()
 
 cudasan_add_layer(support USES cudasan-report cudasan-versions ${backtrace_library} SOURCES
+  Support/CodeImage.cpp
   Support/HostCall.cpp
+  Support/Instrumenter.cpp
+  Support/Launcher.cpp
   Support/Options.cpp
+  Support/PythonStack.cpp
   Support/Reporter.cpp
   Support/Symbolizer.cpp
   Support/UncheckedLibraries.cpp
@@ -59,12 +63,14 @@ cudasan_add_layer(core USES cudasan-host-support SOURCES
   Core/QuarantineInStreams.cpp
   Core/ShadowTable.cpp
   Core/Span.cpp
+  Core/StandIn.cpp
   Core/Statistics.cpp
   Core/StreamLaunches.cpp
   Core/StreamOrder.cpp
   Core/StreamTable.cpp
   Core/Subscript.cpp
-  Core/Uses.cpp)
+  Core/Uses.cpp
+  Core/ValueTable.cpp)
 
 cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Allocations/AllocationCheck.cpp
@@ -73,6 +79,7 @@ cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Coverage/Coverage.cpp
   Checks/Faults/DiagnoseFault.cpp
   Checks/Faults/DiagnoseFinding.cpp
+  Checks/Faults/DiagnoseGfortran.cpp
   Checks/Faults/DiagnoseStuckBlock.cpp
   Checks/Faults/FaultCheck.cpp
   Checks/Faults/FaultText.cpp
@@ -89,7 +96,9 @@ cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Leaks/LeakCheck.cpp
   Checks/Order/OrderCheck.cpp
   Checks/Pools/PoolCheck.cpp
-  Checks/Unseen/Adoption.cpp)
+  Checks/Unseen/Adoption.cpp
+  Checks/Values/Downloads.cpp
+  Checks/Values/ValueCheck.cpp)
 
 cudasan_add_layer(session USES cudasan-host-checks SOURCES
   Session/Exit.cpp
@@ -99,6 +108,7 @@ cudasan_add_layer(session USES cudasan-host-checks SOURCES
   Session/LockedSession.cpp
   Session/Memory.cpp
   Session/Queries.cpp
+  Session/StandIns.cpp
   Session/Streams.cpp
   Session/Watchdog.cpp)
 
@@ -108,18 +118,25 @@ cudasan_add_layer(driver-api USES cudasan-host-session cudasan-host-device SOURC
   Intercept/CopyHandlers.cpp
   Intercept/Driver/Table.cpp
   Intercept/Entry.cpp
+  Intercept/Nvtx.cpp
   Session/Process.cpp)
 
 cudasan_add_layer(link USES cudasan-host-driver-api SOURCES
-  Intercept/Link/Exit.cpp
   Intercept/Link/HostSubscripts.cpp
   Intercept/Link/Marks.cpp
-  Intercept/Link/Nvtx.cpp
   Intercept/Link/Registration.cpp
   Intercept/Link/RuntimeApi.cpp
   Intercept/Link/Table.cpp)
 # Its weak references to cudart must not make the strong ones weak.
 set_source_files_properties(Intercept/Link/Table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+cudasan_add_layer(link-exit USES cudasan-host-session SOURCES Intercept/Link/Exit.cpp)
+
+cudasan_add_layer(preload USES cudasan-host-session SOURCES
+  Intercept/Preload/Compilers.cpp
+  Intercept/Preload/Exits.cpp
+  Intercept/Preload/Frameworks.cpp
+  Intercept/Preload/OpenAcc.cpp)
 
 cudasan_add_layer(gpu USES cudasan-host-support SOURCES
   Device/DriverLibrary.cpp

@@ -33,11 +33,8 @@ bool isInToolkit(const std::string &File) {
 }
 
 bool isInNvidiaLibrary(const Frame &F) {
-  return matchesAnyOf(fileNameOf(F),
-                      {"libcuda.so*", "libcudart.so*", "libcublas*",
-                       "libcudnn*", "libcufft*", "libcurand*", "libcusolver*",
-                       "libcusparse*", "libcutensor*", "libnccl*", "libnpp*",
-                       "libnvidia-*", "libnvshmem*"});
+  return matchesAnyOf(fileNameOf(F), {"libcuda.so*", "libcudart.so*"}) ||
+         isClosedLibrary(pathOf(F));
 }
 
 bool isInPython(const Frame &F) {
@@ -84,14 +81,30 @@ size_t countCudartFrames(const Stack &Frames) {
 }
 
 bool isWrapperOrStub(const Frame &F) {
-  return matchesAnyOf(F.Function, {"*__device_stub__*", "*__wrap_cuda*",
-                                   "*__wrap___cuda*"}) ||
+  return matchesAnyOf(F.Function,
+                      {"cudaError cuda[A-Z]*<*", "*__device_stub__*",
+                       "*__wrap_cuda*", "*__wrap___cuda*",
+                       "__cudaLaunchKernel_helper*"}) ||
          fileNameOf(F) == "cuda_runtime.h";
+}
+
+/// nvcc gives the host a function of the kernel's own name, which only calls
+/// the stub. The stub's name holds the kernel's mangled one.
+bool isKernelOfStub(const Frame &F, const Frame &Stub) {
+  const std::string Name = FunctionName(F.Function).BareScopes.back();
+  return startsWith(Stub.Function, "__device_stub__Z")
+             ? Stub.Function.find(std::to_string(Name.size()) + Name) !=
+                   std::string::npos
+             : Stub.Function.find("__wrapper__device_stub_" + Name) !=
+                   std::string::npos;
 }
 
 } // namespace
 
 bool isLibraryFrame(const Frame &F, const std::string &Here) {
+  // Cython's lines are those of the C that it wrote.
+  if (startsWith(F.Function, "__pyx_"))
+    return true;
   const std::string Path = pathOf(F);
   if (!startsWith(F.File, "("))
     return abi::isLibrarySource(Path, Here) || isInToolkit(Path);
@@ -100,16 +113,33 @@ bool isLibraryFrame(const Frame &F, const std::string &Here) {
          isInNvidiaLibrary(F) || isInPython(F) || isInLibraryNamespace(F);
 }
 
+bool isClosedLibrary(const std::string &Module) {
+  return matchesAnyOf(
+      std::filesystem::path(Module).filename(),
+      {"libcublas*", "libcudnn*", "libcudss*", "libcufft*", "libcufile*",
+       "libcurand*", "libcusolver*", "libcusparse*", "libcutensor*", "libnccl*",
+       "libnpp*", "libnvidia-*", "libnvinfer*", "libnvjpeg*", "libnvshmem*"});
+}
+
 bool isSystemLibrary(const std::string &Module) {
   return matchesAnyOf(Module,
                       {"/lib/*", "/lib64/*", "/usr/lib/*", "/usr/lib64/*"});
 }
 
 void dropCudaFrames(Stack &Frames) {
+  // CUDA Fortran's statements reach CUDA through runtime/fortran.
+  const auto Statement =
+      std::find_if(Frames.rbegin(), Frames.rend(), [](const Frame &F) {
+        return startsWith(F.Function, "__cudasan_cuf_");
+      });
+  Frames.erase(Frames.begin(), Statement.base());
   const auto Outside =
       Frames.begin() + static_cast<ptrdiff_t>(countCudartFrames(Frames));
-  Frames.erase(Frames.begin(),
-               std::find_if_not(Outside, Frames.end(), isWrapperOrStub));
+  auto Own = std::find_if_not(Outside, Frames.end(), isWrapperOrStub);
+  if (Own != Outside && Own != Frames.end() &&
+      isKernelOfStub(*Own, *std::prev(Own)))
+    ++Own;
+  Frames.erase(Frames.begin(), Own);
 }
 
 } // namespace cudasan

@@ -21,6 +21,9 @@ bool isSystemLibrary(const std::string &Module);
 /// that made it: cudart's frames, the toolkit's inline wrappers, launch stubs.
 void dropCudaFrames(Stack &Frames);
 
+/// Whether the file \p Module is cuBLAS, NCCL or the like.
+bool isClosedLibrary(const std::string &Module);
+
 } // namespace cudasan
 
 #endif

@@ -110,6 +110,20 @@ std::vector<size_t> forEachBracketPair(std::string_view Name, Visitor Closed) {
   return Open;
 }
 
+/// flang puts a capital before each scope and name, which are in lower case:
+/// `_QMsolverFstepPinner` is `solver::step::inner`.
+std::string demangleFortran(const std::string &Symbol) {
+  if (Symbol == "_QQmain")
+    return "MAIN";
+  std::string Name;
+  for (size_t At = 2; At < Symbol.size(); ++At)
+    if (Symbol[At] < 'A' || Symbol[At] > 'Z')
+      Name += Symbol[At];
+    else if (!Name.empty() && Name.back() != ':')
+      Name += "::";
+  return Name;
+}
+
 } // namespace
 
 std::string demangle(const std::string &Symbol) {
@@ -118,6 +132,8 @@ std::string demangle(const std::string &Symbol) {
                          ? Symbol.substr(0, Symbol.find('.'))
                          : Symbol;
   Name.resize(abi::withoutEntrySuffix(Name).size());
+  if (startsWith(Name, "_QM") || startsWith(Name, "_QF") || Name == "_QQmain")
+    return demangleFortran(Name);
   if (!startsWith(Name, "_Z"))
     return Name;
   // Separate compilation adds a suffix to the names of static kernels.

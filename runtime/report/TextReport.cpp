@@ -97,8 +97,8 @@ std::string headline(const Report &R) {
   if (!R.Waiting.empty())
     return fmt::format("can never complete in block {}\n  {}\n",
                        triple(R.Waiting[0].Block), waiters(R.Waiting[0]));
-  if (R.BadAccess && !R.Problem.empty())
-    return R.Problem + "\n" + thread(*R.BadAccess);
+  if (!R.Problem.empty())
+    return R.Problem + "\n" + (R.BadAccess ? thread(*R.BadAccess) : "");
   if (const auto &A = R.BadAccess; A && A->Operation.empty())
     return fmt::format("of {:#x} by {}\n{}", R.Address.value_or(0), R.Api,
                        thread(*A));

@@ -150,10 +150,14 @@ define void @across_exit(ptr %p, ptr %q) {
   ret void
 }
 
-; The access under the condition has a size of zero where that is false.
+; The access under the condition passes where that is false. Only the slow path
+; turns the condition into a number.
 ; CHECK-LABEL: void @into_short_if(
-; CHECK: select i1 %c, i64 4, i64 0
+; CHECK-NOT: select i1 %c
+; CHECK: xor i1 %c, true
 ; CHECK: {{^}}cudasan.ok
+; CHECK: {{^}}cudasan.failed
+; CHECK: select i1 %c, i32 0, i32 1
 define void @into_short_if(ptr %p, i64 %i, i64 %j, i1 %c) {
 entry:
   %x = load i32, ptr %p

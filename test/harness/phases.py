@@ -14,7 +14,7 @@ from lit import TestRunner
 
 COMPILE_ONLY = {"gpu", "multi-gpu", "compile-only"}
 NOT_BUNDLED = re.compile(
-    r"%(\w*clangxx|cmake|\w*nvcc|ptxas|opt_cudasan|prefix|stand_ins|docs|S/Inputs)"
+    r"%(\w*clangxx|cmake|\w*nvcc|ptxas|opt_cudasan|cudasan_\w+|prefix|stand_ins|docs|S/Inputs)"
     r"|ctest"
 )
 

@@ -8,6 +8,7 @@ set(CUDASAN_EXCLUDED_KERNELS "" CACHE STRING "Leave the kernels that match one o
 set(CUDASAN_IGNORELISTS "" CACHE FILEPATH "Files that list functions and sources to leave unchecked")
 set(CUDASAN_RECOVER OFF CACHE BOOL "Go on after a bad access")
 set(CUDASAN_SUBSCRIPTS ON CACHE BOOL "Check each subscript of an array")
+set(CUDASAN_FORTRAN "" CACHE STRING "To check kernels in Fortran: flang or gfortran")
 set(CUDASAN_ARCHITECTURES "" CACHE STRING "Build for these in place of the project's choice, as in 80;90")
 
 get_filename_component(_cudasan_prefix "${CMAKE_CURRENT_LIST_DIR}/../.." ABSOLUTE)
@@ -18,6 +19,10 @@ function(_cudasan_flags Out)
   if(NOT CUDASAN_DEVICE MATCHES "^(gpu|cpu)$")
     message(FATAL_ERROR
       "Invalid value '${CUDASAN_DEVICE}' of CUDASAN_DEVICE; expected gpu or cpu.")
+  endif()
+  if(NOT CUDASAN_FORTRAN MATCHES "^(flang|gfortran)?$")
+    message(FATAL_ERROR
+      "Invalid value '${CUDASAN_FORTRAN}' of CUDASAN_FORTRAN; expected flang or gfortran.")
   endif()
   set(Flags -fno-sanitize=cuda -fsanitize-cuda-device=${CUDASAN_DEVICE})
   foreach(Checker IN LISTS CUDASAN_CHECKERS)

@@ -20,6 +20,12 @@ set(CUDAToolkit_ROOT "${CUDAToolkit_ROOT}" CACHE PATH "The CUDA toolkit")
 
 # CMake takes it for Clang. It accepts the project's options for nvcc as well.
 set(CMAKE_CUDA_COMPILER "${_cudasan_prefix}/bin/cudasan-nvcc")
+if(CUDASAN_FORTRAN)
+  set(CMAKE_Fortran_COMPILER "${_cudasan_prefix}/bin/cudasan-${CUDASAN_FORTRAN}")
+endif()
+if(CUDASAN_FORTRAN STREQUAL "flang")
+  set(CMAKE_USER_MAKE_RULES_OVERRIDE_Fortran "${CMAKE_CURRENT_LIST_DIR}/fortran-rules.cmake")
+endif()
 set(CMAKE_USER_MAKE_RULES_OVERRIDE_CUDA "${CMAKE_CURRENT_LIST_DIR}/cuda-rules.cmake")
 # What "native" stands for, unless CMake finds a GPU. Neither build needs one.
 # CMake 4's probe exits with 0 where there is none, and CMake then takes its
@@ -34,7 +40,8 @@ if(CUDASAN_DEVICE STREQUAL "cpu" OR CUDASAN_ARCHITECTURES)
   variable_watch(CMAKE_CUDA_ARCHITECTURES_NATIVE _cudasan_correct_native)
 endif()
 list(APPEND CMAKE_TRY_COMPILE_PLATFORM_VARIABLES
-  CUDASAN_CHAINED_TOOLCHAIN_FILE CUDASAN_DEVICE CUDAToolkit_ROOT CMAKE_CUDA_ABI_COMPILED)
+  CUDASAN_CHAINED_TOOLCHAIN_FILE CUDASAN_FORTRAN CUDASAN_DEVICE CUDAToolkit_ROOT
+  CMAKE_CUDA_ABI_COMPILED)
 
 # Directory options, because many projects overwrite CMAKE_<LANG>_FLAGS.
 set(_cudasan_compiling "")
@@ -50,6 +57,11 @@ if(NOT _cudasan_probing)
   _cudasan_host_options(_cudasan_compiling)
   _cudasan_link_options(_cudasan_host_link "${CUDAToolkit_ROOT}")
   _cudasan_append_if(_cudasan_linking "$<LINK_LANGUAGE:C,CXX,Fortran>" ${_cudasan_host_link})
+  if(CUDASAN_FORTRAN)
+    set(_cudasan_fortran ${_cudasan_flags} "--cuda-path=${CUDAToolkit_ROOT}")
+    _cudasan_append_if(_cudasan_compiling "$<COMPILE_LANGUAGE:Fortran>" ${_cudasan_fortran})
+    _cudasan_append_if(_cudasan_linking "$<LINK_LANGUAGE:Fortran>" ${_cudasan_fortran})
+  endif()
   include("${CMAKE_CURRENT_LIST_DIR}/launchers.cmake")
 endif()
 # CMake gives nvcc the first, and projects rely on it for GCC's options.

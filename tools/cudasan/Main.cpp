@@ -1,4 +1,5 @@
-// The command line of `cudasan`, which works on saved reports.
+// The command line of `cudasan`, which works on saved reports, or starts a
+// program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Merge.h"
@@ -11,13 +12,18 @@
 #include <filesystem>
 #include <fmt/format.h>
 #include <getopt.h>
+#include <unistd.h>
 
 using namespace cudasan;
 
 namespace {
 
-constexpr const char *Usage = R"(usage: cudasan report [OPTIONS] LOGS...
+constexpr const char *Usage =
+    R"(usage: cudasan run [FLAGS] [--] PROGRAM [ARGUMENTS...]
+       cudasan report [OPTIONS] LOGS...
        cudasan options
+
+`run` checks a program as it was built. `cudasan run --help` lists its flags.
 
 `report` merges logs into one entry for each bug. A log is a file of JSON
 records or of text, a directory of those, or - for standard input.
@@ -170,6 +176,15 @@ Status report(const Request &R) {
   return All.Gaps.empty() ? Clean : CannotTell;
 }
 
+/// That is another program, since it takes the compiler's own parser of flags.
+[[noreturn]] void run(char **Arguments) {
+  const std::filesystem::path Launcher =
+      std::filesystem::read_symlink("/proc/self/exe").parent_path() /
+      "../lib/cudasan/cudasan-run";
+  execv(Launcher.c_str(), Arguments);
+  die(fmt::format("cannot run '{}': {}", Launcher.string(), strerror(errno)));
+}
+
 /// As Markdown, for the manual.
 void listOptions() {
   puts("| Option | Default | Meaning |\n|---|---|---|");
@@ -187,8 +202,10 @@ int main(int Argc, char **Argv) {
     return CannotTell;
   }
   const std::string_view Command = Argv[1];
-  requireOneOf({"report", "options", "--version", "--help", "-h"}, Command,
-               "command");
+  requireOneOf({"run", "report", "options", "--version", "--help", "-h"},
+               Command, "command");
+  if (Command == "run")
+    run(Argv + 1);
   if (Command == "report")
     return report(parseReportCommand(Argc - 1, Argv + 1));
   if (Command == "options")

@@ -1,13 +1,16 @@
-// Stands in for clang++, nvcc or ld: rewrites its arguments, then becomes the
-// real program.
+// Stands in for clang++, nvcc, flang, gfortran or ld: rewrites its arguments,
+// then runs the real program.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Driver/CacheKey.h"
+#include "Driver/FlangBuild.h"
+#include "Driver/Gfortran.h"
 #include "Driver/Installation.h"
 #include "Driver/LinkSurvey.h"
 #include "Driver/Linker.h"
 #include "Driver/Nvcc.h"
 #include "Driver/Rewrite.h"
+#include "Driver/Steps.h"
 #include "Version/ObjectVersion.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -15,8 +18,6 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
@@ -34,17 +35,6 @@ namespace {
 
 std::string prefixOf(StringRef Program) {
   return sys::path::parent_path(sys::path::parent_path(Program)).str();
-}
-
-Words clangCandidates() {
-  if (const auto Chosen = sys::Process::GetEnv("CUDASAN_CLANG");
-      Chosen && !Chosen->empty())
-    return {*Chosen};
-  Words Paths = {CUDASAN_CONFIGURED_CLANG};
-  if (const auto OnPath = sys::findProgramByName(
-          "clang++-" + std::to_string(LLVM_VERSION_MAJOR)))
-    Paths.push_back(*OnPath);
-  return Paths;
 }
 
 bool isSet(StringRef Variable) {
@@ -120,26 +110,6 @@ Error become(const std::string &Program, const Words &Arguments) {
                            "': " + Failure.message());
 }
 
-/// The program's own errors are left for the command that follows to report.
-Expected<std::string> outputOf(const std::string &Program,
-                               const Words &Arguments) {
-  SmallString<128> Path;
-  if (const std::error_code Failure =
-          sys::fs::createTemporaryFile("cudasan", "txt", Path))
-    return createFileError(Path, Failure);
-  const FileRemover Remover(Path);
-  SmallVector<StringRef> Argv = {Program};
-  append_range(Argv, Arguments);
-  std::string Problem;
-  if (sys::ExecuteAndWait(Program, Argv, std::nullopt, {"", Path.str(), ""}, 0,
-                          0, &Problem) < 0)
-    return createStringError("cannot run '" + Program + "': " + Problem);
-  const auto Output = MemoryBuffer::getFile(Path);
-  if (!Output)
-    return createFileError(Path, Output.getError());
-  return (*Output)->getBuffer().str();
-}
-
 Words flagsIn(StringRef Variable) {
   BumpPtrAllocator Allocator;
   StringSaver Saver(Allocator);
@@ -164,6 +134,10 @@ public:
   Error run(const Words &Given) const {
     if (Name.ends_with("nvcc"))
       return runAsNvcc(Given);
+    if (Name.ends_with("flang"))
+      return runAsFlang(Given);
+    if (Name.ends_with("gfortran"))
+      return runAsGfortran(Given);
     if (Name.split('.').first == "ld")
       return runAsLinker(Given);
     Expected<Words> Arguments = rewriteArguments(Given, Self, *Files);
@@ -244,6 +218,18 @@ private:
     return Error::success();
   }
 
+  Error runAsFlang(const Words &Given) const {
+    Expected<FlangCommand> Command = FlangCommand::parse(Given, *Files);
+    return Command ? buildWithFlang(*Command, Clang, Self, *Files)
+                   : Command.takeError();
+  }
+
+  Error runAsGfortran(const Words &Given) const {
+    const auto Real = findOther("gfortran", Executable);
+    return Real ? buildWithGfortran(Given, *Real, Self, *Files)
+                : createStringError("no gfortran is on PATH");
+  }
+
   Error runAsLinker(const Words &Given) const {
     const auto Linker = findOther(Name, Executable);
     if (!Linker)
@@ -269,14 +255,16 @@ private:
 } // namespace
 
 int main(int Argc, char **Argv) {
-  Expected<std::string> Clang =
-      findClang(clangCandidates(), *vfs::getRealFileSystem());
+  Expected<std::string> Clang = findClang(
+      clangCandidates(CUDASAN_CONFIGURED_CLANG), *vfs::getRealFileSystem());
   Error Failure =
       Clang ? Driver(Argv[0], *Clang).run(Words(Argv + 1, Argv + Argc))
             : Clang.takeError();
   if (!Failure)
     return 0;
-  WithColor::error(errs(), sys::path::filename(Argv[0]))
-      << toString(std::move(Failure)) << '\n';
+  // Without a message, it is that of a step which has printed its own.
+  if (const std::string Message = toString(std::move(Failure));
+      !Message.empty())
+    WithColor::error(errs(), sys::path::filename(Argv[0])) << Message << '\n';
   return 1;
 }

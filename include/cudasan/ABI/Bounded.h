@@ -25,14 +25,22 @@ enum class EntryKind : uint32_t {
 };
 
 struct EntryHeader {
+  enum : uint32_t {
+    /// It needs no bounds but those it is given, so the shadow may be stale.
+    IsSelfContained = 1,
+    /// It comes from a language that passes arrays, such as Triton. So a root
+    /// is never the end of the array before.
+    TakesArrays = 2,
+  };
   EntryKind Kind;
   /// Those of the kernel.
   uint32_t ArgumentCount;
   uint32_t RootCount, RangeCount;
   /// For Apart, a bit for each root.
   uint32_t WrittenRoots;
+  uint32_t Flags = 0;
 };
-static_assert(sizeof(EntryHeader) == 20);
+static_assert(sizeof(EntryHeader) == 24);
 
 /// Where a pointer lies among the arguments, and the alignment that it needs.
 struct RootPlace {

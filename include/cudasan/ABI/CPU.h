@@ -61,6 +61,9 @@ using KernelEntry = void (*)(Block *, const char *Arguments, uint32_t First);
 /// Starts an entry's name. A kernel's stack ends there.
 constexpr char EntryPrefix[] = "__cudasan_cpu_entry_";
 
+/// The Module, in a library that cudasan-instrument has made.
+constexpr char DescriptorName[] = "__cudasan_cpu_module";
+
 /// Sets a device symbol apart from the host's of the same name.
 constexpr char SymbolSuffix[] = ".cpu";
 

@@ -1,4 +1,4 @@
-// The part of the ABI for races, uninitialised values and barriers.
+// The part of the ABI for races and barriers.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_ABI_CHECKERS_H
@@ -12,8 +12,6 @@ namespace cudasan::abi {
 /// its race shadow too.
 constexpr char CheckersName[] = "__cudasan_checkers",
                RacesName[] = "__cudasan_races";
-/// Defined by a host object whose kernels look for Poison.
-constexpr char PoisonsName[] = "__cudasan_poisons";
 /// Defined by a host object whose kernels need the race shadow.
 constexpr char ChecksRacesName[] = "__cudasan_checks_races";
 
@@ -25,12 +23,6 @@ enum class Finding : char {
   Mask = 'm',
   Deadlock = 'd'
 };
-
-/// Each word of new memory holds this. It is a NaN as a float and as half of a
-/// double, and one that no arithmetic yields.
-constexpr uint32_t Poison = 0x7FF3A5C9;
-/// In the site of a read: no data is likely to equal the poison that it met.
-constexpr uint32_t CertainFlag = 1U << 31;
 
 /// The pass reserves this much of a thread's stack for the device runtime.
 constexpr size_t ThreadStateSize = 272;

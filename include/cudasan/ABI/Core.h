@@ -87,6 +87,10 @@ constexpr uint32_t linkedIndex(int64_t Link, uint64_t Address) {
 /// be the end of the one before. Such an entry lies only on bytes that it
 /// decides.
 constexpr int64_t UnpaddedFlag = int64_t{1} << 62;
+/// With that one: it is a framework's tensor or array. A pointer to its start
+/// is not biased, so whatever that reaches beyond its end is out of bounds.
+constexpr int64_t TensorFlag = int64_t{1} << 61;
+constexpr int64_t EndFlags = UnpaddedFlag | TensorFlag;
 
 constexpr uint64_t regionIndex(uint64_t Address) {
   return (Address >> RegionShift) % RegionCount;
@@ -192,6 +196,10 @@ enum class Field : char {
   Directory = 'D', ///< What File is relative to.
   Position = 'L',  ///< line:column.
   Library = 'S',   ///< The frame is in the compiler's or the toolkit's headers.
+  /// gfortran's own texts. The message's numbers are the record's Position, and
+  /// its Object's Begin and End.
+  GfortranPlace = 'W',
+  GfortranMessage = 'T',
 };
 
 struct Dim3 {
@@ -219,6 +227,8 @@ enum class Space : uint32_t { Global, Shared, Local };
 constexpr uint64_t NameOnDevice = 1ULL << 55;
 /// In its place: the address is that of the TextNode of a second site.
 constexpr uint64_t OtherSiteFlag = 1ULL << 54;
+/// With that one: Object.Begin is the call path of the second site.
+constexpr uint64_t OtherPathFlag = 1ULL << 53;
 
 /// A bad access. It lies in mapped host memory.
 struct FaultRecord {
@@ -326,8 +336,13 @@ struct Context {
   /// All ones under strict_origins.
   uint64_t StrictMask;
   uint64_t CountUnknown;
+  /// The address of a ValueState, or 0.
+  uint64_t Values;
+  /// The same, or else that of EmptyBytes zeros, so that it needs no test.
+  uint64_t ValueFlags;
 };
-static_assert(sizeof(Context) == 48);
+static_assert(sizeof(Context) == 64);
+constexpr size_t EmptyBytes = 256;
 
 /// Why an access has no check.
 enum class Unchecked : uint8_t {
@@ -355,6 +370,8 @@ struct KernelInfo {
     MaySignal = 8,
     /// It may spin on such a flag, as `while (!*(volatile int *)flag);` does.
     MayWait = 16,
+    /// It may write global memory without cuda-init's tests.
+    MayWriteUnseen = 32,
   };
   uint32_t Flags;
   uint32_t Checked;

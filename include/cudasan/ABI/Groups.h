@@ -32,7 +32,9 @@ constexpr uint32_t MostGroupSpans = 32, MostRecoveringMembers = 32;
 struct alignas(8) GroupHeader {
   uint16_t SpanCount, MemberCount;
   GroupValue CallPath, Launch, Variables;
-  uint16_t Unused[3];
+  /// A bit for each predicate that is false: see GroupMember::Predicate.
+  GroupValue Skipped;
+  uint16_t Unused[2];
 };
 static_assert(sizeof(GroupHeader) == 16);
 
@@ -68,7 +70,9 @@ struct GroupMember {
   /// The last three are for the report alone: see FaultRecord.
   GroupValue Size, ReportedSize, Subject, Name;
   uint8_t Span, Flags;
-  uint16_t Unused;
+  /// For an access under a predicate, that one's bit in GroupHeader::Skipped.
+  /// Otherwise 0.
+  uint16_t Predicate;
 };
 static_assert(sizeof(GroupMember) == 20);
 

@@ -3,9 +3,11 @@
 
 #include "BoundedEntry.h"
 
+#include "DeviceRuntime.h"
 #include "IndexCheck.h"
 #include "KernelInfo.h"
 #include "Marker.h"
+#include "PTX/Attributes.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Module.h"
@@ -18,6 +20,19 @@ using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
+
+uint32_t flagsOf(const Function &Entry) {
+  const bool IsSelfContained =
+      none_of(instructions(Entry), [](const Instruction &I) {
+        auto *Call = dyn_cast<CallInst>(&I);
+        return Call && !Call->isInlineAsm() && !isa<IntrinsicInst>(Call) &&
+               !runtime::isFinalReport(I);
+      });
+  return (IsSelfContained ? abi::EntryHeader::IsSelfContained : 0U) |
+         (Entry.hasFnAttribute(ptx::ArraysAttribute)
+              ? abi::EntryHeader::TakesArrays
+              : 0U);
+}
 
 constexpr size_t FirstRootSlot = 1;
 
@@ -345,10 +360,11 @@ Value *BoundedEntry::emitIsInBounds(IRBuilderBase &Builder, Value *Position,
 }
 
 std::string BoundedEntry::description() const {
-  return bytesOf(abi::EntryHeader{
-             Kind, static_cast<uint32_t>(Kernel->arg_size()),
-             static_cast<uint32_t>(Roots.size()),
-             static_cast<uint32_t>(Ranges.size()), WrittenRoots}) +
+  return bytesOf(abi::EntryHeader{Kind,
+                                  static_cast<uint32_t>(Kernel->arg_size()),
+                                  static_cast<uint32_t>(Roots.size()),
+                                  static_cast<uint32_t>(Ranges.size()),
+                                  WrittenRoots, flagsOf(*Copy)}) +
          bytesOfEach(Roots) + bytesOfEach(Ranges);
 }
 

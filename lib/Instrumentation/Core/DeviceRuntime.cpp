@@ -38,7 +38,9 @@ bool Origin::isFinal() const {
 namespace runtime {
 namespace {
 
-constexpr StringLiteral LookUpName = "__cudasan_look_up";
+constexpr StringLiteral ReportGroupName = "__cudasan_report_group",
+                        LookUpName = "__cudasan_look_up";
+constexpr StringLiteral WideLookUpName = "__cudasan_find_bounds";
 
 constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
@@ -71,15 +73,18 @@ bool constantBankHasRoom(const Module &M) {
 
 Constant *initialContext(Module &M, StructType &Layout) {
   auto *Entry =
-      ArrayType::get(Type::getInt8Ty(M.getContext()), sizeof(abi::Bounds));
+      ArrayType::get(Type::getInt8Ty(M.getContext()), abi::EmptyBytes);
   auto *EmptyShadow = new GlobalVariable(
       M, Entry, /*isConstant=*/true, GlobalValue::WeakAnyLinkage,
       Constant::getNullValue(Entry), "__cudasan_empty_shadow", nullptr,
       GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
   EmptyShadow->setAlignment(Align::Of<abi::Bounds>());
   auto Fields = map_to_vector(Layout.elements(), Constant::getNullValue);
-  static_assert(offsetof(abi::Context, Shadow) == 0);
+  static_assert(offsetof(abi::Context, Shadow) == 0 &&
+                offsetof(abi::Context, ValueFlags) + sizeof(uint64_t) ==
+                    sizeof(abi::Context));
   Fields[0] = ConstantExpr::getPtrToInt(EmptyShadow, Fields[0]->getType());
+  Fields.back() = Fields[0];
   return ConstantStruct::get(&Layout, Fields);
 }
 
@@ -239,6 +244,7 @@ void finish(Module &M, const ModuleState &State, Constant *Globals) {
   // As a call, a lookup can still move out of a CPU's loop over the threads.
   if (!Opts.RunsOnCpu) {
     inlineCalls(*M.getFunction(LookUpName));
+    inlineCalls(*M.getFunction(WideLookUpName));
 
     Function &Touch = *M.getFunction(TouchName);
     defineTouch(Touch);
@@ -255,15 +261,17 @@ void finish(Module &M, const ModuleState &State, Constant *Globals) {
 
 bool isOwn(const Function &F) { return F.hasFnAttribute(OwnAttribute); }
 
-void emitCheckerCall(IRBuilderBase &Builder, StringRef Name,
-                     ArrayRef<Value *> Arguments) {
+CallInst *emitCheckerCall(IRBuilderBase &Builder, StringRef Name,
+                          ArrayRef<Value *> Arguments) {
   Function *Callee = Builder.GetInsertBlock()->getModule()->getFunction(
       ("__cudasan_" + Name).str());
   SmallVector<Value *> Fitted;
   for (const auto &[Given, Wanted] :
        zip_equal(Arguments, Callee->getFunctionType()->params()))
-    Fitted.push_back(Builder.CreateZExtOrTrunc(Given, Wanted));
-  Builder.CreateCall(Callee, Fitted);
+    Fitted.push_back(Wanted->isIntegerTy()
+                         ? Builder.CreateZExtOrTrunc(Given, Wanted)
+                         : Given);
+  return Builder.CreateCall(Callee, Fitted);
 }
 
 Value *emitLinkedRoot(IRBuilderBase &Builder, SiteTable::Chain Text) {
@@ -286,10 +294,22 @@ bool isLookUp(const Instruction &I) {
   return Call && Call->getCalledOperand()->getName() == LookUpName;
 }
 
+void widenLookUp(CallInst &LookUp, Value *Lists, bool FindsLocals) {
+  IRBuilder<> Builder(&LookUp);
+  LookUp.replaceAllUsesWith(emitCall(
+      Builder, WideLookUpName,
+      {LookUp.getArgOperand(0), Lists, Builder.getInt32(FindsLocals)}));
+  LookUp.eraseFromParent();
+}
+
+bool isFinalReport(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  return Call && Call->getCalledOperand()->getName() == ReportGroupName;
+}
+
 Value *emitGroupCall(IRBuilderBase &Builder, GroupCall Kind, Value *Frame,
                      uint32_t Group) {
-  constexpr StringLiteral Names[] = {"__cudasan_report_group",
-                                     "__cudasan_judge_group",
+  constexpr StringLiteral Names[] = {ReportGroupName, "__cudasan_judge_group",
                                      "__cudasan_recover_group"};
   return emitCall(Builder, Names[static_cast<size_t>(Kind)],
                   {Frame, Builder.getInt32(Group)});

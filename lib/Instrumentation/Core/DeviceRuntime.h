@@ -52,8 +52,9 @@ void finish(llvm::Module &M, const ModuleState &State, llvm::Constant *Globals);
 bool isOwn(const llvm::Function &F);
 
 /// Calls `__cudasan_NAME`, with each integer at the width that it takes.
-void emitCheckerCall(llvm::IRBuilderBase &Builder, llvm::StringRef Name,
-                     llvm::ArrayRef<llvm::Value *> Arguments);
+llvm::CallInst *emitCheckerCall(llvm::IRBuilderBase &Builder,
+                                llvm::StringRef Name,
+                                llvm::ArrayRef<llvm::Value *> Arguments);
 
 /// The root of a static object, in a form that other files can read.
 llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
@@ -62,6 +63,9 @@ llvm::Value *emitLinkedRoot(llvm::IRBuilderBase &Builder,
 /// The bounds that the shadow has for the address \p Root.
 Origin emitLookUp(llvm::IRBuilderBase &Builder, llvm::Value *Root);
 bool isLookUp(const llvm::Instruction &I);
+/// Replaces \p LookUp with one that also finds the shared variables in
+/// \p Lists, and perhaps the locals.
+void widenLookUp(llvm::CallInst &LookUp, llvm::Value *Lists, bool FindsLocals);
 
 /// What the runtime does with a group of checks whose branch has failed.
 enum class GroupCall : uint8_t {
@@ -72,6 +76,8 @@ enum class GroupCall : uint8_t {
   /// It returns a bit for each bad member.
   Recover,
 };
+/// Whether \p I is a call of the kind Report, which consults no shadow.
+bool isFinalReport(const llvm::Instruction &I);
 /// \p Frame is in local memory, and \p Group is from the GroupTable.
 llvm::Value *emitGroupCall(llvm::IRBuilderBase &Builder, GroupCall Kind,
                            llvm::Value *Frame, uint32_t Group);

@@ -220,11 +220,13 @@ Trace emitTraceAtEntry(Function &F) {
   return emitTrace(Builder);
 }
 
+Value *callersVariablesOf(Function &F) { return argumentFor(VariablesPart, F); }
+
 Value *variablesOf(Function &F, const ModuleState &State) {
   if (Value *Own = State.VariableLists.lookup(&F))
     return Own;
   if (takesTrace(F))
-    return argumentFor(VariablesPart, F);
+    return callersVariablesOf(F);
   return ConstantInt::get(Type::getInt64Ty(F.getContext()),
                           F.hasKernelCallingConv() ? abi::NoMoreLists : 0);
 }

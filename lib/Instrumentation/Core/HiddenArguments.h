@@ -35,6 +35,9 @@ Trace emitTraceAtEntry(llvm::Function &F);
 /// The address of the innermost abi::VariableList while \p F runs.
 llvm::Value *variablesOf(llvm::Function &F, const ModuleState &State);
 
+/// That of the nearest caller, for a function that takes a trace.
+llvm::Value *callersVariablesOf(llvm::Function &F);
+
 /// The address of the running thread's state, or a constant 0.
 llvm::Value *threadOf(llvm::Function &F, const ModuleState &State);
 

@@ -7,6 +7,7 @@
 #include "DeviceRuntime.h"
 #include "cudasan/ABI/Checkers.h"
 #include "cudasan/ABI/Kernel.h"
+#include "cudasan/ABI/Values.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
@@ -131,6 +132,8 @@ void emitKernelInfo(Module &M, const ModuleState &State) {
     defineForHost(M, abi::CheckersName);
   if (State.Opts.ChecksRaces)
     defineForHost(M, abi::RacesName);
+  if (State.Opts.ChecksInit)
+    defineForHost(M, abi::ValuesName);
   if (!State.Opts.RelocatableDeviceCode)
     return;
   SmallVector<Function *> Callable;

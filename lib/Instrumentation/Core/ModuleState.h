@@ -11,6 +11,7 @@
 #include "Resources.h"
 #include "SiteTable.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include <future>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct Options {
   KernelFilter Kernels;
   IgnoreList Ignored;
   Assembler Ptxas;
+  /// For code that was lifted from PTX: what the driver says of the original.
+  /// The driver compiles the result too, so there is no ptxas to ask.
+  std::optional<ResourceTable> LiftedFrom;
   bool RelocatableDeviceCode = false;
   bool RequireHostRuntime = false;
   bool RunsOnCpu = false;
@@ -99,6 +103,8 @@ struct ModuleState {
   bool MayFree = false;
   /// The address of each function's own abi::VariableList.
   llvm::DenseMap<const llvm::Function *, llvm::Value *> VariableLists;
+  /// The kernels that have a shared variable in theirs.
+  llvm::DenseSet<const llvm::Function *> ListsShared;
   /// The address of each kernel's state for the thread, where it needs one.
   llvm::DenseMap<const llvm::Function *, llvm::Value *> ThreadStates;
 

@@ -3,6 +3,7 @@
 
 #include "Resources.h"
 
+#include "DefaultPipeline.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
@@ -10,7 +11,6 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
@@ -49,16 +49,7 @@ void optimize(Module &M, TargetMachine &Machine, OptimizationLevel Level) {
   Tuning.LoopUnrolling = Tuning.LoopInterleaving = Tuning.LoopVectorization =
       Tuning.SLPVectorization = Level.getSpeedupLevel() > 1;
   PassBuilder Builder(&Machine, Tuning);
-  LoopAnalysisManager Loops;
-  FunctionAnalysisManager Functions;
-  CGSCCAnalysisManager CallGraph;
-  ModuleAnalysisManager Modules;
-  Builder.registerModuleAnalyses(Modules);
-  Builder.registerCGSCCAnalyses(CallGraph);
-  Builder.registerFunctionAnalyses(Functions);
-  Builder.registerLoopAnalyses(Loops);
-  Builder.crossRegisterProxies(Loops, Functions, CallGraph, Modules);
-  Builder.buildPerModuleDefaultPipeline(Level).run(M, Modules);
+  runDefaultPipeline(Builder, M, Level);
 }
 
 bool writePTX(Module &M, TargetMachine &Machine, StringRef Path) {

@@ -36,6 +36,10 @@ bool hasLibraryPath(const DIFile &File, const Options &Opts) {
   const SmallString<256> Path = absolutePathOf(File);
   if (abi::isCompilerHeader(Path.str()))
     return true;
+  // PTX may have been made with any toolkit, on any machine.
+  if (Opts.LiftedFrom)
+    return abi::hasAnyOf(Path.str(), {"-linux/include/", "/bin/../include/",
+                                      "/include/cccl/", "/nvidia/cu"});
   // A toolkit's headers are often reached through links.
   SmallString<256> Toolkit, Real;
   return !sys::fs::real_path(sys::path::parent_path(Opts.Ptxas.Path) +

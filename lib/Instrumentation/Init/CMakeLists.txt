@@ -1,5 +1,19 @@
 add_library(cudasan-instrument-init STATIC
+  Accesses.cpp
+  Arithmetic.cpp
+  Branches.cpp
+  Calls.cpp
   CheckUses.cpp
+  Deferred.cpp
+  Filters.cpp
+  Granules.cpp
+  HostReads.cpp
+  InlinePTX.cpp
+  ListSteps.cpp
   Poison.cpp
-  TaintFlow.cpp)
+  Programs.cpp
+  PureChoices.cpp
+  Stretches.cpp
+  Trail.cpp
+  Warps.cpp)
 target_link_libraries(cudasan-instrument-init PUBLIC cudasan-instrument-core)

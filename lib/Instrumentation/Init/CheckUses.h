@@ -4,13 +4,15 @@
 #ifndef CUDASAN_INSTRUMENTATION_INIT_CHECKUSES_H
 #define CUDASAN_INSTRUMENTATION_INIT_CHECKUSES_H
 
+#include "Analysis/Reachability.h"
 #include "Instrumentation/Core/ModuleState.h"
 
 namespace cudasan {
 
-/// Reports where poison decides a branch or an address, or goes to global
-/// memory. It comes before the memory checks become code.
-void checkUses(llvm::Function &F, ModuleState &State);
+/// Reports where an unwritten value decides a branch or an address, or where a
+/// result of one goes to global memory. ABI/Steps.h says how. It comes before
+/// the memory checks become code.
+void checkUses(llvm::Module &M, const Reachability &Calls, ModuleState &State);
 
 } // namespace cudasan
 

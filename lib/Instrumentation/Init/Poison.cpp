@@ -7,6 +7,7 @@
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "Instrumentation/Core/Findings.h"
 #include "Instrumentation/Core/HeapCalls.h"
+#include "cudasan/ABI/Values.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
@@ -22,26 +23,38 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-constexpr StringLiteral ScalarMetadata = "cudasan.scalar",
-                        SiteComment = " // poison of ",
-                        MemberComment = " member";
+constexpr StringLiteral SiteComment = " // poison of ",
+                        NumberMetadata = "cudasan.number";
 
 /// Opaque to the optimiser, which deletes it with a store that is overwritten.
-Value *emitPoison(IRBuilderBase &Builder, Type *Scalar, SiteTable::Chain Site,
-                  bool IsMember) {
-  const unsigned Bits = Scalar->getPrimitiveSizeInBits();
-  const uint64_t Words =
-      Bits == 32 ? abi::Poison : uint64_t{abi::Poison} << 32 | abi::Poison;
+/// \p Offset is that of the scalar in its variable.
+Value *emitPoison(IRBuilderBase &Builder, Type *Scalar, uint64_t Offset,
+                  SiteTable::Chain Site) {
+  // PTX has no registers of 8 bits.
+  const unsigned Bits = Scalar->getPrimitiveSizeInBits(),
+                 Held = std::max(Bits, 16U);
+  const APInt Pattern = APInt::getSplat(64, APInt(32, abi::Poison))
+                            .rotr(Offset % abi::WordSize * CHAR_BIT)
+                            .trunc(Held);
   CallInst *Call = Builder.CreateCall(
-      InlineAsm::get(FunctionType::get(Builder.getIntNTy(Bits), false),
-                     formatv("mov.b{0} $0, {1};{2}{3}{4}\n", Bits, Words,
-                             SiteComment, Site, IsMember ? MemberComment : "")
+      InlineAsm::get(FunctionType::get(Builder.getIntNTy(Held), false),
+                     formatv("mov.b{0} $0, {1};{2}{3}\n", Held,
+                             Pattern.getZExtValue(), SiteComment, Site)
                          .str(),
-                     Bits == 32 ? "=r" : "=l", /*hasSideEffects=*/false));
+                     Held == 16   ? "=h"
+                     : Held == 32 ? "=r"
+                                  : "=l",
+                     /*hasSideEffects=*/false));
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
   Call->addFnAttr(Attribute::WillReturn);
-  return Builder.CreateBitCast(Call, Scalar);
+  return Builder.CreateTruncOrBitCast(Call, Scalar);
+}
+
+const Value *withoutCast(const Value *V) {
+  while (isa<BitCastInst, TruncInst>(V))
+    V = cast<Instruction>(V)->getOperand(0);
+  return V;
 }
 
 bool hasInitializer(AllocaInst &Variable, const DominatorTree &Dominators) {
@@ -56,7 +69,7 @@ bool hasInitializer(AllocaInst &Variable, const DominatorTree &Dominators) {
 }
 
 /// The scalars that \p Declared is made of, in order, as offsets. Pointers
-/// would lose their bounds, and narrower types share registers with each other.
+/// would lose their bounds.
 void listScalars(Type *Declared, uint64_t Offset, const DataLayout &Layout,
                  SmallVectorImpl<std::pair<Type *, uint64_t>> &Found) {
   if (auto *Struct = dyn_cast<StructType>(Declared)) {
@@ -64,18 +77,22 @@ void listScalars(Type *Declared, uint64_t Offset, const DataLayout &Layout,
     if (Struct->hasName() && Struct->getName().starts_with("union."))
       return;
     for (const auto [Index, Member] : enumerate(Struct->elements()))
-      listScalars(Member,
-                  Offset +
-                      Layout.getStructLayout(Struct)->getElementOffset(Index),
-                  Layout, Found);
+      // Clang spells padding as an array of bytes.
+      if (!Member->isArrayTy() ||
+          !Member->getArrayElementType()->isIntegerTy(8))
+        listScalars(Member,
+                    Offset +
+                        Layout.getStructLayout(Struct)->getElementOffset(Index),
+                    Layout, Found);
   } else if (auto *Array = dyn_cast<ArrayType>(Declared)) {
     for (const uint64_t Index : seq(Array->getNumElements()))
       listScalars(Array->getElementType(),
                   Offset +
                       Index * Layout.getTypeAllocSize(Array->getElementType()),
                   Layout, Found);
-  } else if (Declared->isIntegerTy(32) || Declared->isIntegerTy(64) ||
-             Declared->isFloatTy() || Declared->isDoubleTy()) {
+  } else if ((Declared->isIntegerTy() || Declared->isFloatingPointTy()) &&
+             is_contained({8U, 16U, 32U, 64U},
+                          Declared->getScalarSizeInBits())) {
     Found.emplace_back(Declared, Offset);
   }
 }
@@ -88,25 +105,22 @@ void poisonLocal(AllocaInst &Variable, Instruction &Start, ModuleState &State) {
   const SiteTable::Chain Site =
       describeFinding(abi::Finding::Uninitialized, Start, State, "",
                       StaticObject::behind(&Variable, Layout));
-  Type *Element = Variable.getAllocatedType();
-  while (Element->isArrayTy())
-    Element = Element->getArrayElementType();
-  const bool IsMember = Element->isStructTy();
+  Variable.setAlignment(std::max(Variable.getAlign(), Align(abi::WordSize)));
   IRBuilder<> Builder(Start.getNextNode());
   if (Size <= MostUnrolledBytes) {
     SmallVector<std::pair<Type *, uint64_t>> Scalars;
     listScalars(Variable.getAllocatedType(), 0, Layout, Scalars);
     for (const auto &[Scalar, Offset] : Scalars)
       Builder.CreateAlignedStore(
-          emitPoison(Builder, Scalar, Site, IsMember),
+          emitPoison(Builder, Scalar, Offset, Site),
           Offset ? Builder.CreateConstInBoundsGEP1_64(Builder.getInt8Ty(),
                                                       &Variable, Offset)
                  : &Variable,
           commonAlignment(Variable.getAlign(), Offset));
-  } else if (Variable.getAlign() >= sizeof abi::Poison) {
-    Value *Word = emitPoison(Builder, Builder.getInt32Ty(), Site, IsMember);
+  } else {
+    Value *Word = emitPoison(Builder, Builder.getInt32Ty(), 0, Site);
     const auto [Body, Index] = SplitBlockAndInsertSimpleForLoop(
-        Builder.getInt32(Size / sizeof abi::Poison), Builder.GetInsertPoint());
+        Builder.getInt32(Size / abi::WordSize), Builder.GetInsertPoint());
     Builder.SetInsertPoint(Body);
     Builder.CreateStore(
         Word, Builder.CreateInBoundsGEP(Word->getType(), &Variable, Index));
@@ -128,14 +142,14 @@ void poisonLocals(Function &F, ModuleState &State) {
   const DominatorTree Dominators(F);
   SmallVector<Instruction *> Starts;
   for (Instruction &I : instructions(F)) {
+    // In PTX, a struct's members and padding are copied as numbers too.
+    if (isa<LoadInst>(I) && !State.Opts.LiftedFrom && !isInLibrary(I, State) &&
+        !I.getName().starts_with("bf.load") && !I.getType()->isVectorTy())
+      I.setMetadata(NumberMetadata, MDNode::get(F.getContext(), {}));
     auto *Lifetime = dyn_cast<LifetimeIntrinsic>(&I);
-    if ((!Lifetime && !isa<LoadInst>(I)) || isInLibrary(I, State) ||
+    if (!Lifetime || isInLibrary(I, State) ||
         isIgnoredAt(I, Checker::Init, State))
       continue;
-    if (!Lifetime) {
-      I.setMetadata(ScalarMetadata, MDNode::get(F.getContext(), {}));
-      continue;
-    }
     auto *Variable = dyn_cast<AllocaInst>(I.getOperand(0));
     // Clang's temporaries have a dot in their names.
     if (Lifetime->getIntrinsicID() == Intrinsic::lifetime_start && Variable &&
@@ -147,19 +161,29 @@ void poisonLocals(Function &F, ModuleState &State) {
     poisonLocal(*cast<AllocaInst>(Start->getOperand(0)), *Start, State);
 }
 
-std::optional<Declaration> declarationBehind(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
+std::optional<SiteTable::Chain> declarationBehind(const Value &V) {
+  auto *Call = dyn_cast<CallInst>(&V);
   auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
   StringRef Text = Asm ? Asm->getAsmString().split(SiteComment).second : "";
   SiteTable::Chain Site = 0;
-  if (Text.consumeInteger(10, Site))
-    return std::nullopt;
-  return Declaration{Site, Text.starts_with(MemberComment)};
+  return Text.consumeInteger(10, Site) ? std::nullopt : std::optional(Site);
 }
 
-bool isScalarRead(const LoadInst &Load) {
-  return Load.hasMetadata(ScalarMetadata);
+bool isPoisonOfDeclaration(const Value &V) {
+  return declarationBehind(*withoutCast(&V)).has_value();
 }
+
+std::optional<SiteTable::Chain> declarationOfScalar(const Value &Variable) {
+  auto *Local = dyn_cast<AllocaInst>(&Variable);
+  if (Local && Local->getAllocatedType()->isSingleValueType())
+    for (const User *By : Local->users())
+      if (auto *Store = dyn_cast<StoreInst>(By);
+          Store && isPoisonOfDeclaration(*Store->getValueOperand()))
+        return declarationBehind(*withoutCast(Store->getValueOperand()));
+  return std::nullopt;
+}
+
+bool readsNumber(const Instruction &I) { return I.hasMetadata(NumberMetadata); }
 
 void poisonSharedMemory(Function &Kernel, const Reachability &Calls) {
   // Naming any other would add it to the kernel's shared memory.

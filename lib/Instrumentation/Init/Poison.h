@@ -7,24 +7,22 @@
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/ModuleState.h"
 
-namespace llvm {
-class LoadInst;
-} // namespace llvm
-
 namespace cudasan {
 
 /// Before any optimisation, so that it also holds of variables in registers.
-/// It also notes which loads are of scalars, and so no copies of padding.
+/// It also notes what readsNumber asks.
 void poisonLocals(llvm::Function &F, ModuleState &State);
 
-struct Declaration {
-  SiteTable::Chain Site;
-  /// A struct may be copied with some members unset.
-  bool IsOfStruct;
-};
-/// That of the local variable whose poison \p I yields, if it does.
-std::optional<Declaration> declarationBehind(const llvm::Instruction &I);
-bool isScalarRead(const llvm::LoadInst &Load);
+/// The site of the local variable whose Poison \p V is, if it is that.
+std::optional<SiteTable::Chain> declarationBehind(const llvm::Value &V);
+/// The same for a value that may have been cast.
+bool isPoisonOfDeclaration(const llvm::Value &V);
+/// The site of \p Variable, if it is a scalar on the stack that gets Poison.
+std::optional<SiteTable::Chain>
+declarationOfScalar(const llvm::Value &Variable);
+
+/// Whether \p I is a load of a scalar in the source, and no part of a copy.
+bool readsNumber(const llvm::Instruction &I);
 
 void poisonSharedMemory(llvm::Function &Kernel, const Reachability &Calls);
 void poisonHeapBlocks(llvm::Function &F);

@@ -41,6 +41,7 @@ public:
         place(Shared.Path.CallPath),
         place(Shared.Path.Launch),
         place(MayResolve ? Shared.Variables : nullptr),
+        place(emitSkipped()),
         {}};
 
     const uint32_t Start = State.Groups.add(
@@ -65,6 +66,32 @@ private:
       return placeConstant(Known ? Known->getZExtValue() : 0);
     Stored.insert(V);
     return static_cast<abi::GroupValue>(find(Stored, V) - Stored.begin());
+  }
+
+  /// One word serves all predicates. ptxas would make a size for each ahead of
+  /// the branch, in registers that the fast path needs.
+  Value *emitSkipped() {
+    Value *Bits = Builder.getInt32(0);
+    for (const auto [Index, Predicate] : enumerate(Predicates))
+      Bits =
+          Builder.CreateOr(Builder.CreateSelect(Predicate, Builder.getInt32(0),
+                                                Builder.getInt32(1U << Index)),
+                           Bits);
+    return Builder.CreateZExt(Bits, Builder.getInt64Ty());
+  }
+
+  void recordSize(Value *Size, abi::GroupMember &Record) {
+    constexpr size_t MostPredicates = 8 * sizeof Record.Predicate;
+    const std::optional<PredicatedSize> Split = PredicatedSize::of(Size);
+    if (Split && Predicates.size() < MostPredicates)
+      Predicates.insert(Split->Predicate);
+    if (!Split || !Predicates.contains(Split->Predicate)) {
+      Record.Size = place(Size);
+      return;
+    }
+    Record.Size = placeConstant(Split->Bytes);
+    Record.Predicate =
+        1U << (find(Predicates, Split->Predicate) - Predicates.begin());
   }
 
   /// Where the branch has compared an index, the kernel stores that index, so
@@ -98,7 +125,7 @@ private:
     abi::GroupMember Record = {};
     Record.Site = describe(Check);
     Record.Distance = static_cast<int32_t>(M.Distance);
-    Record.Size = place(Check.size());
+    recordSize(Check.size(), Record);
     Record.ReportedSize =
         Check.isCondition() ? placeConstant(State.Accesses[Check.access()].Size)
                             : Record.Size;
@@ -143,7 +170,7 @@ private:
   const FunctionChecks &Shared;
   ModuleState &State;
 
-  SmallSetVector<Value *, 16> Stored;
+  SmallSetVector<Value *, 16> Stored, Predicates;
   SmallVector<uint64_t> Constants;
   std::map<uint64_t, abi::GroupValue> ConstantPlaces;
   std::map<std::pair<Value *, bool>, Value *> Indices;

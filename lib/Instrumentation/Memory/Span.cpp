@@ -23,10 +23,14 @@ std::optional<FixedSize> asFixed(Value *Size, const DataLayout &Layout) {
 }
 
 Value *emitOrIfZero(IRBuilderBase &Builder, Value *UnlessZero, Value *Passes) {
+  if (!UnlessZero)
+    return Passes;
+  // The size itself would take two registers.
+  const std::optional<PredicatedSize> Size = PredicatedSize::of(UnlessZero);
+  Value *IsSkipped = Size ? Builder.CreateNot(Size->Predicate)
+                          : Builder.CreateIsNull(UnlessZero);
   // An address that is not used may be poison.
-  return UnlessZero ? Builder.CreateOr(Builder.CreateIsNull(UnlessZero),
-                                       Builder.CreateFreeze(Passes))
-                    : Passes;
+  return Builder.CreateOr(IsSkipped, Builder.CreateFreeze(Passes));
 }
 
 Value *emitAreInBounds(IRBuilderBase &Builder, Value *Position, int64_t Bytes,
@@ -67,6 +71,17 @@ bool isSmall(const Origin &Object) {
 }
 
 } // namespace
+
+std::optional<PredicatedSize> PredicatedSize::of(Value *Size) {
+  PredicatedSize Found = {nullptr, 1};
+  const bool IsPredicated =
+      match(Size, m_ZExtOrSelf(m_Select(m_Value(Found.Predicate),
+                                        m_ConstantInt(Found.Bytes), m_Zero())))
+          ? Found.Bytes != 0
+          : match(Size, m_ZExt(m_Value(Found.Predicate))) &&
+                Found.Predicate->getType()->isIntegerTy(1);
+  return IsPredicated ? std::optional(Found) : std::nullopt;
+}
 
 Span::Span(Marker Leader)
     : Leader(Leader),

@@ -19,6 +19,13 @@ struct FixedSize {
   llvm::Value *UnlessZero;
 };
 
+/// The size of an access such as `@p ld.v4.b32`: 16 if p holds, and else 0.
+struct PredicatedSize {
+  static std::optional<PredicatedSize> of(llvm::Value *Size);
+  llvm::Value *Predicate;
+  uint64_t Bytes;
+};
+
 class Span {
 public:
   explicit Span(Marker Leader);

@@ -156,7 +156,34 @@ void emitVariableLists(Module &M, ModuleState &State) {
         if (any_of(Users, [&](Function *By) { return Reached.contains(By); }))
           Variables.push_back(Global);
     }
+    if (!Variables.empty())
+      State.ListsShared.insert(&F);
     ListBuilder(F, State).run(std::move(Variables));
+  }
+}
+
+void lookUpAmongVariables(Module &M, const Reachability &Calls,
+                          const ModuleState &State) {
+  SmallVector<Function *> Listers;
+  for (Function &F : M)
+    if (State.VariableLists.contains(&F))
+      Listers.push_back(&F);
+  for (Function *F : Calls.from(Listers)) {
+    // A function's own locals may die between a lookup and an access, but its
+    // callers' cannot, nor can a kernel's shared variables.
+    const bool IsKernel = F->hasKernelCallingConv();
+    if (F->hasOptNone() ||
+        !(IsKernel ? State.ListsShared.contains(F) : takesTrace(*F)))
+      continue;
+    Value *Lists = IsKernel ? variablesOf(*F, State) : callersVariablesOf(*F);
+    for (Instruction &I : make_early_inc_range(instructions(F))) {
+      if (!runtime::isLookUp(I))
+        continue;
+      auto *Root = dyn_cast<PtrToIntInst>(I.getOperand(0));
+      if (!Root || !kernelArgumentBehind(Root->getPointerOperand()))
+        runtime::widenLookUp(cast<CallInst>(I), Lists,
+                             /*FindsLocals=*/!IsKernel);
+    }
   }
 }
 

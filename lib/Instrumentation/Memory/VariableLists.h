@@ -4,6 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_MEMORY_VARIABLELISTS_H
 #define CUDASAN_INSTRUMENTATION_MEMORY_VARIABLELISTS_H
 
+#include "Analysis/Reachability.h"
 #include "Instrumentation/Core/ModuleState.h"
 #include "llvm/IR/Module.h"
 
@@ -19,6 +20,12 @@ std::optional<uint64_t> escapeFlagsOf(const llvm::Value &Variable);
 /// Gives each function that needs one an abi::VariableList of its tagged
 /// locals, and in a kernel of the shared variables too.
 void emitVariableLists(llvm::Module &M, ModuleState &State);
+
+/// Once all checks are code: lets the lookups that may be given a listed
+/// variable's address find its bounds. Otherwise each access through that
+/// pointer would fail its check, and take the slow path to find them.
+void lookUpAmongVariables(llvm::Module &M, const Reachability &Calls,
+                          const ModuleState &State);
 
 /// The module's list of the other variables.
 llvm::Constant *listOfGlobals(llvm::Module &M, ModuleState &State);

@@ -8,6 +8,7 @@
 #include "Instrumentation/Core/Threads.h"
 #include "Peeks.h"
 #include "Rivals.h"
+#include "Speculation.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -142,7 +143,14 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
     return synchronizationAt(I).HidesCopies;
   });
   Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
-  for (RaceAccess &Access : RaceAccess::allIn(F, State)) {
+  auto Accesses = RaceAccess::allIn(F, State);
+  if (State.Opts.LiftedFrom) {
+    const PostDominatorTree PostDominators(F);
+    erase_if(Accesses, [&](const RaceAccess &Access) {
+      return mayBeSpeculated(*Access.At, PostDominators);
+    });
+  }
+  for (RaceAccess &Access : Accesses) {
     Access.IsPeek = Peeks.contains(Access.At);
     if (!Rivals::of(Access).any())
       continue;

@@ -32,6 +32,8 @@ add_library(cudasan-cpu-api OBJECT
   GraphNodeApi.cpp
   GraphUpdate.cpp
   LaunchApi.cpp
+  LinkApi.cpp
+  LoadedCode.cpp
   MemoryApi.cpp
   ModuleApi.cpp
   Modules.cpp

@@ -3,6 +3,8 @@
 
 #include "DriverEntry.h"
 
+#include "LoadedCode.h"
+#include "report/Text.h"
 using namespace cudasan::cpu;
 
 CUDASAN_API(cudaGetSymbolAddress, void **Address, const void *Symbol) {
@@ -60,6 +62,29 @@ void getGlobal(Call &Api, void **Address, size_t *Size, CUmodule Owner,
   setIfWanted(Size, Found->Size);
 }
 
+void loadData(Call &Api, CUmodule *Out, const void *Image) {
+  require(Out && Image);
+  std::string Why;
+  const cudasan::abi::cpu::Module *Code = loadCode(Image, Why);
+  if (!Code)
+    refuse("this code that is loaded at run time: " + Why);
+  *Out = reinterpret_cast<CUmodule>(Api.Context.Code.add(Code));
+}
+
+void loadDataWithOptions(Call &Api, CUmodule *Out, const void *Image, unsigned,
+                         CUjit_option *, void **) {
+  loadData(Api, Out, Image);
+}
+
+void loadFile(Call &Api, CUmodule *Out, const char *Path) {
+  std::string Image;
+  require(cudasan::readFile(&at(Path), Image), cudaErrorFileNotFound);
+  loadData(Api, Out, Image.c_str());
+}
+
+/// Its code stays, as a library's does.
+void unload(Call &Api, CUmodule Loaded) { Api.Context.Code.module(Loaded); }
+
 // Kernels are part of the program, so all are loaded from the start.
 
 void getLoadingMode(Call &, CUmoduleLoadingMode *Mode) {
@@ -77,6 +102,11 @@ void isLoaded(Call &Api, CUfunctionLoadingState *State, const void *Handle) {
 
 } // namespace
 
+CUDASAN_CU(cuModuleLoad, , 2000, loadFile);
+CUDASAN_CU(cuModuleLoadData, , 2000, loadData);
+CUDASAN_CU(cuModuleLoadDataEx, , 2010, loadDataWithOptions);
+CUDASAN_CU(cuModuleLoadFatBinary, , 2000, loadData);
+CUDASAN_CU_CONTEXTLESS(cuModuleUnload, , 2000, unload);
 CUDASAN_CU(cuKernelGetFunction, , 12000, getFunctionOfKernel);
 CUDASAN_CU_CONTEXTLESS(cuFuncGetModule, , 11000, getModule);
 CUDASAN_CU_CONTEXTLESS(cuModuleGetFunction, , 2000, getFunction);

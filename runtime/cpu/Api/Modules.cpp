@@ -4,6 +4,7 @@
 #include "Modules.h"
 
 #include "Failure.h"
+#include "host/Support/Launcher.h"
 #include "host/Support/Symbolizer.h"
 
 #include <cstring>
@@ -13,8 +14,9 @@ namespace {
 
 using abi::cpu::Variable;
 
-[[noreturn]] void refuseGpuCode(const char *Name) {
-  refuse("code that was built for a GPU (" + demangle(Name) + ")");
+[[noreturn]] void refuseGpuCode(const Module &Owner, const char *Name) {
+  refuse("code that was built for a GPU (" + demangle(Name) +
+         (launcher() ? ": " + Owner.WhyNotRunnable : "") + ")");
 }
 
 /// An empty value is all zeros.
@@ -127,7 +129,7 @@ Function &Modules::runnable(const void *Handle) {
   Function *Found = findFunction(Handle);
   require(Found, cudaErrorInvalidDeviceFunction);
   if (!Found->Code)
-    refuseGpuCode(Found->Name);
+    refuseGpuCode(*Found->Owner, Found->Name);
   return *Found;
 }
 
@@ -136,7 +138,7 @@ const Variable &Modules::symbol(const void *Symbol) const {
   require(Registered != Symbols.end(), cudaErrorInvalidSymbol);
   const auto [Owner, Name] = Registered->second;
   if (!Owner->Code)
-    refuseGpuCode(Name);
+    refuseGpuCode(*Owner, Name);
   const Variable *Found = Owner->findVariable(Name);
   // Another module defines one that its owner only declares.
   for (auto Other = All.begin(); !Found && Other != All.end(); ++Other)

@@ -9,6 +9,7 @@
 
 #include <deque>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <unordered_set>
@@ -19,6 +20,7 @@ namespace cudasan::cpu {
 struct Module {
   /// Null in a file that was built for a GPU.
   const abi::cpu::Module *Code = nullptr;
+  std::string WhyNotRunnable;
   std::unordered_map<std::string_view, const abi::cpu::Kernel *> Kernels;
   /// Only those with an address.
   std::unordered_map<std::string_view, const abi::cpu::Variable *> Variables;

@@ -27,7 +27,6 @@ constexpr std::pair<std::string_view, const char *> Features[] = {
     {"Conditional", "conditional nodes of graphs"},
     {"UserObject", "user objects of graphs"},
     {"Library", "code that is loaded at run time"},
-    {"ModuleLoad", "code that is loaded at run time"},
     {"cuLink", "code that is loaded at run time"},
     {"TensorMap", "TMA"},
     {"Green", "green contexts"},

@@ -3,6 +3,7 @@
 
 #include "Call.h"
 
+#include "LoadedCode.h"
 using namespace cudasan;
 using namespace cudasan::cpu;
 
@@ -27,9 +28,10 @@ template <class Action> auto withModules(Action Act) {
 extern "C" {
 
 Module *__cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
+  std::string Why;
   const void *Code = Wrapper->Magic == cudasan::abi::cpu::ModuleMagic
                          ? Wrapper->Data
-                         : nullptr;
+                         : loadCode(Wrapper, Why);
   Module *New = withModules([&](Modules &All) {
     return All.add(static_cast<const cudasan::abi::cpu::Module *>(Code));
   });
@@ -37,6 +39,7 @@ Module *__cudaRegisterFatBinary(const FatBinaryWrapper *Wrapper) {
     refuseCall(
         __func__, __builtin_return_address(0),
         "this much shared memory in variables that several files can reach");
+  New->WhyNotRunnable = Why;
   return New;
 }
 

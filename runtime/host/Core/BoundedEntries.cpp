@@ -50,6 +50,7 @@ BoundedEntry::prepare(void *const *Arguments, uint64_t LaunchKey,
 
   BoundedLaunch Launch;
   Launch.Function = Function;
+  Launch.ReadsShadow = !(Flags & IsSelfContained);
   Launch.Slots.reserve(1 + RootCount + RangeCount);
   Launch.Slots.push_back({static_cast<int64_t>(LaunchKey), 0});
   for (const GivenBounds &Root : Given)

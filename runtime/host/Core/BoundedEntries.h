@@ -19,6 +19,8 @@ struct GivenBounds {
   bool IsWhole;
   /// It is known to be in Object, which the program has allocated.
   bool IsInAllocation = false;
+  /// It is in a pool, and was given to an entry that takes arrays.
+  bool IsOfArray = false;
 
   bool operator==(const GivenBounds &Other) const {
     return Pointer == Other.Pointer && Object.Begin == Other.Object.Begin &&
@@ -34,6 +36,7 @@ struct BoundedLaunch {
   BoundedLaunch &operator=(BoundedLaunch &&) = default;
 
   void *Function = nullptr;
+  bool ReadsShadow = true;
   /// The last points to the slots.
   std::vector<void *> Arguments;
   std::vector<abi::Slot> Slots;

@@ -26,11 +26,20 @@ Context::Context(ContextId Id, std::shared_ptr<Device> OwnDevice,
 }
 
 void Context::attach(const Module &New, DeviceWork &Work) {
-  // Without a shadow, the module keeps its own empty one.
+  if (New.FollowsValues && ForModules.State)
+    ForModules.ValueFlags = ForModules.Values = Values.prepare();
+  // Without a shadow, the module keeps its own empty one. So with its flags.
   const size_t Kept = ForModules.Shadow ? 0 : sizeof ForModules.Shadow;
+  const size_t End =
+      ForModules.Values ? sizeof ForModules : offsetof(abi::Context, Values);
   for (const uint64_t Address : New.Contexts)
     Gpu->write(Address + Kept, reinterpret_cast<char *>(&ForModules) + Kept,
-               sizeof ForModules - Kept);
+               End - Kept);
+  if (New.GfortranFaults) {
+    static_assert(offsetof(abi::FaultRecords, Fatal) == 0);
+    Gpu->write(New.GfortranFaults, &ForModules.Faults,
+               sizeof ForModules.Faults);
+  }
   if (ForModules.State && New.Recovers)
     Faults.enableRecovery(ForModules.State +
                           offsetof(abi::DeviceState, Recovery));
@@ -53,6 +62,14 @@ void Context::markAsBiased(uint64_t Start) {
     Gpu->write(ForModules.State + offsetof(abi::DeviceState, MayBeBiased) +
                    abi::biasSlot(Start),
                &Yes, sizeof Yes);
+}
+
+bool Context::markAllAsBiased() {
+  if (!ForModules.State || std::exchange(AreAllBiased, true))
+    return false;
+  Gpu->fill(ForModules.State + offsetof(abi::DeviceState, MayBeBiased),
+            sizeof abi::DeviceState::MayBeBiased, 0x01010101);
+  return true;
 }
 
 uint64_t Context::unknownCounter() const {

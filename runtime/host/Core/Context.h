@@ -9,6 +9,7 @@
 #include "KernelTable.h"
 #include "PoolShadow.h"
 #include "ShadowTable.h"
+#include "ValueTable.h"
 
 namespace cudasan {
 
@@ -29,6 +30,8 @@ public:
   bool prepareCheckers();
   /// Tells kernels that a biased pointer may equal \p Start.
   void markAsBiased(uint64_t Start);
+  /// The same for every start. Returns false if they have been told already.
+  bool markAllAsBiased();
   /// Has all that has been noted for the device land.
   void flush(DeviceWork &Work) {
     Shadow.flush();
@@ -47,12 +50,13 @@ public:
   PoolShadow Pools{*Gpu, Shadow, Cells};
   FaultChannel Faults{*Gpu};
   CheckerTables Checkers;
+  ValueTable Values{Gpu};
   std::shared_ptr<DeviceLimits> Limits;
   KernelTable Code;
 
 private:
   abi::Context ForModules = {};
-  bool NeedsCheckers = false, NeedsRaceShadow = false;
+  bool NeedsCheckers = false, NeedsRaceShadow = false, AreAllBiased = false;
 };
 
 using ContextMap = std::map<ContextId, Context>;

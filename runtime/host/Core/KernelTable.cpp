@@ -4,6 +4,8 @@
 #include "KernelTable.h"
 
 #include "cudasan/ABI/Checkers.h"
+#include "cudasan/ABI/Fortran.h"
+#include "cudasan/ABI/Values.h"
 #include "cudasan/ABI/Version.h"
 #include "report/Text.h"
 
@@ -42,13 +44,18 @@ Module Module::read(Device &Gpu, void *Handle) {
   M.HasUncheckedHeap = Has(abi::UncheckedHeapName);
   M.IsOurVersion =
       Has(std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION);
-  if (!M.hasChecks())
+  if (!M.hasChecks()) {
+    if (const auto Found =
+            Gpu.findVariable(Handle, abi::fortran::GfortranFaultsName))
+      M.GfortranFaults = Found->Begin;
     return M;
+  }
   M.Descriptions =
       splitKernelTable(contentsOf(Gpu, Handle, abi::KernelTableName));
   M.Recovers = Has(abi::RecoveryName);
   M.NeedsCheckers = Has(abi::CheckersName);
   M.NeedsRaceShadow = Has(abi::RacesName);
+  M.FollowsValues = Has(abi::ValuesName);
   M.HasCheckedHeap = Has(abi::HeapName);
   M.HasRecursion = Has(abi::RecursionName);
   if (Gpu.loadsEagerly())

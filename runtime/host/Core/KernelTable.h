@@ -18,9 +18,12 @@ struct Module {
 
   /// The addresses of its abi::Contexts. None if no check needs one.
   std::vector<uint64_t> Contexts;
+  /// The address of its abi::fortran::GfortranFaultsName, or 0.
+  uint64_t GfortranFaults = 0;
   /// Whether this build of the sanitizer compiled it.
   bool IsOurVersion = false;
-  bool Recovers = false, NeedsCheckers = false, NeedsRaceShadow = false;
+  bool Recovers = false, NeedsCheckers = false, NeedsRaceShadow = false,
+       FollowsValues = false;
   bool HasUncheckedHeap = false, HasCheckedHeap = false, HasRecursion = false;
   /// What any of its kernels may need, where no launch loads a kernel and so
   /// none may wait. Otherwise nothing.
@@ -44,6 +47,11 @@ struct Kernel {
   /// Mangled, and never freed.
   const std::string *Name = nullptr;
   uint32_t NameHash = 0;
+  /// Under `cudasan run`: the checked copy that is launched in its place. In
+  /// and Checks are then that copy's.
+  void *StandIn = nullptr;
+  /// Or else why it has none.
+  std::optional<Answer> Unlifted = std::nullopt;
 
   /// Device::parameters, once a launch has needed them.
   std::optional<std::vector<ByteRange>> Parameters = std::nullopt;

@@ -17,7 +17,8 @@ PartRef poolOf(const PartRef &P) { return !P || P->IsPool ? P : P->Parent; }
 abi::Bounds Part::entry() const {
   const auto First = static_cast<int64_t>(isLive() ? Begin : End);
   const auto Second = static_cast<int64_t>(isLive() ? End : Begin);
-  return {First, Second | abi::UnpaddedFlag};
+  return {First,
+          Second | (isLive() && Noun ? abi::EndFlags : abi::UnpaddedFlag)};
 }
 
 void PoolMap::give(uint64_t Begin, uint64_t End, const PartRef &To) {
@@ -109,6 +110,14 @@ PartRef PoolMap::findReleased(uint64_t Begin, uint64_t End) const {
   const auto Found =
       std::find_if(Released.rbegin(), Released.rend(), [&](const PartRef &P) {
         return P->Begin == Begin && P->End == End;
+      });
+  return Found == Released.rend() ? nullptr : *Found;
+}
+
+PartRef PoolMap::releasedAround(uint64_t Address) const {
+  const auto Found =
+      std::find_if(Released.rbegin(), Released.rend(), [&](const PartRef &P) {
+        return P->holds(Address, Address + 1);
       });
   return Found == Released.rend() ? nullptr : *Found;
 }

@@ -29,6 +29,10 @@ struct Part {
   /// For an outermost part of memory that may be freed unseen, its
   /// Device::allocationId.
   uint64_t DriverId = 0;
+  /// For a block of a framework: "tensor", "array" or "mapped array".
+  const char *Noun = nullptr;
+  /// For such a block: the number of the latest launch before its allocation.
+  uint64_t FollowsLaunch = 0;
 
   bool isLive() const { return !IsPool && !FreedBy; }
   bool holds(uint64_t From, uint64_t To) const {
@@ -65,6 +69,8 @@ public:
 
   /// The block with these bounds, if it was among the latest to be released.
   PartRef findReleased(uint64_t Begin, uint64_t End) const;
+  /// The last of those to be released that holds \p Address.
+  PartRef releasedAround(uint64_t Address) const;
   /// For an address in a gap: the closer of the blocks on its two sides.
   PartRef nearestBlock(uint64_t Address) const;
 

@@ -29,7 +29,11 @@ std::string named(const char *Noun, const Part &P) {
 
 /// Describes \p P as the object that an access has overflowed.
 Place placeOf(const Layer &In, const Part &P) {
-  Place Near = {P.Begin, P.End, named(P.IsPool ? In.Pool : In.Block, P),
+  Place Near = {P.Begin, P.End,
+                named(P.Noun     ? P.Noun
+                      : P.IsPool ? In.Pool
+                                 : In.Block,
+                      P),
                 P.AllocatedBy};
   Near.IsOffLimits = P.IsPool;
   if (P.IsPool)
@@ -83,7 +87,7 @@ std::optional<Place> judge(const Layer &In, const Span &S) {
 /// and have handed its bytes out again.
 PartRef partSeen(const PoolMap &Map, const abi::FaultRecord &Fault) {
   const uint64_t One = Fault.Object.Begin;
-  const uint64_t Other = Fault.Object.End & ~abi::UnpaddedFlag;
+  const uint64_t Other = Fault.Object.End & ~abi::EndFlags;
   const auto [Begin, End] = std::minmax(One, Other);
   const PartRef There = Map.bytes().at(Fault.Position);
   for (const PartRef &P :
@@ -97,9 +101,15 @@ PartRef partSeen(const PoolMap &Map, const abi::FaultRecord &Fault) {
 
 /// \p R says whether the bounds were live, and whether an allocation has them.
 std::optional<Place> locate(const Layer &In, const abi::FaultRecord &Fault,
-                            const Report &R) {
+                            uint64_t Launch, const Report &R) {
   const uint64_t Address = Fault.Position, Root = Fault.Root;
   const PartRef Seen = partSeen(In.Map, Fault);
+  // A kernel that starts late sees tensors that were allocated after its
+  // launch. Its argument can only have been meant for their predecessor.
+  if (Seen && Seen->Noun && Launch && Seen->FollowsLaunch >= Launch)
+    if (const PartRef Earlier = In.Map.releasedAround(Address);
+        Earlier && Earlier->holds(Root, Root + 1))
+      return placeWithin(In, *Earlier, Address);
   const PartRef Hit = Seen ? Seen : In.Map.bytes().at(Address);
   PartRef Origin = In.Map.bytes().at(Root);
   if (Origin &&
@@ -119,8 +129,12 @@ std::optional<Place> locate(const Layer &In, const abi::FaultRecord &Fault,
   // A pointer into a live block that overflows into a released one is out of
   // bounds, and no use after free. Adjacent mappings were a single object until
   // one was unmapped, so there it is a use after free.
+  // A kernel that found a tensor at its root would not have looked further, so
+  // that tensor came after the launch.
+  const bool IsReused = Origin && Origin->Noun && Root == Origin->Begin &&
+                        Hit->holds(Root, Root + 1);
   const bool IsStale =
-      Hit->FreedBy && (!Origin || !In.HasSlab ||
+      Hit->FreedBy && (!Origin || IsReused || !In.HasSlab ||
                        (Origin->FreedBy && Root != Origin->Begin &&
                         Hit->holds(Root, Root + 1)));
   return Origin && !IsStale ? placeOf(In, *Origin)
@@ -138,12 +152,13 @@ Place Pools::placeOfReleased(const Part &Block) const {
   return placeWithin(ofPools(Blocks), Block, Block.Begin);
 }
 
-void Pools::explain(const abi::FaultRecord &Fault, Report &R) const {
+void Pools::explain(const abi::FaultRecord &Fault, uint64_t Launch,
+                    Report &R) const {
   if (!R.Address || !R.Near ||
       (R.Kind != ErrorKind::OutOfBounds && R.Kind != ErrorKind::UseAfterFree))
     return;
   for (const Layer &In : {ofPools(Blocks), ofMappings(Mappings)})
-    if (const std::optional<Place> Near = locate(In, Fault, R)) {
+    if (const std::optional<Place> Near = locate(In, Fault, Launch, R)) {
       const uint64_t Root = Fault.Root;
       if (Root < Near->Begin || Root > Near->End)
         R.Near->Argument.clear();

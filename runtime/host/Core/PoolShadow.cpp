@@ -15,7 +15,7 @@ bool areEqual(abi::Bounds A, abi::Bounds B) {
 } // namespace
 
 PoolShadow::Hull PoolShadow::Hull::of(abi::Bounds Entry) {
-  const int64_t End = Entry.End & ~abi::UnpaddedFlag;
+  const int64_t End = Entry.End & ~abi::EndFlags;
   return Entry.Begin < End ? Hull{Entry.Begin, End} : Hull();
 }
 
@@ -42,7 +42,7 @@ void PoolShadow::replace(uint64_t Begin, uint64_t End, const Shown &Old,
     return store(Begin, End, Old);
 
   // Bytes that were in no pool were open to any access.
-  constexpr Hull Anything = {abi::NullLimit, abi::UnpaddedFlag - 1};
+  constexpr Hull Anything = {abi::NullLimit, abi::TensorFlag - 1};
   const Hull Wanted = Hull::of(New.Entry);
   const Hull Allowed = Wanted.with(Old.Through      ? Old.Through->Allowed
                                    : Old == Shown() ? Anything

@@ -28,11 +28,6 @@ public:
   /// The caller gives the shadow something else for these bytes.
   void drop(uint64_t Begin, uint64_t End) { Bytes.assign(Begin, End, {}); }
 
-  /// What later launches are held to at \p Address.
-  abi::Bounds entryAt(uint64_t Address) const {
-    return Bytes.at(Address).Entry;
-  }
-
   /// A graph may run the kernel at any time, whatever becomes of its blocks.
   void launchCaptured() { ++Captures; }
   /// Finishes the changes whose kernels have ended.

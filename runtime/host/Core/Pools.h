@@ -57,8 +57,9 @@ public:
   std::optional<Place> offendedBy(const Span &S) const;
   /// How a report names \p Block, which has been released.
   Place placeOfReleased(const Part &Block) const;
-  /// Corrects the report of a fault that lies in a pool.
-  void explain(const abi::FaultRecord &Fault, Report &R) const;
+  /// Corrects the report of a fault that lies in a pool. \p Launch is the
+  /// number of the launch that made it, or 0 if that is not known.
+  void explain(const abi::FaultRecord &Fault, uint64_t Launch, Report &R) const;
 
 private:
   void changed(uint64_t Begin, uint64_t End);

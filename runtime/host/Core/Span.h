@@ -43,6 +43,8 @@ struct Copy {
   /// Whether the call that makes it, unless asynchronous, waits for its stream.
   bool IsToHost = false;
   bool IsSet = false;
+  /// What a set puts into each aligned word.
+  uint32_t Pattern = 0;
 };
 using Copies = std::vector<Copy>;
 

@@ -25,6 +25,12 @@ std::string describe(const abi::KernelInfo &Kernel) {
                                : "");
 }
 
+std::string describe(const Answer &Given) {
+  if (Given.Is == Answer::Excluded)
+    return "left out by the kernel filters";
+  return (Given.Is == Answer::NoPTX ? "no PTX: " : "not checked: ") + Given.Why;
+}
+
 uint64_t total(const std::map<uint64_t, uint64_t> &ByContext) {
   uint64_t Sum = 0;
   for (const auto &[Context, Count] : ByContext)
@@ -36,9 +42,13 @@ uint64_t total(const std::map<uint64_t, uint64_t> &ByContext) {
 
 std::string Statistics::render() const {
   std::string Text = "CudaSanitizer statistics:\n";
-  for (const auto &[Name, Info] : Kernels)
+  for (const auto &[Name, Info] : Kernels) {
+    const auto Why = Unlifted.find(Name);
     Text += fmt::format("  {}: {}\n", demangle(Name),
-                        Info ? describe(*Info) : "not instrumented");
+                        Why != Unlifted.end() ? describe(Why->second)
+                        : Info                ? describe(*Info)
+                                              : "not instrumented");
+  }
   Text += fmt::format("  {} checks met memory of unknown bounds\n",
                       total(UnknownChecks));
   if (!ExcusedConflicts.empty())

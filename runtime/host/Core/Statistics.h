@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_CORE_STATISTICS_H
 
 #include "cudasan/ABI/Kernel.h"
+#include "host/Support/Instrumenter.h"
 
 #include <map>
 #include <optional>
@@ -15,6 +16,8 @@ namespace cudasan {
 struct Statistics {
   /// The kernels launched, by mangled name; empty where not instrumented.
   std::map<std::string, std::optional<abi::KernelInfo>> Kernels;
+  /// Under `cudasan run`, why each kernel ran as it was.
+  std::map<std::string, Answer> Unlifted;
   /// The latest reading from each context.
   std::map<uint64_t, uint64_t> UnknownChecks, ExcusedConflicts;
   /// Allocations that had no room for their padding.

@@ -39,7 +39,8 @@ int likeness(const LaunchRecord &Launch, const abi::FaultRecord &Fault) {
 } // namespace
 
 uint64_t StreamTable::beginLaunch(const std::shared_ptr<Stream> &S,
-                                  const LaunchRecord *Record) {
+                                  const LaunchRecord *Record,
+                                  bool ReadsShadow) {
   if (!S->IsBusy && Busy.size() >= MostBusyStreams) {
     poll();
     // Streams come and go in a program that only waits for events.
@@ -55,6 +56,8 @@ uint64_t StreamTable::beginLaunch(const std::shared_ptr<Stream> &S,
     append(S->Logged, {*Record}, MostPerStream);
     S->Logged.back().Number = Number;
   }
+  if (!ReadsShadow)
+    return Number;
   if (FollowsLaunches) {
     dropPassed(*S);
     S->Running[Number] = nullptr;
@@ -67,10 +70,11 @@ uint64_t StreamTable::beginLaunch(const std::shared_ptr<Stream> &S,
 }
 
 void StreamTable::endLaunch(Stream &S, uint64_t Number, bool WasQueued,
-                            std::shared_ptr<Marker> After) {
+                            std::shared_ptr<Marker> After, bool ReadsShadow) {
   const uint64_t Now = ++Latest;
   if (const auto Found = S.Running.find(Number); Found == S.Running.end()) {
-    if (const auto Own = Contexts.find(S.In); Own != Contexts.end()) {
+    if (const auto Own = Contexts.find(S.In);
+        ReadsShadow && Own != Contexts.end()) {
       // Another thread's wait may have ended before the launch was queued.
       Own->second.FirstUnmarked = std::min(Own->second.FirstUnmarked, Number);
       Own->second.LastUnmarked = Now;

@@ -110,12 +110,13 @@ public:
   void missLaunches();
   bool missesLaunches() const { return MissesLaunches; }
 
-  /// Returns the launch's number. \p Record is null for a graph.
+  /// Returns the launch's number. \p Record is null for a graph. A launch that
+  /// reads no shadow is logged for reports, but does not count in progress().
   uint64_t beginLaunch(const std::shared_ptr<Stream> &S,
-                       const LaunchRecord *Record);
+                       const LaunchRecord *Record, bool ReadsShadow = true);
   /// \p After follows the launch in its stream, if it is followed.
   void endLaunch(Stream &S, uint64_t Number, bool WasQueued,
-                 std::shared_ptr<Marker> After);
+                 std::shared_ptr<Marker> After, bool ReadsShadow = true);
   /// Such a launch may run at any time.
   void addToGraph(ContextId In, LaunchRecord Record);
 

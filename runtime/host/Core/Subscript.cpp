@@ -4,6 +4,7 @@
 #include "Subscript.h"
 
 #include "cudasan/ABI/Core.h"
+#include "cudasan/ABI/Fortran.h"
 #include "cudasan/view.h"
 
 #include <fmt/format.h>
@@ -21,8 +22,9 @@ std::string describeView(uint64_t Name, const std::string &NameOnDevice) {
 
 std::string describeSubscript(const std::string &Array, unsigned Subscript,
                               int64_t Value, int64_t Lower, int64_t Upper) {
-  return fmt::format("subscript {} of {} is {}, outside {}:{}", Subscript,
-                     Array, Value, Lower, Upper);
+  return fmt::format(
+      "subscript {} of {} is {}, outside {}:{}", Subscript, Array, Value, Lower,
+      Upper == abi::fortran::NoUpperBound ? "*" : std::to_string(Upper));
 }
 
 } // namespace cudasan

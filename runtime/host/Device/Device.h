@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_HOST_DEVICE_DEVICE_H
 
 #include "GraphShape.h"
+#include "host/Support/Instrumenter.h"
 
 #include <cstddef>
 #include <memory>
@@ -71,6 +72,7 @@ struct LaunchLimits {
 /// What a graph's kernel node is to launch instead.
 struct NodeKernel {
   void *Node, *Function;
+  /// Null to keep the node's own.
   void **Arguments;
 };
 
@@ -163,6 +165,10 @@ public:
 
   /// \p Handle is a CUfunction, or a CUkernel, which this loads.
   virtual std::optional<LoadedFunction> loadFunction(void *Handle) = 0;
+  virtual KernelBuild buildOf(void *Function) = 0;
+  /// Returns null, and the compiler's first complaint, if the driver refuses.
+  virtual void *loadModule(const std::string &Code, std::string &Complaint) = 0;
+  virtual void unloadModule(void *Module) = 0;
   /// Returns a handle that the launch functions take, or null.
   virtual void *loadKernel(void *Module, const std::string &Name) = 0;
   virtual std::optional<ByteRange> findVariable(void *Module,
@@ -176,7 +182,15 @@ public:
   virtual void countInOrder(void *Stream, uint64_t Counter) = 0;
   /// Adds it after all of the graph's nodes. Returns the new node, or null.
   virtual void *countAtEndOf(void *Graph, uint64_t Counter) = 0;
+  /// Has each of the graph's allocation nodes followed by a set to \p Word,
+  /// ahead of all that depends on it. CUDA lets no node leave such a graph, so
+  /// they stay.
+  virtual void fillAllocationsOf(void *Graph, uint32_t Word) = 0;
   virtual void removeNode(void *Node) = 0;
+  /// These two give a kernel node another function with the same parameters.
+  virtual bool setKernelOfNode(void *Node, void *Function) = 0;
+  virtual bool updateNode(void *Executable, void *Node, void *Function,
+                          const KernelLaunch &Launch) = 0;
 
   /// Makes an executable graph like \p Executable, which was made from \p
   /// Graph, but with \p Changes. Returns null if any step fails.

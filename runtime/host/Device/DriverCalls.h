@@ -37,7 +37,9 @@ namespace cudasan {
   X(cuGraphClone) X(cuGraphDestroy) X(cuGraphExecDestroy)                      \
   X(cuGraphExecGetFlags) X(cuGraphInstantiateWithFlags)                        \
   X(cuGraphKernelNodeCopyAttributes) X(cuGraphKernelNodeSetParams)             \
-  X(cuGraphLaunch) X(cuGraphNodeFindInClone)
+  X(cuGraphLaunch) X(cuGraphNodeFindInClone) X(cuDriverGetVersion)             \
+  X(cuGraphExecKernelNodeSetParams) X(cuModuleLoadDataEx) X(cuModuleUnload)  \
+  X(cuGraphAddMemsetNode)
 // clang-format on
 
 /// Fails with CUDA_ERROR_NOT_FOUND where the driver or the function is missing.
@@ -69,6 +71,9 @@ struct DriverCalls {
       GetCaptureInfo = "cuStreamGetCaptureInfo_v2";
   DriverCall<CUresult(CUgraph, CUgraphNode *, CUgraphNode *, size_t *)>
       GetEdges = "cuGraphGetEdges";
+  DriverCall<CUresult(CUgraph, const CUgraphNode *, const CUgraphNode *,
+                      size_t)>
+      AddEdges = "cuGraphAddDependencies";
   DriverCall<CUresult(CUgraph, CUgraphNode *, CUgraphNode *, uint64_t *Data,
                       size_t *)>
       GetEdgesWithData = "cuGraphGetEdges_v2";

@@ -5,6 +5,7 @@
 #include "DriverGraphs.h"
 #include "WriteQueue.h"
 #include "host/Support/Invariants.h"
+#include <cstring>
 
 #include <set>
 #include <sys/mman.h>
@@ -218,15 +219,19 @@ public:
   /// If a launch of the copy fails for want of any other attribute, the caller
   /// launches the kernel itself.
   bool copyAttributes(void *Function, void *To) override {
-    auto Copy = [&](CUfunction_attribute Which, bool MaySet) {
+    auto Copy = [&](CUfunction_attribute Which) {
       const unsigned Wanted = attributeOf(Function, Which);
       return Wanted == attributeOf(To, Which) ||
-             (MaySet && !driver().cuFuncSetAttribute(
-                            static_cast<CUfunction>(To), Which, Wanted));
+             !driver().cuFuncSetAttribute(static_cast<CUfunction>(To), Which,
+                                          Wanted);
     };
-    return Copy(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, true) &&
-           Copy(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, true) &&
-           Copy(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH, false);
+    return Copy(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) &&
+           Copy(CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT) &&
+           Copy(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) &&
+           (!attributeOf(Function, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) ||
+            (Copy(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH) &&
+             Copy(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT) &&
+             Copy(CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH)));
   }
 
   LaunchLimits launchLimits(void *Function,
@@ -374,6 +379,51 @@ public:
     return LoadedFunction{Function, Module, Name};
   }
 
+  static unsigned driverVersion() {
+    int Version = 0;
+    driver().cuDriverGetVersion(&Version);
+    return Version;
+  }
+
+  KernelBuild buildOf(void *Function) override {
+    const Blocking Scope(Context);
+    return {10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+            attributeOf(Function, CU_FUNC_ATTRIBUTE_PTX_VERSION),
+            attributeOf(Function, CU_FUNC_ATTRIBUTE_NUM_REGS), driverVersion()};
+  }
+
+  void *loadModule(const std::string &Code, std::string &Complaint) override {
+    const Blocking Scope(Context);
+    char Log[1024] = "";
+    // CU_JIT_SPLIT_COMPILE, of CUDA 13, gives each of a kernel's entries a
+    // thread. On those, a remark goes to stderr, and a failure to allocate
+    // registers aborts. Only instructions of warp groups and tensor memory
+    // cause either.
+    const bool Splits = driverVersion() >= 13000 &&
+                        Code.find("wgmma") == std::string::npos &&
+                        Code.find("tcgen05") == std::string::npos;
+    constexpr auto SplitCompile = static_cast<CUjit_option>(34);
+    constexpr size_t Threads = 4;
+    CUjit_option Options[] = {CU_JIT_ERROR_LOG_BUFFER,
+                              CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, SplitCompile};
+    void *Values[] = {Log, reinterpret_cast<void *>(sizeof Log),
+                      reinterpret_cast<void *>(Threads)};
+    CUmodule Module = nullptr;
+    const CUresult Result = driver().cuModuleLoadDataEx(
+        &Module, Code.c_str(), std::size(Options) - !Splits, Options, Values);
+    const char *Name = "";
+    driver().cuGetErrorName(Result, &Name);
+    Complaint = *Log ? std::string(Log, strcspn(Log, "\n")) : Name;
+    return Result ? nullptr : Module;
+  }
+
+  void unloadModule(void *Module) override {
+    const Blocking Scope(Context);
+    if (isAlive())
+      driver().cuModuleUnload(static_cast<CUmodule>(Module));
+  }
+
   void *loadKernel(void *Module, const std::string &Name) override {
     const Blocking Scope(Context);
     CUfunction Kernel = nullptr;
@@ -434,9 +484,47 @@ public:
     return Node;
   }
 
+  void fillAllocationsOf(void *Graph, uint32_t Word) override {
+    const Blocking Scope(Context);
+    addFills(static_cast<CUgraph>(Graph), Context, Word);
+  }
+
   void removeNode(void *Node) override {
     const Blocking Scope(Context);
     driver().cuGraphDestroyNode(static_cast<CUgraphNode>(Node));
+  }
+
+  bool setKernelOfNode(void *Node, void *Function) override {
+    const Blocking Scope(Context);
+    return setKernel(static_cast<CUgraphNode>(Node),
+                     static_cast<CUfunction>(Function));
+  }
+
+  bool updateNode(void *Executable, void *Node, void *Function,
+                  const KernelLaunch &Launch) override {
+    const Blocking Scope(Context);
+    // A packed buffer is given whole, up to the end of the last parameter.
+    const std::vector<ByteRange> Places = parameters(Function);
+    size_t Size = Places.empty() ? 0 : Places.back().Begin + Places.back().Size;
+    void *Extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER,
+                     const_cast<char *>(Launch.PackedArguments),
+                     CU_LAUNCH_PARAM_BUFFER_SIZE, &Size, CU_LAUNCH_PARAM_END};
+    const CUDA_KERNEL_NODE_PARAMS P = {
+        static_cast<CUfunction>(Function),
+        Launch.Grid.X,
+        Launch.Grid.Y,
+        Launch.Grid.Z,
+        Launch.Block.X,
+        Launch.Block.Y,
+        Launch.Block.Z,
+        static_cast<unsigned>(Launch.SharedBytes),
+        const_cast<void **>(Launch.Arguments),
+        Launch.PackedArguments ? Extra : nullptr,
+        nullptr,
+        nullptr};
+    return !driver().cuGraphExecKernelNodeSetParams(
+        static_cast<CUgraphExec>(Executable), static_cast<CUgraphNode>(Node),
+        &P);
   }
 
   void *instantiateCopy(void *Graph, void *Executable,

@@ -156,18 +156,60 @@ Nodes lastNodesOf(CUgraph Graph) {
   return Last;
 }
 
+void addFills(CUgraph Graph, CUcontext Context, uint32_t Word) {
+  auto Is = [](CUgraphNode Node, CUgraphNodeType Wanted) {
+    CUgraphNodeType Type = {};
+    return !driver().cuGraphNodeGetType(Node, &Type) && Type == Wanted;
+  };
+  std::optional<std::unordered_map<CUgraphNode, Nodes>> Followers;
+  for (CUgraphNode Node : nodesOf(Graph)) {
+    CUDA_MEM_ALLOC_NODE_PARAMS Made = {};
+    if (!Is(Node, CU_GRAPH_NODE_TYPE_MEM_ALLOC) ||
+        driver().cuGraphMemAllocNodeGetParams(Node, &Made))
+      continue;
+    if (!Followers) {
+      const Edges All(Graph);
+      Followers.emplace();
+      for (size_t I = 0; I < All.From.size(); ++I)
+        (*Followers)[All.From[I]].push_back(All.To[I]);
+    }
+    const Nodes &Next = (*Followers)[Node];
+    const bool IsFilled = std::any_of(Next.begin(), Next.end(), [&](auto Each) {
+      CUDA_MEMSET_NODE_PARAMS Set = {};
+      return Is(Each, CU_GRAPH_NODE_TYPE_MEMSET) &&
+             !driver().cuGraphMemsetNodeGetParams(Each, &Set) &&
+             Set.dst == Made.dptr && Set.value == Word;
+    });
+    const CUDA_MEMSET_NODE_PARAMS Fill = {
+        Made.dptr, 0, Word, sizeof Word, Made.bytesize / sizeof Word, 1};
+    if (CUgraphNode New = nullptr;
+        !IsFilled && Fill.width &&
+        !driver().cuGraphAddMemsetNode(&New, Graph, &Node, 1, &Fill, Context) &&
+        !Next.empty())
+      driver().AddEdges(Graph, Nodes(Next.size(), New).data(), Next.data(),
+                        Next.size());
+  }
+}
+
+bool setKernel(CUgraphNode Node, CUfunction Function, void **Arguments) {
+  CUDA_KERNEL_NODE_PARAMS P = {};
+  if (driver().cuGraphKernelNodeGetParams(Node, &P))
+    return false;
+  P.func = Function;
+  P.kern = nullptr;
+  if (Arguments) {
+    P.kernelParams = Arguments;
+    P.extra = nullptr;
+  }
+  return !driver().cuGraphKernelNodeSetParams(Node, &P);
+}
+
 static bool change(CUgraph Clone, const NodeKernel &Wanted) {
   auto *Original = static_cast<CUgraphNode>(Wanted.Node);
   CUgraphNode Node = nullptr;
-  CUDA_KERNEL_NODE_PARAMS P = {};
-  if (driver().cuGraphNodeFindInClone(&Node, Original, Clone) ||
-      driver().cuGraphKernelNodeGetParams(Node, &P))
-    return false;
-  P.func = static_cast<CUfunction>(Wanted.Function);
-  P.kern = nullptr;
-  P.kernelParams = Wanted.Arguments;
-  P.extra = nullptr;
-  return !driver().cuGraphKernelNodeSetParams(Node, &P) &&
+  return !driver().cuGraphNodeFindInClone(&Node, Original, Clone) &&
+         setKernel(Node, static_cast<CUfunction>(Wanted.Function),
+                   Wanted.Arguments) &&
          !driver().cuGraphKernelNodeCopyAttributes(Node, Original);
 }
 

@@ -22,6 +22,13 @@ GraphShape describeGraph(CUgraph Graph);
 /// The nodes that no other depends on.
 std::vector<CUgraphNode> lastNodesOf(CUgraph Graph);
 
+/// See Device::fillAllocationsOf.
+void addFills(CUgraph Graph, CUcontext Context, uint32_t Word);
+
+/// Without \p Arguments, the node keeps its own.
+bool setKernel(CUgraphNode Node, CUfunction Function,
+               void **Arguments = nullptr);
+
 /// See Device::instantiateCopy.
 CUgraphExec instantiateChanged(CUgraph Graph, CUgraphExec Like,
                                const std::vector<NodeKernel> &Changes);

@@ -32,8 +32,8 @@ struct ApiTraits {
 class Call : public CallSite {
 public:
   Call(CallSite Site, const ApiTraits &Of, void *Real, RealCall AsMade,
-       void *DefaultStream)
-      : CallSite(Site), Of(Of), Real(Real), AsMade(AsMade),
+       void *DefaultStream, bool IsNested)
+      : CallSite(Site), Of(Of), IsNested(IsNested), Real(Real), AsMade(AsMade),
         DefaultStream(DefaultStream) {}
 
   /// Passes the call on as it was made.
@@ -64,6 +64,8 @@ public:
   bool hasFailed() const { return HasFailed; }
 
   const ApiTraits &Of;
+  /// cudart makes it for a call that is being handled already.
+  const bool IsNested;
 
 private:
   Status track(Status Result) const {

@@ -41,7 +41,13 @@ inline Span rows(Word Begin, uint64_t Pitch, uint64_t Width, uint64_t Height) {
 inline Copies copy(Span To, Span From, bool IsToHost = false) {
   return {{To, From, IsToHost && From.Size}};
 }
-inline Copies set(Span To) { return {{To, {}, false, true}}; }
+/// Of elements of \p Size bytes, each of which gets the low bytes of \p Value.
+inline Copies set(Span To, uint32_t Value, size_t Size) {
+  const uint32_t Pattern = Size == 1   ? (Value & 0xFF) * 0x01010101
+                           : Size == 2 ? (Value & 0xFFFF) * 0x00010001
+                                       : Value;
+  return {{To, {}, false, true, Pattern}};
+}
 
 /// It touches no bytes that have an address, but takes its turn in a stream.
 template <class... Parameters> Copies betweenArrays(Parameters...) {
@@ -57,7 +63,8 @@ Copies peerCopy(Word To, Device, Word From, Device, size_t Size) {
 
 template <class Parameters> Copies setOfNode(const Parameters *P) {
   return P ? set(rows((Word)P->dst, P->pitch, times(P->width, P->elementSize),
-                      P->height))
+                      P->height),
+                 P->value, P->elementSize)
            : Copies();
 }
 

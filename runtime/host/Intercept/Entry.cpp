@@ -15,10 +15,22 @@ static std::string_view apiName(const char *Name) {
   return {Name, Start + strcspn(Name + Start, "_")};
 }
 
+/// A search of the loaded libraries would take longer than most calls.
+static bool isOfProgram(void *ReturnAddress) {
+  constexpr size_t Slots = 251;
+  static thread_local std::pair<void *, bool> Recent[Slots];
+  auto &[Address, Verdict] = Recent[wordOf(ReturnAddress) % Slots];
+  if (std::exchange(Address, ReturnAddress) != ReturnAddress)
+    Verdict = !isInNvidiaLibrary(ReturnAddress);
+  return Verdict;
+}
+
 Status dispatch(Symbol &S, void *ReturnAddress, bool IsOfLibrary,
                 FunctionRef<Status(void *Real)> Forward,
                 FunctionRef<Status(const Call &)> Handle) {
-  const CallSite Site = {apiName(S.Name), ReturnAddress, IsOfLibrary};
+  const CallSite Site = {apiName(S.Name), ReturnAddress, IsOfLibrary,
+                         IsOfLibrary && launcher() &&
+                             isOfProgram(ReturnAddress)};
   void *Real = S.Real.load(std::memory_order_relaxed);
   if (!Real)
     S.Real = Real = S.FindReal(S);
@@ -30,8 +42,8 @@ Status dispatch(Symbol &S, void *ReturnAddress, bool IsOfLibrary,
     return Forward(Real);
   const auto AsMade = [&] { return Forward(Real); };
   const Call C(Site, S.Of, Real, AsMade,
-               S.Kind == Symbol::PerThread ? perThreadStream()
-                                           : legacyStream());
+               S.Kind == Symbol::PerThread ? perThreadStream() : legacyStream(),
+               /*IsNested=*/*UnderWay != nullptr);
   // A thread may be cancelled while it waits.
   struct Scope {
     const CallSite *&Current, *Outer;

@@ -15,7 +15,7 @@ struct Symbol {
     Plain,
     /// A _ptds or _ptsz form, whose stream 0 is the calling thread's.
     PerThread,
-    /// It finds other functions, and is handled within other calls too.
+    /// It finds functions or loads code, and is handled within other calls too.
     Lookup,
   };
 

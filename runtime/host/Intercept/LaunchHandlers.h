@@ -50,8 +50,8 @@ Status loadSecond(const Call &C, void *, const void *Kernel, Rest...) {
   return load(C, Kernel);
 }
 
-inline Status unload(const Call &C, void *) {
-  session().codeUnloaded();
+inline Status unload(const Call &C, void *Handle) {
+  session().codeUnloaded(Handle);
   return C();
 }
 
@@ -108,7 +108,10 @@ template <class Nodes> struct Building {
   static Status updateKernel(const Call &C, void *Executable, void *Node,
                              const KernelNode *P) {
     session().graphChanged(C, GraphEvent::NodeChanged, Executable);
-    return setKernel(C, Node, P);
+    const Status Result = setKernel(C, Node, P);
+    if (Result == Success)
+      session().nodeUpdated(Executable, Node, Nodes::launchOf(*P));
+    return Result;
   }
 
   template <class Parameters>
@@ -161,7 +164,10 @@ template <class Nodes> struct Building {
   template <class Any>
   static Status updateAny(const Call &C, void *Executable, void *Node, Any *P) {
     session().graphChanged(C, GraphEvent::NodeChanged, Executable);
-    return setAny(C, Node, P);
+    const Status Result = setAny(C, Node, P);
+    if (Result == Success && static_cast<int>(P->type) == Kernel)
+      session().nodeUpdated(Executable, Node, Nodes::launchOf(P->kernel));
+    return Result;
   }
   template <class Any>
   static Status addAny(const Call &C, void **Node, void *Graph, void *, size_t,

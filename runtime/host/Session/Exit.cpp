@@ -38,6 +38,11 @@ void LockedSession::errorSeen() {
     Faults.report(Moment::Running);
 }
 
+unsigned LockedSession::countReports() {
+  awaitKernels();
+  return Output.countOfReports();
+}
+
 void LockedSession::gpuIsMissing() {
   if (!HasHinted.exchange(true))
     dprintf(STDERR_FILENO,
@@ -116,6 +121,8 @@ int LockedSession::exiting(int Status) {
   if (!IsForkedChild) {
     Failures.report();
     Covered.finish();
+    if (Status & 0xFF && !Output.hasReported())
+      Values.ToHost.explainFailure();
     // A program that met an error has good reason not to clean up.
     if (!Output.hasReported() && !Output.hasStoppedKernel())
       Leaks.report();

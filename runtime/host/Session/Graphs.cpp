@@ -64,10 +64,13 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
                                   RealCall Real) {
   if (!Executable || !Graph)
     return Real();
+  if (const Locked Held(*this); const Context *In = contextOf())
+    Values.instantiating(Graph, *In);
   GraphShape Shape = Devices->describe(Graph);
   GraphRounds::Choice Made;
   std::vector<GraphRounds::Body> Bodies;
   std::vector<GraphRounds::Counted> Counters;
+  std::vector<NodeSwap> Swaps;
   if (const Locked Held(*this); Context *In = contextOf()) {
     Made = IsLaunchedOnDevice
                ? GraphRounds::Choice{In->Checkers.replayCounter() != 0,
@@ -75,20 +78,29 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
                : Rounds.Choices[*Executable];
     Bodies = Rounds.bodiesIn(Shape, *Devices);
     Counters = Rounds.countersFor(Graph, Bodies, In->Id, Made);
+    Swaps = swapsFor(Shape);
+    for (const GraphRounds::Body &Each : Bodies)
+      for (NodeSwap &Inner : swapsFor(Each.Shape))
+        Swaps.push_back(std::move(Inner));
   }
 
   std::vector<void *> Added;
   Added.reserve(Counters.size());
   for (const GraphRounds::Counted &Each : Counters)
     Added.push_back(Each.Gpu->countAtEndOf(Each.Graph, Each.Counter));
-  const Status Result = makingRoom(Real);
+  const Status Result = withStandIns(Swaps, [&] { return makingRoom(Real); });
   for (size_t I = 0; I < Added.size(); ++I)
     if (Added[I])
       Counters[I].Gpu->removeNode(Added[I]);
   if (Result != Success)
     return Result;
 
+  // A node that was changed has moved its arguments.
+  if (!Swaps.empty())
+    Shape = Devices->describe(Graph);
   const Locked Held(*this);
+  if (!Swaps.empty())
+    Bodies = Rounds.bodiesIn(Shape, *Devices);
   Rounds.Choices[*Executable] = Made;
   // An update has to be quick, so it gets no new copy.
   if (Context *In = contextOf(); In && IsLaunchedOnDevice == false)

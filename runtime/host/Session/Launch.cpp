@@ -9,7 +9,13 @@ namespace cudasan {
 
 /// What beginLaunch leaves for the real call and for endLaunch.
 struct LockedSession::OpenLaunch {
+  bool readsShadow() const { return !Faster || Faster->ReadsShadow; }
+
+  bool MayBeBounded = true;
   std::optional<BoundedLaunch> Faster;
+  /// Set if it has a stand-in to launch.
+  std::shared_ptr<Kernel> Lifted;
+  std::shared_ptr<Device> Gpu;
   bool MayRecurse = false;
   /// Null if there is nothing to end: the launch was captured, or has no
   /// checks.
@@ -44,7 +50,10 @@ void LockedSession::beginInStream(const StreamRef &Stream,
   if (Stream.Capture)
     return Stream.In.Pools.launchCaptured();
   Open.Queue = Stream.Queue;
-  Open.Number = Process.Streams.beginLaunch(Stream.Queue, Record);
+  Open.Number =
+      Process.Streams.beginLaunch(Stream.Queue, Record, Open.readsShadow());
+  if (!Open.readsShadow())
+    return;
   Process.Objects.pools().writeBefore(Stream.In, *Stream.Queue, Stream.Handle,
                                       Open.Number);
   Open.Handle = Stream.Handle;
@@ -62,6 +71,7 @@ bool LockedSession::beginLaunch(const CallSite &Site,
   if (!K)
     return false;
   Context &In = Stream->In;
+  Values.launching(*K, In);
   Covered.count(*K);
   prepare(In, *K);
   Open.MayRecurse = K->Needs.StackGrowth;
@@ -69,20 +79,22 @@ bool LockedSession::beginLaunch(const CallSite &Site,
   std::optional<LaunchRecord> Record;
   if (K->Checks)
     Record = announce(Site, In, *K, Arguments);
-  if (K->In->hasChecks())
-    Process.Objects.pools().refresh();
 
   if (!Stream->Capture) {
     if (Record && (Streams.tracksOrder() || Process.Freed.remembersAny()))
       Open.Uses = Arguments.uses(*Record, Process.Objects.allocations());
     const OrderCheck::Flags Polling = Order.flagsOf(*K, Arguments, *In.Gpu);
-    if (Record)
+    if (Record && Open.MayBeBounded)
       Open.Faster =
           Bounds.choose(*K, Arguments, *Record, In, [&](const Allocation &A) {
             Mutex.assertHeld();
             return !Polling.Waits &&
                    Order.willJudge(A, *Stream->Queue, Open.Uses);
           });
+    if (K->StandIn) {
+      Open.Lifted = K;
+      Open.Gpu = In.Gpu;
+    }
     Order.queue(*Stream, Open.Uses, Polling);
     Process.Streams.workQueued(*Stream->Queue);
   } else if (Record) {
@@ -97,9 +109,17 @@ bool LockedSession::beginLaunch(const CallSite &Site,
             Gpu->countInOrder(Handle, Counter);
           });
   }
+  if (K->In->GfortranFaults)
+    Record = {K->Name,     K->NameHash,  0,
+              Launch.Grid, Launch.Block, Process.Calls.capture(Site)};
   // An excluded kernel may call checked functions, or launch checked kernels.
-  if (K->In->hasChecks())
-    beginInStream(*Stream, Record ? &*Record : nullptr, Open);
+  else if (!K->In->hasChecks())
+    return true;
+  // A framework's tensors change between any two launches, and each refresh
+  // takes longer than a launch.
+  if (Open.readsShadow())
+    Process.Objects.pools().refresh();
+  beginInStream(*Stream, Record ? &*Record : nullptr, Open);
   return true;
 }
 
@@ -121,6 +141,21 @@ Status LockedSession::launchMakingRoom(RealCall Real, bool MayRecurse) {
   return Result;
 }
 
+bool LockedSession::launchStandIn(const OpenLaunch &Open,
+                                  const KernelLaunch &Launch,
+                                  const LaunchCalls &Calls) {
+  Kernel &K = *Open.Lifted;
+  // beginLaunch has read whatever this needs of K.
+  const LaunchArguments Arguments(K, Launch, *Open.Gpu);
+  return Open.Gpu->copyAttributes(K.Function, K.StandIn) &&
+         !launchMakingRoom(
+             [&] {
+               return Calls.Instead(K.StandIn,
+                                    const_cast<void **>(Arguments.data()));
+             },
+             Open.MayRecurse);
+}
+
 void LockedSession::endLaunch(OpenLaunch &Open, Status Result) {
   if (!Open.Queue)
     return;
@@ -128,7 +163,7 @@ void LockedSession::endLaunch(OpenLaunch &Open, Status Result) {
       Open.Follower ? Open.Follower->mark(Open.Handle) : nullptr;
   const Locked Held(*this);
   Process.Streams.endLaunch(*Open.Queue, Open.Number, Result == Success,
-                            std::move(After));
+                            std::move(After), Open.readsShadow());
   if (Result != Success)
     Order.retract(*Open.Queue, Open.Uses);
   Open.Queue = nullptr;
@@ -150,12 +185,20 @@ Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
   // If the bounded entry fails, launch the kernel itself, and return that
   // launch's error. It can run out of memory, since CUDA may have to load the
   // kernel or to enlarge the threads' stacks.
-  const bool IsQueued =
-      Open.Faster &&
-      !Calls.Instead(Open.Faster->Function, Open.Faster->Arguments.data());
+  bool IsQueued = Open.Faster && !Calls.Instead(Open.Faster->Function,
+                                                Open.Faster->Arguments.data());
+  if (!IsQueued && !Open.readsShadow()) {
+    endLaunch(Open, InvalidValue);
+    Open = {};
+    Open.MayBeBounded = false;
+    Begin();
+  }
+  IsQueued = IsQueued || (Open.Lifted && launchStandIn(Open, Launch, Calls));
   const Status Result =
       IsQueued ? Success : launchMakingRoom(Calls.AsAsked, Open.MayRecurse);
   endLaunch(Open, Result);
+  if (Open.Lifted && !IsQueued && Result == Success)
+    ranUnchecked(*Open.Lifted, "its checked copy could not be launched");
   if (Result != Success)
     noteFailure(Site, Launch, Stream, Result, Calls);
   else if (!IsKnown)
@@ -211,6 +254,7 @@ void LockedSession::kernelInGraph(const CallSite &Site,
   const std::shared_ptr<Kernel> K = In ? In->Code.find(Launch.Kernel) : nullptr;
   if (!K)
     return;
+  Values.launching(*K, *In);
   Covered.count(*K);
   if (K->Checks)
     Process.Streams.addToGraph(
@@ -225,6 +269,7 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
   if (const Locked Held(*this); const auto Stream = streamOf(Handle)) {
     Context &In = Stream->In;
     Unseen.verify();
+    Values.mayBeWritten();
     Bounds.markAnnounced();
     Process.Work.add([Limits = In.Limits] { Limits->meet({}); });
     Covered.prepareTables(In);

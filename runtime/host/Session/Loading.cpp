@@ -16,13 +16,28 @@ void LockedSession::stubRegistered(const void *Stub, const char *Name) {
 }
 
 /// The tables are only a cache, and unloading is rare.
-void LockedSession::codeUnloaded() {
+void LockedSession::codeUnloaded(const void *Handle) {
   // A signal handler has called exit.
   if (HoldsSessionLock)
     return;
   const Locked Held(*this);
   for (auto &[Id, C] : Process.Contexts)
     C.Code = {};
+  unloadStandIns(Handle);
+}
+
+std::shared_ptr<const Module>
+LockedSession::readModule(ContextId Id, Device &Gpu, void *Handle) {
+  {
+    const Locked Held(*this);
+    if (const auto In = Process.Contexts.find(Id);
+        In != Process.Contexts.end()) {
+      const auto &Modules = In->second.Code.Modules;
+      if (const auto Known = Modules.find(Handle); Known != Modules.end())
+        return Known->second;
+    }
+  }
+  return std::make_shared<Module>(Module::read(Gpu, Handle));
 }
 
 void LockedSession::load(const void *Handle, void *Stream,
@@ -51,7 +66,6 @@ void LockedSession::load(const void *Handle, void *Stream,
   if (Loaded->Name.empty())
     Loaded->Name = StubName;
 
-  std::shared_ptr<const Module> Owner;
   {
     const Locked Held(*this);
     const auto In = Process.Contexts.find(Id);
@@ -62,12 +76,8 @@ void LockedSession::load(const void *Handle, void *Stream,
       Code.Kernels[Handle] = std::move(Known);
       return;
     }
-    if (const auto Known = Code.Modules.find(Loaded->Module);
-        Known != Code.Modules.end())
-      Owner = Known->second;
   }
-  if (!Owner)
-    Owner = std::make_shared<Module>(Module::read(*Gpu, Loaded->Module));
+  std::shared_ptr<const Module> Owner = readModule(Id, *Gpu, Loaded->Module);
   if (Owner->hasChecks() && !Owner->IsOurVersion)
     endProcess(
         [&](Reporter &Out) {
@@ -78,15 +88,37 @@ void LockedSession::load(const void *Handle, void *Stream,
         },
         Options.ExitCode ? Options.ExitCode : 1);
   auto New = std::make_shared<Kernel>(Kernel::read(*Gpu, *Loaded, Owner));
+  const std::shared_ptr<const Module> Original = Owner;
+  void *OwnerHandle = Loaded->Module;
+  if (launcher() && !Owner->hasChecks()) {
+    Answer Given = {Answer::Refused,
+                    "the driver did not load its checked copy"};
+    void *Copy = findStandIn(Id, *Gpu, Handle, *Loaded, Given);
+    if (void *StandIn = Copy ? Gpu->loadKernel(Copy, Loaded->Name) : nullptr) {
+      Owner = readModule(Id, *Gpu, OwnerHandle = Copy);
+      *New = Kernel::read(*Gpu, {Loaded->Function, Copy, Loaded->Name}, Owner);
+      New->StandIn = StandIn;
+    } else {
+      New->Unlifted = std::move(Given);
+    }
+  }
 
   const Locked Held(*this);
   const auto In = Process.Contexts.find(Id);
   if (In == Process.Contexts.end())
     return;
   KernelTable &Code = In->second.Code;
-  if (Code.Modules.try_emplace(Loaded->Module, Owner).second)
+  // A stand-in uses the variables of its original.
+  if (Original->GfortranFaults &&
+      Code.Modules.try_emplace(Loaded->Module, Original).second)
+    In->second.attach(*Original, Process.Work);
+  if (Code.Modules.try_emplace(OwnerHandle, Owner).second)
     In->second.attach(*Owner, Process.Work);
-  if (Owner->hasChecks() && !std::exchange(HasLoadedChecks, true))
+  if (New->Unlifted && New->Unlifted->UsesHeap)
+    Process.Work.add(
+        [Limits = In->second.Limits] { Limits->stopTrackingHeap(); });
+  if ((Owner->hasChecks() || Owner->GfortranFaults) &&
+      !std::exchange(HasLoadedChecks, true))
     Hooks.OnCudaStarted();
   New->Name = &*KernelNames.insert(Loaded->Name).first;
   New->NameHash = abi::hashName(New->Name->data(), New->Name->size());

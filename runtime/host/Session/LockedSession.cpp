@@ -64,7 +64,9 @@ void LockedSession::codeLinked(const LinkedCode &Code) {
   if (Code.IsExecutable)
     Covered.warnOfUnmatchedFilters();
   if (Code.Poisons)
-    Allocations.startPoisoning();
+    Values.turnOn();
+  if (Code.IsOfGfortran)
+    Covered.expectGfortranKernels();
   if (Code.DescribesPools)
     Process.Streams.followLaunches();
   ChecksRaces |= Code.ChecksRaces;
@@ -88,6 +90,7 @@ Context &LockedSession::open(ContextId Id, void *Stream) {
                     New.Gpu->ordinal()));
   Process.Objects.contextOpened(New);
   Process.Freed.contextOpened(New);
+  Values.contextOpened(New);
   if (IsFirst)
     Hooks.OnCudaStarted();
   return New;

@@ -17,6 +17,8 @@
 #include "host/Checks/Leaks/LeakCheck.h"
 #include "host/Checks/Order/OrderCheck.h"
 #include "host/Checks/Unseen/Adoption.h"
+#include "host/Checks/Values/ValueCheck.h"
+#include "host/Core/ImageTable.h"
 
 #include <mutex>
 #include <unistd.h>
@@ -78,9 +80,13 @@ public:
   void detached(const CallSite &Site, uint64_t Address) override;
   void peerAccessEnabled() override;
   uint64_t poolChanged(const CallSite &Site, const PoolEvent &Event) override;
+  void blockAllocated(const CallSite &Site, const char *Noun, ByteRange Bytes,
+                      void *Stream) override;
+  void poisonRead(const CallSite &Site, uint64_t Address) override;
   void pointerSteppedBack(uint64_t Address) override {
     Biases.steppedBack(Address);
   }
+  void anyPointerMayBeBiased() override { Biases.suspectAll(); }
 
   // Queries.cpp
   Status queryMemory(size_t *Free, RealCall Real) override;
@@ -101,9 +107,16 @@ public:
 
   // Loading.cpp
   void stubRegistered(const void *Stub, const char *Name) override;
-  void codeUnloaded() override;
+  void codeUnloaded(const void *Handle) override;
   void kernelLoaded(const void *Kernel, FunctionFinder Find,
                     bool IsExposed) override;
+
+  // StandIns.cpp
+  void imageLoaded(const CallSite &Site, const void *Handle,
+                   const void *Image) override;
+  void handleDerived(const void *New, const void *From) override;
+  void nodeUpdated(void *Executable, void *Node,
+                   const KernelLaunch &Launch) override;
 
   // Launch.cpp
   Status launch(const CallSite &Site, const KernelLaunch &Launch, void *Stream,
@@ -126,6 +139,7 @@ public:
 
   // Exit.cpp
   void errorSeen() override;
+  unsigned countReports() override;
   void gpuIsMissing() override;
   void blockStuck(const StuckBlock &Block) override;
   [[noreturn]] void unsupported(const HostCall &Where,
@@ -166,6 +180,11 @@ private:
     LockedSession &Owner;
   };
   struct OpenLaunch;
+  struct NodeSwap {
+    std::shared_ptr<Device> Gpu;
+    void *Node = nullptr;
+    std::shared_ptr<Kernel> Of;
+  };
   /// How much the runtime gives up for a call that has run out of memory.
   enum class Shortage : uint8_t { InStream, Quarantine, Stacks, RaceShadow };
 
@@ -189,6 +208,18 @@ private:
   /// Enters the kernel in the table of \p Stream's context, if it can be
   /// loaded.
   void load(const void *Handle, void *Stream, FunctionFinder Find);
+  std::shared_ptr<const Module> readModule(ContextId Id, Device &Gpu,
+                                           void *Handle);
+  /// The module with the checked copy of \p Original. If it is null, \p Given
+  /// says why.
+  void *findStandIn(ContextId Id, Device &Gpu, const void *Handle,
+                    const LoadedFunction &Original, Answer &Given);
+  void unloadStandIns(const void *Handle) CUDASAN_NEEDS_LOCK;
+  std::vector<NodeSwap> swapsFor(const GraphShape &Shape) CUDASAN_NEEDS_LOCK;
+  /// A graph's nodes have the checked copies only during \p Real, which
+  /// instantiates it. So the program finds its own kernels there.
+  Status withStandIns(const std::vector<NodeSwap> &Swaps, RealCall Real);
+  void ranUnchecked(const Kernel &K, const char *Why);
   void prepare(Context &In, Kernel &K) CUDASAN_NEEDS_LOCK;
   LaunchRecord announce(const CallSite &Site, Context &In, Kernel &K,
                         const LaunchArguments &Arguments) CUDASAN_NEEDS_LOCK;
@@ -197,6 +228,8 @@ private:
   void beginInStream(const StreamRef &Stream, const LaunchRecord *Record,
                      OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
   Status launchMakingRoom(RealCall Real, bool MayRecurse);
+  bool launchStandIn(const OpenLaunch &Open, const KernelLaunch &Launch,
+                     const LaunchCalls &Calls);
   void endLaunch(OpenLaunch &Open, Status Result);
   void noteFailure(const CallSite &Site, const KernelLaunch &Launch,
                    void *Stream, Status Error, const LaunchCalls &Calls);
@@ -228,10 +261,12 @@ private:
   const StreamTable &Streams = Process.Streams;
   const Reporter &Output = Process.Output;
 
+  ImageTable Images CUDASAN_GUARDED;
   AllocationCheck Allocations CUDASAN_GUARDED{Process};
   FreeCheck Frees CUDASAN_GUARDED{Process};
   LeakCheck Leaks CUDASAN_GUARDED{Process};
   CopyCheck Ranges CUDASAN_GUARDED{Process};
+  ValueCheck Values CUDASAN_GUARDED{Process};
   PoolCheck Pools CUDASAN_GUARDED{Process};
   OrderCheck Order CUDASAN_GUARDED{Process};
   GraphCheck Graphs CUDASAN_GUARDED{Process};

@@ -111,11 +111,14 @@ Status LockedSession::allocate(const CallSite &Site,
   // since the driver may have given their shadows' addresses to the program.
   dropDeadContexts();
   if (!Asked.Stream) {
-    if (Context *Owner = contextOf())
+    if (Context *Owner = contextOf()) {
       Allocations.allocated(Site, A, *Owner);
+      Values.allocated(A, *Owner, nullptr);
+    }
   } else if (const auto In = streamOf(Asked.Stream); In && !In->Capture) {
     A.From = Source::Pool;
     Allocations.allocatedInOrder(Site, A, *In);
+    Values.allocated(A, In->In, In->Handle);
   } else if (In && A.IsPadded) {
     Graphs.allocationAdded(Site, In->Capture, {A.Begin, A.Size});
   } else {
@@ -144,6 +147,7 @@ AllocationRef LockedSession::beginFree(const CallSite &Site, uint64_t Address,
 
   const HostCall *Free = Process.Calls.capture(Site);
   Allocations.freeing(*A);
+  Values.freeing(*A);
   if (!Stream && A->From == Source::Plain) {
     // NCCL frees on one device while its kernels on another wait for that
     // thread. Only CUDA knows just what such a free has to wait for.
@@ -227,6 +231,7 @@ void LockedSession::attached(const CallSite &Site, uint64_t Address,
   dropDeadContexts();
   if (Context *Owner = contextOf())
     Allocations.attached(Site, Address, From, *Owner);
+  Values.unseenWriterAppeared();
   flushForUnseenLaunches();
 }
 
@@ -241,6 +246,23 @@ void LockedSession::detached(const CallSite &Site, uint64_t Address) {
 void LockedSession::peerAccessEnabled() {
   const Locked Held(*this);
   Frees.peersEnabled();
+}
+
+void LockedSession::blockAllocated(const CallSite &Site, const char *Noun,
+                                   ByteRange Bytes, void *Stream) {
+  poolChanged(Site, {PoolEvent::MarkedLive, Bytes, {}, {}, Noun});
+  if (!callUnderWay())
+    return;
+  const Locked Held(*this);
+  if (const auto In = Values.isOn() ? streamOf(Stream) : std::nullopt)
+    Values.blockAllocated(Bytes, *In);
+}
+
+void LockedSession::poisonRead(const CallSite &Site, uint64_t Address) {
+  if (HoldsSessionLock || IsForkedChild || IsShuttingDown || !callUnderWay())
+    return;
+  const Locked Held(*this);
+  Values.ToHost.poisonRead(Site, Address);
 }
 
 uint64_t LockedSession::poolChanged(const CallSite &Site,

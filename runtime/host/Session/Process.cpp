@@ -27,10 +27,14 @@ __attribute__((weak)) extern const abi::FilterRecord __start_cudasan_filters[],
 /// See abi::PoisonsName and abi::ChecksRacesName.
 __attribute__((weak)) extern const char __cudasan_poisons,
     __cudasan_checks_races;
+/// See runtime/gfortran.
+__attribute__((weak)) extern const char __cudasan_gfortran;
 /// See pool.h.
 __attribute__((weak)) void __cudasan_has_marks();
 /// The dlsym of interpose.o.
 __attribute__((weak)) void __cudasan_dlsym();
+/// See Preload/Exits.cpp.
+__attribute__((weak)) extern const char __cudasan_is_preloaded;
 #pragma GCC visibility pop
 }
 // NOLINTEND(readability-identifier-naming)
@@ -75,16 +79,34 @@ Session *start() {
 /// A version script may have kept the executable from exporting its dlsym. No
 /// library can reach the CPU device but through a copy of the runtime.
 bool seesWholeProcess() {
-  return isCpuDevice() ||
+  // A sanitized executable's dlsym comes first, and serves as well.
+  return isCpuDevice() || &__cudasan_is_preloaded ||
          (__cudasan_dlsym && libcDlsym()(RTLD_DEFAULT, "dlsym") ==
                                  reinterpret_cast<void *>(__cudasan_dlsym));
 }
 
+LinkedCode describeThisCopy() {
+  auto IsAsked = [](const char *Option) {
+    return &__cudasan_is_preloaded && launcher() &&
+           launcher()->hasOption(Option);
+  };
+  return {__start_cudasan_filters,
+          __stop_cudasan_filters,
+          &__cudasan_poisons || IsAsked("-cudasan-init"),
+          &__cudasan_checks_races || IsAsked("-cudasan-race"),
+          __cudasan_has_marks != nullptr,
+          isInExecutable(),
+          seesWholeProcess(),
+          &__cudasan_gfortran != nullptr};
+}
+
+/// A preloaded copy waits for a call of CUDA, so that a shell or a compiler
+/// that the program starts writes no log and no statistics.
 __attribute__((constructor(101))) void onLoad() {
-  session().codeLinked(
-      {__start_cudasan_filters, __stop_cudasan_filters,
-       &__cudasan_poisons != nullptr, &__cudasan_checks_races != nullptr,
-       __cudasan_has_marks != nullptr, isInExecutable(), seesWholeProcess()});
+  // The program may clear its environment.
+  launcher();
+  if (!&__cudasan_is_preloaded)
+    session();
 }
 
 /// A handler that is added this late runs after every library's destructors,
@@ -109,10 +131,20 @@ extern "C" void __cudasan_stepped_back(uint64_t Address) {
     Started->pointerSteppedBack(Address);
 }
 
-// The first call comes from a constructor, and the loader runs one at a time.
+/// See abi::HostReadName.
+extern "C" void __cudasan_host_read_poison(uint64_t Address) {
+  if (Session *Started = Found)
+    Started->poisonRead({"the host", __builtin_return_address(0)}, Address);
+}
+
+Session *cudasan::startedSession() { return Found; }
+
 Session &cudasan::session() {
-  if (!Found)
-    Found = &processWide(isCpuDevice() ? Slot::CpuSession : Slot::GpuSession,
-                         start);
-  return *Found;
+  static Session &Joined = []() -> Session & {
+    Session &Shared =
+        processWide(isCpuDevice() ? Slot::CpuSession : Slot::GpuSession, start);
+    Shared.codeLinked(describeThisCopy());
+    return *(Found = &Shared);
+  }();
+  return Joined;
 }

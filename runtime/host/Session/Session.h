@@ -22,6 +22,8 @@ struct LinkedCode {
   bool IsExecutable = false;
   /// See ProcessState::SeesWholeProcess.
   bool SeesWholeProcess = false;
+  /// cudasan-gfortran has linked it.
+  bool IsOfGfortran = false;
 };
 
 struct AllocationRequest {
@@ -113,8 +115,15 @@ public:
   virtual void peerAccessEnabled() = 0;
   virtual uint64_t poolChanged(const CallSite &Site,
                                const PoolEvent &Event) = 0;
+  /// A framework has handed out \p Bytes, for use in \p Stream. See Part::Noun.
+  virtual void blockAllocated(const CallSite &Site, const char *Noun,
+                              ByteRange Bytes, void *Stream) = 0;
+  /// See abi::HostReadName.
+  virtual void poisonRead(const CallSite &Site, uint64_t Address) = 0;
   /// See abi::SteppedBackName. It takes no lock.
   virtual void pointerSteppedBack(uint64_t Address) = 0;
+  /// See BiasedPointers::suspectAll.
+  virtual void anyPointerMayBeBiased() = 0;
 
   // What the program is told, so that it does not notice the runtime.
 
@@ -145,8 +154,14 @@ public:
   // Kernels.
 
   virtual void stubRegistered(const void *Stub, const char *Name) = 0;
+  /// \p Handle is the module or library that the driver has made of \p Image.
+  virtual void imageLoaded(const CallSite &Site, const void *Handle,
+                           const void *Image) = 0;
+  /// \p New is a kernel, a function or a module, with the same image as \p
+  /// From.
+  virtual void handleDerived(const void *New, const void *From) = 0;
   /// CUDA may give the handles of that code to other kernels.
-  virtual void codeUnloaded() = 0;
+  virtual void codeUnloaded(const void *Handle) = 0;
   /// The program has made CUDA load a kernel, perhaps so that its launch need
   /// not wait for running ones. \p IsExposed: it has taken a handle to it.
   virtual void kernelLoaded(const void *Kernel, FunctionFinder Find,
@@ -161,6 +176,9 @@ public:
 
   virtual void kernelInGraph(const CallSite &Site, const KernelLaunch &Launch,
                              FunctionFinder Find) = 0;
+  /// An executable graph's kernel node has been given \p Launch.
+  virtual void nodeUpdated(void *Executable, void *Node,
+                           const KernelLaunch &Launch) = 0;
   virtual void conditionalAdded(const void *Node, std::vector<void *> Bodies,
                                 bool IsLoop) = 0;
   virtual void graphChanged(const CallSite &Site, GraphEvent What,
@@ -177,6 +195,8 @@ public:
 
   /// A kernel may have faulted. Any report is out when this returns.
   virtual void errorSeen() = 0;
+  /// Waits for the kernels first.
+  virtual unsigned countReports() = 0;
   /// CUDA has found no GPU.
   virtual void gpuIsMissing() = 0;
   virtual void blockStuck(const StuckBlock &Block) = 0;
@@ -197,6 +217,8 @@ protected:
 
 /// The process's session, which the first call starts.
 Session &session();
+/// Null if this copy of the runtime has had no such call.
+Session *startedSession();
 
 /// No device has this much, and padding more could overflow.
 inline bool canBePadded(size_t Size) { return Size && Size < size_t{1} << 48; }

@@ -28,15 +28,27 @@ Status LockedSession::copy(const CallSite &Site, const Copies &Asked,
   const bool Waits = Stream && !IsAsync && !Asked.empty() && Asked[0].IsToHost;
   const Status Result = Waits ? wait(Stream, Real) : Real();
   // A library may try a copy and handle the error.
-  if (Result == InvalidValue && !Site.IsOfLibrary)
+  if (Result == InvalidValue && Site.isProgramsOwn())
     Permits(/*WasRejected=*/true);
-  if (Result != Success || !Stream || !Streams.tracksOrder())
+  if (Result != Success)
     return Result;
 
   const Locked Held(*this);
-  if (const std::optional<StreamRef> In = streamOf(Stream); In && !In->Capture)
-    for (const Copy &Done : Asked)
+  const bool IsOrdered = Stream && Streams.tracksOrder();
+  const std::optional<StreamRef> In =
+      IsOrdered || Values.isOn() ? streamOf(Stream ? Stream : legacyStream())
+                                 : std::nullopt;
+  if (!In)
+    return Success;
+  using Timing = ValueCheck::Timing;
+  const Timing When = !Stream || In->Capture ? Timing::InGraph
+                      : IsAsync              ? Timing::Queued
+                                             : Timing::Done;
+  for (const Copy &Done : Asked) {
+    if (IsOrdered && !In->Capture)
       Order.copied(Site, *In, Done, IsAsync);
+    Values.copied(Site, Done, In->In, When);
+  }
   return Success;
 }
 

@@ -54,7 +54,19 @@ HostCall HostCall::capture(const CallSite &Site) {
   return true;
 }
 
-[[gnu::noinline]] const HostCall *CallDepot::capture(const CallSite &Site) {
+const HostCall *CallDepot::capture(const CallSite &Site) {
+  const HostCall *Native = captureNative(Site);
+  const PythonFrame *Innermost = Python.capture();
+  if (!Innermost)
+    return Native;
+  const HostCall *&Both = WithPython[{Native, Innermost}];
+  if (!Both)
+    Both = intern({Native->Api, Native->ReturnAddresses, Innermost});
+  return Both;
+}
+
+[[gnu::noinline]] const HostCall *
+CallDepot::captureNative(const CallSite &Site) {
   constexpr size_t MostStacks = 4096, MostAlike = 64;
   const std::pair<const void *, void *> Key = {__builtin_frame_address(0),
                                                Site.ReturnAddress};

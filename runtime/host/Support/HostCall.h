@@ -4,6 +4,7 @@
 #ifndef CUDASAN_RUNTIME_HOST_SUPPORT_HOSTCALL_H
 #define CUDASAN_RUNTIME_HOST_SUPPORT_HOSTCALL_H
 
+#include "PythonStack.h"
 #include <cstdint>
 #include <map>
 #include <set>
@@ -21,18 +22,24 @@ struct CallSite {
   void *ReturnAddress;
   /// It comes from code that was not linked with the sanitizer, such as cuBLAS.
   bool IsOfLibrary = false;
+  /// Under `cudasan run`, all such code but NVIDIA's counts as the program's.
+  bool IsOfLaunchedProgram = false;
+
+  bool isProgramsOwn() const { return !IsOfLibrary || IsOfLaunchedProgram; }
 };
 
 struct HostCall {
   std::string Api;
   std::vector<uintptr_t> ReturnAddresses;
+  /// The innermost, where Python code has led to the call.
+  const PythonFrame *Python = nullptr;
 
   /// The current stack, from the frame that makes the call outwards.
   static HostCall capture(const CallSite &Site);
 
   bool operator<(const HostCall &Other) const {
-    return std::tie(ReturnAddresses, Api) <
-           std::tie(Other.ReturnAddresses, Other.Api);
+    return std::tie(ReturnAddresses, Api, Python) <
+           std::tie(Other.ReturnAddresses, Other.Api, Other.Python);
   }
 };
 
@@ -54,8 +61,13 @@ private:
     bool isCurrent() const;
   };
 
+  const HostCall *captureNative(const CallSite &Site);
+
   std::set<HostCall> Calls;
-  /// By the address of capture()'s frame, and the call's return address.
+  PythonStacks Python;
+  std::map<std::pair<const HostCall *, const PythonFrame *>, const HostCall *>
+      WithPython;
+  /// By the address of captureNative()'s frame, and the call's return address.
   std::multimap<std::pair<const void *, void *>, CachedStack> Cache;
 };
 

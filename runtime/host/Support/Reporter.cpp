@@ -43,7 +43,8 @@ void Reporter::finish() const {
 }
 
 void Reporter::startAfresh() {
-  Reported = StoppedKernel = false;
+  Reported = 0;
+  StoppedKernel = false;
   Matches.clear();
 }
 
@@ -63,7 +64,7 @@ void Reporter::report(const Report &R) {
   if (JsonLog.isOn())
     JsonLog.write(Lines.error(R, renderText(Shown, prefix())));
   TextLog.write(render(Shown));
-  Reported = true;
+  ++Reported;
   if (Options.AbortOnError) {
     // Our own handler would wait for the lock that the caller holds.
     signal(SIGABRT, SIG_DFL);
@@ -81,6 +82,12 @@ void Reporter::reportOnce(const Identity &Same,
   for (const Frame &F : R.Where)
     Site += "\n" + F.File + ":" + std::to_string(F.Line);
   if (Said.insert(Site).second)
+    report(R);
+}
+
+void Reporter::reportOnce(const std::string &Mistake, const Report &R) {
+  // One that is suppressed must not stand for the others.
+  if (!Known.matching(bugOf(R)).empty() || Said.insert(Mistake).second)
     report(R);
 }
 
@@ -115,7 +122,7 @@ void Reporter::reportLost(const std::string &Message) {
   if (JsonLog.isOn())
     JsonLog.write(Lines.failure(Message));
   print(asWarning(Message));
-  Reported = true;
+  ++Reported;
 }
 
 void Reporter::refuse(const std::string &Feature, const Stack &Where) const {

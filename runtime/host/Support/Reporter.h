@@ -33,6 +33,8 @@ public:
   /// Unless an error with this identity, or of this kind with the same source
   /// lines, has been reported. So a loop of bad calls stays quick.
   void reportOnce(const Identity &Same, FunctionRef<Report()> Diagnose);
+  /// Unless there has been a report of the same \p Mistake.
+  void reportOnce(const std::string &Mistake, const Report &R);
   /// For a site that has failed again since its report.
   void reportTotal(const Report &R) const;
   /// Warns of errors that can get no report, and so no suppression either.
@@ -48,6 +50,7 @@ public:
   void print(const std::string &Text) const;
 
   bool hasReported() const { return Reported; }
+  unsigned countOfReports() const { return Reported; }
   /// Whether an error has stopped a kernel, even a suppressed one.
   bool hasStoppedKernel() const { return StoppedKernel; }
   /// A child does not answer for its parent's errors.
@@ -68,7 +71,8 @@ private:
   std::set<Identity> Identities;
   /// The sites of reports, and the subjects of warnings.
   std::set<std::string> Said;
-  std::atomic<bool> Reported = false, StoppedKernel = false;
+  std::atomic<unsigned> Reported = 0;
+  std::atomic<bool> StoppedKernel = false;
 };
 
 } // namespace cudasan

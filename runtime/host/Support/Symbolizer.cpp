@@ -3,6 +3,7 @@
 
 #include "Symbolizer.h"
 
+#include "LoadedModules.h"
 #include "cudasan/ABI/CPU.h"
 #include "report/LibraryFrames.h"
 
@@ -18,36 +19,8 @@ namespace {
 
 void ignoreError(void *, const char *, int) {}
 
-struct Module {
-  /// Empty for the program itself.
-  std::string Path;
-  uintptr_t Base;
-};
-
-/// Calls \p Visit with each loaded module, until it returns true.
-template <class Visitor> void forEachModule(Visitor Visit) {
-  dl_iterate_phdr(
-      [](dl_phdr_info *Info, size_t, void *Data) -> int {
-        return (*static_cast<Visitor *>(Data))(*Info);
-      },
-      &Visit);
-}
-
-std::optional<Module> moduleAt(uintptr_t Address) {
-  std::optional<Module> Found;
-  forEachModule([&](const dl_phdr_info &Info) {
-    for (int I = 0; I < Info.dlpi_phnum; ++I)
-      if (const auto &Segment = Info.dlpi_phdr[I];
-          Segment.p_type == PT_LOAD &&
-          Address - Info.dlpi_addr - Segment.p_vaddr < Segment.p_memsz)
-        Found = {Info.dlpi_name, Info.dlpi_addr};
-    return Found.has_value();
-  });
-  return Found;
-}
-
 /// With the file's time, since a library may be rebuilt and loaded again.
-auto identityOf(const Module &M) {
+auto identityOf(const LoadedModule &M) {
   std::error_code Ignored;
   return std::tuple(M.Path, M.Base,
                     std::filesystem::last_write_time(M.Path, Ignored));
@@ -56,7 +29,7 @@ auto identityOf(const Module &M) {
 /// A libbacktrace state knows the modules that were loaded when it was first
 /// used, and cannot be freed. So a new one is made only for an address in a
 /// module that the present one lacks, and not after every dlopen.
-backtrace_state *stateFor(const Module &M) {
+backtrace_state *stateFor(const LoadedModule &M) {
   static backtrace_state *State = nullptr;
   // Reports are also made at exit, after static objects have been destroyed.
   static auto &Known = *new std::set<decltype(identityOf(M))>;
@@ -72,7 +45,7 @@ backtrace_state *stateFor(const Module &M) {
 
 /// Appends the frames at \p Address, inlined ones first.
 void appendFrames(uintptr_t Address, Stack &Frames) {
-  const std::optional<Module> In = moduleAt(Address);
+  const std::optional<LoadedModule> In = moduleAt(Address);
   if (!In)
     return Frames.push_back({"??", fmt::format("({:#x})", Address), ""});
 
@@ -104,15 +77,27 @@ void appendFrames(uintptr_t Address, Stack &Frames) {
           static_cast<Frame *>(Out)->Function = demangle(Name);
       },
       ignoreError, &Frames.back());
+  // The preloaded runtime also stands between a program and libgomp.
+  const bool InLibrary =
+      isSystemLibrary(In->Path) ||
+      In->Path.find("/libcudasan-preload") != std::string::npos;
   for (size_t I = Before; I < Frames.size(); ++I)
-    Frames[I].InLibrary = isSystemLibrary(In->Path);
+    Frames[I].InLibrary = InLibrary;
 }
 
 } // namespace
 
 Stack symbolize(const HostCall &Call) {
   Stack Frames;
+  const std::optional<LoadedModule> Interpreter =
+      Call.Python
+          ? moduleAt(reinterpret_cast<uintptr_t>(PythonStacks::interpreter()))
+          : std::nullopt;
   for (const uintptr_t ReturnAddress : Call.ReturnAddresses) {
+    // From here outwards, Python's own frames say more.
+    if (const auto In = Interpreter ? moduleAt(ReturnAddress) : std::nullopt;
+        In && In->Path == Interpreter->Path)
+      break;
     appendFrames(ReturnAddress - 1, Frames);
     if (Frames.back().Function.rfind(abi::cpu::EntryPrefix, 0) == 0) {
       Frames.pop_back();
@@ -122,6 +107,11 @@ Stack symbolize(const HostCall &Call) {
       break;
   }
   dropCudaFrames(Frames);
+  for (const PythonFrame *Next = Call.Python; Next; Next = Next->Caller)
+    if (Next->Source.File.find("/cudasan_hooks/") != std::string::npos)
+      Frames.clear();
+    else if (Next->Source.File != "<shim>")
+      Frames.push_back(Next->Source);
 
   std::error_code Ignored;
   const std::string Here = std::filesystem::current_path(Ignored) / "";

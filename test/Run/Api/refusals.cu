@@ -49,7 +49,7 @@ static void ipcCase(bool Bug) {
 
 static void driverCase(bool Bug) {
   CUmodule Module;
-  // DRIVER: code that is loaded at run time (cuModuleLoadData)
+  // DRIVER: code that is loaded at run time: only `cudasan run
   if (Bug)
     EXPECT(cuModuleLoadData(&Module, "") == CUDA_SUCCESS);
 }

@@ -89,10 +89,27 @@ static void hostCase(bool) {
   twice<<<1, 1>>>(Managed);
 }
 
-static void randomCase(bool) {
-  // The second is the value that marks new memory.
-  const unsigned Keys[] = {0x9E3779B9, 0x7FF3A5C9, 0x3C6EF372, 0xDAA66D2B};
-  twice<<<1, 4>>>(upload(Keys, 4));
+__global__ void scale(float *Values, float Given, float Weight) {
+  const float Old = *Values;
+  *Values = Weight == 0 ? Given : Given + Weight * Old;
+}
+
+static void ownNanCase(bool) {
+  scale<<<1, 1>>>(unwritten<float>(1), __builtin_nanf(""), 0);
+}
+
+__global__ void setEachBit(unsigned *Mask) {
+  if (threadIdx.x % 2)
+    atomicOr(Mask, 1U << threadIdx.x);
+  else
+    atomicAnd(Mask, ~(1U << threadIdx.x));
+}
+
+static void bitsCase(bool) {
+  unsigned *Mask = unwritten<unsigned>(1);
+  setEachBit<<<1, 32>>>(Mask);
+  twice<<<1, 1>>>(Mask);
+  EXPECT(result(Mask) == 0x55555554);
 }
 
 __global__ void addParts(int *Sum, const uchar4 *Bytes, const short2 *Halves) {
@@ -110,12 +127,90 @@ static void narrowCase(bool) {
   EXPECT(result(Sum) == 63);
 }
 
+// The two halves of the warp meet in different shuffles.
+__global__ void broadcast(int *Values) {
+  if (threadIdx.x < 16)
+    Values[threadIdx.x] = __shfl_sync(~0U, Values[threadIdx.x], 3);
+  else
+    atomicExch(Values + threadIdx.x, __shfl_sync(~0U, 0, 3));
+}
+
+static void divergentCase(bool) {
+  int *Values = sequence(32);
+  broadcast<<<1, 32>>>(Values);
+  EXPECT(result(Values + 20) == 3);
+}
+
+// The first lane past the end takes its own value back out.
+__global__ void exclusiveScan(int *Out, const int *In, unsigned Count) {
+  const int Own = In[threadIdx.x];
+  int Sum = Own;
+  for (unsigned Step = 1; Step < 32; Step *= 2)
+    if (const int Before = __shfl_up_sync(~0U, Sum, Step); threadIdx.x >= Step)
+      Sum += Before;
+  if (threadIdx.x <= Count)
+    Out[threadIdx.x] = Sum - Own;
+}
+
+static void scanCase(bool) {
+  int *In = unwritten<int>(32), *Out = unwritten<int>(32);
+  EXPECT_OK(cudaMemcpy(In, sequence(5), 5 * sizeof(int), cudaMemcpyDefault));
+  exclusiveScan<<<1, 32>>>(Out, In, 5);
+  EXPECT(result(Out + 5) == 10);
+}
+
+__global__ void toggle(Bits *Flags) {
+  Flags->Low = 0;
+  __syncthreads();
+  Flags->Low = !Flags->Low;
+}
+
+static void toggledCase(bool) { toggle<<<1, 1>>>(unwritten<Bits>(1)); }
+
+__global__ void setColour(uchar4 *Pixel) {
+  Pixel->x = Pixel->y = Pixel->z = 127;
+}
+
+// The last byte is then written with what the fill had put there.
+static void completedCase(bool) {
+  uchar4 *Pixel = unwritten<uchar4>(1);
+  setColour<<<1, 1>>>(Pixel);
+  EXPECT_OK(cudaMemset(Pixel, 127, sizeof *Pixel));
+  addParts<<<1, 1>>>(sequence(1), Pixel, reinterpret_cast<short2 *>(Pixel));
+}
+
+struct alignas(64) Tagged {
+  unsigned char Tag;
+  double Value;
+};
+
+__global__ void addTags(int *Sum, const Tagged *Records) {
+  const Tagged Own = Records[threadIdx.x];
+  atomicAdd(Sum, Own.Tag);
+}
+
+// With its padding, the tag 169 makes the whole word of the fill. The copies
+// have so much padding that some of the notes on them are lost.
+static void taggedCase(bool) {
+  Tagged *Records;
+  EXPECT_OK(cudaMallocManaged(&Records, 256 * sizeof *Records));
+  for (int I = 0; I < 256; ++I)
+    Records[I].Tag = I % 2 ? 169 : I;
+  addTags<<<1, 256>>>(sequence(1), Records);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"padding", paddingCase},
                    {"discarded", discardedCase},
                    {"absorbed", absorbedCase},
                    {"narrow", narrowCase},
+                   {"divergent", divergentCase},
+                   {"scan", scanCase},
+                   {"toggled", toggledCase},
+                   {"completed", completedCase},
+                   {"tagged", taggedCase},
                    {"host", hostCase},
-                   {"random", randomCase}});
+                   {"own NaN", ownNanCase},
+                   {"bits", bitsCase}});
 }

@@ -13,9 +13,15 @@
 // RUN: %run --exit=1 %t heap 2>&1 | FileCheck %s --check-prefix=HEAP
 // RUN: %run --exit=1 %t index 2>&1 | FileCheck %s --check-prefix=INDEX
 // RUN: %run --exit=1 %t counter 2>&1 | FileCheck %s --check-prefix=COUNTER
+// RUN: %run --exit=1 %t managed 2>&1 | FileCheck %s --check-prefix=MANAGED
+// RUN: %run --exit=1 %t pinned 2>&1 | FileCheck %s --check-prefix=PINNED
+// RUN: %run --exit=1 %t graph 2>&1 | FileCheck %s --check-prefix=GRAPH
+// RUN: %run --exit=1 %t short 2>&1 | FileCheck %s --check-prefix=SHORT
+// RUN: %run --exit=1 %t member 2>&1 | FileCheck %s --check-prefix=MEMBER
+// RUN: %run --exit=1 %t flag 2>&1 | FileCheck %s --check-prefix=FLAG
 // RUN: %run --exit=1 %t excluded 2>&1 | FileCheck %s --check-prefix=EXCLUDED
 
-#include "../Inputs/Cases.h"
+#include "../Inputs/Streams.h"
 
 template <class T> __global__ void sum(T *Out, const T *In, int Count) {
   T Total = 0;
@@ -83,7 +89,7 @@ __global__ void pick(int *Out, int Written, int Index) {
   for (int I = 0; I < Written; ++I)
     Table[I] = I;
   // ARRAY: local variable 'Table'
-  *Out = Table[Index];
+  *Out += Table[Index];
 }
 
 static void arrayCase(bool Bug) { pick<<<1, 1>>>(sequence(1), 10, 9 + Bug); }
@@ -130,6 +136,73 @@ static void counterCase(bool Bug) {
   increment<<<1, 1>>>(Bug ? unwritten<int>(1) : sequence(1));
 }
 
+static void managedCase(bool Bug) {
+  int *In;
+  EXPECT_OK(cudaMallocManaged(&In, 8 * sizeof(int)));
+  memset(In, 0, (8 - Bug) * sizeof(int));
+  // MANAGED: allocated by cudaMallocManaged
+  sum<<<1, 1>>>(unwritten<int>(1), In, 8);
+}
+
+static void pinnedCase(bool Bug) {
+  int *Staged;
+  EXPECT_OK(cudaMallocHost(&Staged, 8 * sizeof(int)));
+  memset(Staged, 0, (8 - Bug) * sizeof(int));
+  // PINNED: (element 7 of 8)
+  sum<<<1, 1>>>(unwritten<int>(1), upload(Staged, 8), 8);
+}
+
+static void graphCase(bool Bug) {
+  cudaStream_t Stream;
+  EXPECT_OK(cudaStreamCreate(&Stream));
+  int *Out = sequence(1);
+  cudaGraphExec_t Graph = capture(Stream, [&] {
+    int *In;
+    EXPECT_OK(cudaMallocAsync(&In, 8 * sizeof(int), Stream));
+    EXPECT_OK(cudaMemsetAsync(In, 1, (8 - Bug) * sizeof(int), Stream));
+    // GRAPH: uninitialized READ of size 4
+    // GRAPH: allocated by cudaMallocAsync
+    sum<<<1, 1, 0, Stream>>>(Out, In, 8);
+    EXPECT_OK(cudaFreeAsync(In, Stream));
+  });
+  for (int Round = 0; Round < 2; ++Round)
+    EXPECT_OK(cudaGraphLaunch(Graph, Stream));
+  EXPECT(Bug || result(Out) == 0x08080808);
+}
+
+static void shortCase(bool Bug) {
+  int *In = unwritten<int>(8), Zeros[8] = {};
+  EXPECT_OK(cudaMemcpy(In, Zeros, sizeof Zeros - Bug, cudaMemcpyDefault));
+  // SHORT: (element 7 of 8)
+  sum<<<1, 1>>>(unwritten<int>(1), In, 8);
+}
+
+__global__ void setPixels(uchar4 *Pixels, bool SetsRed) {
+  uchar4 &Own = Pixels[blockIdx.x * blockDim.x + threadIdx.x];
+  if (SetsRed)
+    Own.x = 1;
+  Own.y = Own.z = Own.w = 2;
+}
+
+static void memberCase(bool Bug) {
+  uchar4 *Pixels = unwritten<uchar4>(1024);
+  setPixels<<<32, 32>>>(Pixels, !Bug);
+  // MEMBER: uninitialized READ of size 1
+  sum<<<1, 1>>>(unwritten<unsigned char>(1), &Pixels->x, 4096);
+}
+
+__global__ void vote(int *Out, unsigned Written) {
+  __shared__ bool Agrees[4];
+  if (threadIdx.x < Written)
+    Agrees[threadIdx.x] = true;
+  __syncthreads();
+  // FLAG: nothing has written this part of shared variable 'Agrees'
+  if (Agrees[3 - threadIdx.x])
+    atomicAdd(Out, 1);
+}
+
+static void flagCase(bool Bug) { vote<<<1, 4>>>(sequence(1), 4 - Bug); }
+
 __global__ void unchecked(int *Out) { Out[threadIdx.x] = 1; }
 
 static void excludedCase(bool Bug) {
@@ -151,5 +224,11 @@ int main(int Argc, char **Argv) {
                    {"heap", heapCase},
                    {"index", indexCase},
                    {"counter", counterCase},
+                   {"managed", managedCase},
+                   {"pinned", pinnedCase},
+                   {"graph", graphCase},
+                   {"short", shortCase},
+                   {"member", memberCase},
+                   {"flag", flagCase},
                    {"excluded", excludedCase}});
 }

@@ -118,7 +118,7 @@ TEST_F(SessionLimits, AModuleWithAnUncheckedHeapEndsItsTracking) {
   Gpu->Kernel.Info.Flags = abi::KernelInfo::UsesHeap;
   launch();
   EXPECT_NE(Gpu->state().Heap.Cells, 0U);
-  Tested->codeUnloaded();
+  Tested->codeUnloaded(nullptr);
   Gpu->Variables[abi::UncheckedHeapName];
   launch();
   EXPECT_EQ(Gpu->state().Heap.Cells, 0U);

@@ -18,8 +18,7 @@ template <class... Records> std::string packed(const Records &...Each) {
 }
 
 std::string entryRecord(abi::EntryKind Kind) {
-  abi::EntryHeader Header;
-  std::memset(&Header, 0, sizeof Header);
+  abi::EntryHeader Header = {};
   Header.Kind = Kind;
   Header.ArgumentCount = Header.RootCount = 1;
   return packed(Header, abi::RootPlace{0, 0, 1});
@@ -196,6 +195,17 @@ public:
         return LoadedFunction{K, &Gpu->Module, K->Name};
     return std::nullopt;
   }
+  // The tests of `cudasan run` use the CPU device.
+  KernelBuild buildOf(void *) override { return {}; }
+  void *loadModule(const std::string &, std::string &) override {
+    return nullptr;
+  }
+  void unloadModule(void *) override {}
+  bool setKernelOfNode(void *, void *) override { return false; }
+  bool updateNode(void *, void *, void *, const KernelLaunch &) override {
+    return false;
+  }
+
   void *loadKernel(void *, const std::string &Name) override {
     checkMayBlock();
     for (FakeKernel *K : {&Gpu->Kernel, &Gpu->OtherKernel})
@@ -238,6 +248,7 @@ public:
   void countInOrder(void *Stream, uint64_t Counter) override {
     use().queue(Stream, [=] { ++*reinterpret_cast<uint64_t *>(Counter); });
   }
+  void fillAllocationsOf(void *, uint32_t) override { checkMayBlock(); }
   void *countAtEndOf(void *Graph, uint64_t) override {
     checkMayBlock();
     const std::lock_guard Held(use().Mutex);

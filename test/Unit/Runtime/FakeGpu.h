@@ -133,7 +133,7 @@ struct FakeGpu {
 
   const abi::Bounds EmptyShadow = {};
   abi::Context Module = {
-      reinterpret_cast<uint64_t>(&EmptyShadow), 0, 0, 0, 0, 0, 0};
+      reinterpret_cast<uint64_t>(&EmptyShadow), 0, 0, 0, 0, 0, 0, 0, 0};
   /// The module's other variables, by name.
   std::map<std::string, std::string> Variables = {
       {std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION, ""}};

@@ -61,7 +61,7 @@ TEST_F(Kernels, AStubAndItsFunctionAreOneKernel) {
 
 TEST_F(Kernels, AHandleIsLookedUpAgainOnceItMayBeAnothers) {
   launch();
-  Tested->codeUnloaded();
+  Tested->codeUnloaded(nullptr);
   launch();
   EXPECT_EQ(Gpu->FunctionsLoaded, 2);
   Tested->stubRegistered(&Stub, "_Z4fillPi");
@@ -76,7 +76,7 @@ TEST_F(Kernels, AHandleIsLookedUpAgainOnceItMayBeAnothers) {
 
 TEST_F(Kernels, CodeMayBeUnloadedWhileAKernelLoads) {
   allocate(Base, 16);
-  Gpu->OnLoadFunction = [&] { Tested->codeUnloaded(); };
+  Gpu->OnLoadFunction = [&] { Tested->codeUnloaded(nullptr); };
   launch();
   EXPECT_TRUE(isLaunchLogged(Base));
 }

@@ -114,7 +114,7 @@ protected:
       queryMemory(MB);
       return;
     case 2:
-      return Tested->codeUnloaded();
+      return Tested->codeUnloaded(nullptr);
     case 3:
       return synchronize();
     case 4:

@@ -3,40 +3,24 @@
 
 #include "AllocationCheck.h"
 
-#include "cudasan/ABI/Checkers.h"
-
 namespace cudasan {
-
-/// A library may count on fresh memory being zero, and no checked code reads
-/// it.
-bool AllocationCheck::needsPoison(const Allocation &A) const {
-  return Poisons && A.Kind == MemoryKind::Device && !A.IsOfLibrary;
-}
-
-static size_t wordsOf(const Allocation &A) {
-  return A.paddedSize() & -sizeof abi::Poison;
-}
 
 void AllocationCheck::complete(const CallSite &Site, Allocation &A,
                                const Context &Owner) {
   A.Owner = Owner.Id;
   A.AllocatedBy = Process.Calls.capture(Site);
-  A.IsOfLibrary = Site.IsOfLibrary;
+  A.IsOfLibrary = !Site.isProgramsOwn();
   Process.Stats.UnpaddedAllocations += !A.IsPadded && A.isProgramsToFree();
 }
 
-void AllocationCheck::allocated(const CallSite &Site, Allocation A,
+void AllocationCheck::allocated(const CallSite &Site, Allocation &A,
                                 Context &Owner) {
   complete(Site, A, Owner);
   A.DriverId = Owner.Gpu->allocationId(A.Begin);
   Process.Objects.add(A);
-  if (A.isProgramsToFree() && needsPoison(A) && wordsOf(A)) {
-    Owner.Gpu->fill(A.Begin, wordsOf(A), abi::Poison);
-    Process.Work.finishWrites(Owner.Gpu);
-  }
 }
 
-void AllocationCheck::allocatedInOrder(const CallSite &Site, Allocation A,
+void AllocationCheck::allocatedInOrder(const CallSite &Site, Allocation &A,
                                        const StreamRef &Stream) {
   complete(Site, A, Stream.In);
   if (const auto Range = Stream.In.Gpu->identify(A.Begin)) {
@@ -50,10 +34,7 @@ void AllocationCheck::allocatedInOrder(const CallSite &Site, Allocation A,
   Use.Peak = std::max(Use.Peak, Use.Bytes += A.Size);
   New->Life->Born = Process.Streams.tick(*Stream.Queue);
   Process.Work.add([Gpu = Stream.In.Gpu, Handle = Stream.Handle,
-                    Begin = A.Begin, Poisoned = needsPoison(A) ? wordsOf(A) : 0,
                     Cell = New->cell(), Live = ShadowTable::entryFor(A)] {
-    if (Poisoned)
-      Gpu->fillInOrder(Handle, Begin, Poisoned, abi::Poison);
     Gpu->writeInOrder(Handle, Cell, Live);
   });
 }

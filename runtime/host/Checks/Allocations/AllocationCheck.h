@@ -12,12 +12,9 @@ class AllocationCheck {
 public:
   explicit AllocationCheck(ProcessState &Process) : Process(Process) {}
 
-  /// Some kernels look for abi::Poison.
-  void startPoisoning() { Poisons = true; }
-
-  /// \p A has its extent, kind and source.
-  void allocated(const CallSite &Site, Allocation A, Context &Owner);
-  void allocatedInOrder(const CallSite &Site, Allocation A,
+  /// \p A has its extent, kind and source, and is given the rest.
+  void allocated(const CallSite &Site, Allocation &A, Context &Owner);
+  void allocatedInOrder(const CallSite &Site, Allocation &A,
                         const StreamRef &Stream);
   /// The memory at \p Address has been registered or imported.
   void attached(const CallSite &Site, uint64_t Address, Source From,
@@ -41,10 +38,8 @@ private:
   };
 
   void complete(const CallSite &Site, Allocation &A, const Context &Owner);
-  bool needsPoison(const Allocation &A) const;
 
   ProcessState &Process;
-  bool Poisons = false;
   std::unordered_map<const void *, PoolUse> Pools;
 };
 

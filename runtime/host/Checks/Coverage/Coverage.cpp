@@ -25,11 +25,40 @@ void Coverage::count(Kernel &K) {
   if (std::exchange(K.HasRun, true))
     return;
   warnOfUnmatchedFilters();
-  HasRunChecked |= K.Checks.has_value();
+  HasRunChecked |= K.Checks || (HasGfortranKernels &&
+                                K.Name->find("$_omp_fn$") != std::string::npos);
   if (!FirstUnchecked && !K.Checks)
     FirstUnchecked = K.Name;
-  if (Process.Options.PrintStats)
+  if (Process.Options.PrintStats || launcher())
     Process.Stats.Kernels[*K.Name] = K.Checks;
+  if (K.Unlifted)
+    countUnchecked(*K.Name, *K.Unlifted);
+}
+
+void Coverage::countUnchecked(const std::string &Name, const Answer &Why) {
+  Process.Stats.Unlifted.try_emplace(Name, Why);
+}
+
+void Coverage::warnOfUnlifted() {
+  const Statistics &Stats = Process.Stats;
+  std::vector<std::string> Counts;
+  size_t Total = 0;
+  for (const auto &[Verdict, Words] :
+       {std::pair(Answer::NoPTX, "had no PTX"),
+        {Answer::Refused, "could not be given checks"}})
+    if (const size_t Count =
+            std::count_if(Stats.Unlifted.begin(), Stats.Unlifted.end(),
+                          [Is = Verdict](const auto &Each) {
+                            return Each.second.Is == Is;
+                          })) {
+      Counts.push_back(fmt::format("{} {}", Count, Words));
+      Total += Count;
+    }
+  if (Total)
+    Process.Output.warn(
+        fmt::format("{} of {} kernels ran unchecked: {}; print_stats=1 names "
+                    "them, and says what would help",
+                    Total, Stats.Kernels.size(), fmt::join(Counts, ", ")));
 }
 
 void Coverage::prepareTables(Context &In) {
@@ -89,11 +118,30 @@ void Coverage::readCounters(const Context &In) {
   };
   Read(In.unknownCounter(), Process.Stats.UnknownChecks);
   Read(In.Checkers.excusedCounter(), Process.Stats.ExcusedConflicts);
+  if (const uint64_t State = In.Values.address())
+    Process.Work.add(
+        [State, Gpu = In.Gpu] {
+          uint32_t Flag = 0;
+          return !Gpu->hasFailed() &&
+                 Gpu->read(&Flag, State + offsetof(abi::ValueState, HasGivenUp),
+                           sizeof Flag) &&
+                 Flag;
+        },
+        [this](bool HasGivenUp) {
+          if (HasGivenUp)
+            Process.Output.warnOnce(
+                "real poison",
+                fmt::format("the program's data has the word {:#x}, which "
+                            "cuda-init fills new memory with, so uses of "
+                            "unwritten memory may have been missed",
+                            abi::Poison));
+        });
 }
 
 void Coverage::finish() {
   warnOfUnmatchedFilters();
-  if (FirstUnchecked && !HasRunChecked)
+  warnOfUnlifted();
+  if (FirstUnchecked && !HasRunChecked && !launcher())
     Process.Output.warn(fmt::format(
         "kernels ran, but none was checked: {} and any others were {}",
         FunctionName(demangle(*FirstUnchecked)).bare(),

@@ -18,21 +18,28 @@ public:
 
   /// \p K is about to run, or may be launched by a call that we do not see.
   void count(Kernel &K);
+  /// Those test their own subscripts, of which the optimiser may leave no
+  /// trace.
+  void expectGfortranKernels() { HasGfortranKernels = true; }
+  /// Under `cudasan run`: the kernel has run as it was built.
+  void countUnchecked(const std::string &Name, const Answer &Why);
   /// Makes the tables that the context's checkers need, or warns of their lack.
   void prepareTables(Context &In);
   void warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
                                const std::vector<uint64_t> &Pointers);
-  /// Reads the counts that print_stats shows, while the device still has them.
+  /// Reads what is told at exit, while the device still has it.
   void readCounters(const Context &In);
   void finish();
 
 private:
+  void warnOfUnlifted();
+
   ProcessState &Process;
   /// Whether each filter has matched, or has had its warning.
   std::map<std::string, bool> Filters;
   /// The first kernel that ran without checks, and whether any ran with them.
   const std::string *FirstUnchecked = nullptr;
-  bool HasRunChecked = false;
+  bool HasRunChecked = false, HasGfortranKernels = false;
 };
 
 } // namespace cudasan

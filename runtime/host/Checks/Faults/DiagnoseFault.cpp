@@ -4,6 +4,7 @@
 #include "DiagnoseFault.h"
 
 #include "DiagnoseFinding.h"
+#include "DiagnoseGfortran.h"
 #include "FaultText.h"
 #include "host/Core/Diagnosis.h"
 #include "host/Core/Subscript.h"
@@ -30,7 +31,7 @@ public:
         End(std::max(Fault.Object.Begin, Fault.Object.End)),
         IsDead(Fault.Object.End < Fault.Object.Begin) {}
 
-  Report run(int Device) {
+  Report run(int Device, const std::string &Kernel) {
     R.BadAccess = {Text.Access,
                    Text.Space.empty() ? nameOf(Fault.Memory) : Text.Space,
                    Text.Size ? Text.Size : Fault.Size,
@@ -44,6 +45,8 @@ public:
 
     if (Text.Finding)
       diagnoseFinding(*Text.Finding, Fault, Text, Allocations, R);
+    else if (!Text.GfortranMessage.empty())
+      diagnoseGfortran(Fault, Text, Kernel, R);
     else if (Text.Access.empty())
       ofFree();
     else if (Text.Subscript)
@@ -158,7 +161,9 @@ private:
 Report diagnoseFault(const abi::FaultRecord &Fault, int Device,
                      const AllocationTable &Allocations,
                      const std::vector<LaunchRecord> &Suspects) {
-  Report R = FaultDiagnosis(Fault, Allocations).run(Device);
+  Report R =
+      FaultDiagnosis(Fault, Allocations)
+          .run(Device, Suspects.empty() ? "??" : *Suspects.front().Kernel);
   addLaunches(Fault, Suspects, R);
   return R;
 }

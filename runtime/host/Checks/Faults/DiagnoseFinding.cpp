@@ -4,6 +4,8 @@
 #include "DiagnoseFinding.h"
 
 #include "host/Core/Diagnosis.h"
+#include "report/Bug.h"
+#include "report/Names.h"
 
 #include <cstring>
 #include <fmt/format.h>
@@ -112,6 +114,21 @@ void diagnosePoison(const abi::FaultRecord &Fault, const FaultText &Text,
 }
 
 } // namespace
+
+std::string mistakeBehind(const abi::FaultRecord &Fault, const Report &R) {
+  const FaultText Text = FaultText::of(Fault);
+  const Frame Read = culprit(Text.Where);
+  std::string Mistake =
+      fmt::format("{}\n{}\n", FunctionName(R.Kernel).bare(), Text.Object);
+  if (R.Allocated)
+    for (const Frame &F : R.Allocated->Frames)
+      Mistake += location(F) + "\n";
+  else if (Text.Object.find('\'') != std::string::npos && !Text.Access.empty())
+    Mistake += FunctionName(Read.Function).bare();
+  else
+    Mistake += location(Read);
+  return Mistake;
+}
 
 void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
                      const FaultText &Text, const AllocationTable &Allocations,

@@ -14,6 +14,10 @@ void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
                      const FaultText &Text, const AllocationTable &Allocations,
                      Report &R);
 
+/// Equal for the reports of unwritten values that one change would mend: those
+/// of one variable, or of one allocation, in all instances of one kernel.
+std::string mistakeBehind(const abi::FaultRecord &Fault, const Report &R);
+
 } // namespace cudasan
 
 #endif

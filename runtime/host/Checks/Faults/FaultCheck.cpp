@@ -4,6 +4,7 @@
 #include "FaultCheck.h"
 
 #include "DiagnoseFault.h"
+#include "DiagnoseFinding.h"
 
 #include <fmt/format.h>
 
@@ -12,12 +13,17 @@ namespace cudasan {
 Report FaultCheck::diagnose(const Context &C, const abi::FaultRecord &Fault,
                             uint64_t Count) {
   IsBusy = true;
-  Report R =
-      diagnoseFault(Fault, C.Gpu->ordinal(), Process.Objects.allocations(),
-                    Process.Streams.suspects(C.Id, Fault));
+  const auto Suspects = Process.Streams.suspects(C.Id, Fault);
+  Report R = diagnoseFault(Fault, C.Gpu->ordinal(),
+                           Process.Objects.allocations(), Suspects);
   if (!R.WentOn)
-    Process.Objects.pools().explain(Fault, R);
-  R.Count = Count;
+    Process.Objects.pools().explain(
+        Fault, Suspects.empty() ? 0 : Suspects.front().Number, R);
+  // The device counts no further use of an unwritten value.
+  R.Count = R.Kind == ErrorKind::Uninitialized ? 0 : Count;
+  if (launcher() && !R.Where.empty() && !R.Where.front().Line)
+    R.Closing.emplace_back(
+        "HINT: for source lines, build the kernel with nvcc's -lineinfo");
   return R;
 }
 
@@ -49,12 +55,17 @@ void FaultCheck::reportFatal(Context &C) {
 void FaultCheck::report(Context &C, Moment When,
                         const FaultChannel::Counts &Read) {
   for (const auto &[Fault, Count] : C.Faults.takeRecovered(Read))
-    Process.Output.report(diagnose(C, *Fault, Count));
+    if (const Report R = diagnose(C, *Fault, Count);
+        R.Kind == ErrorKind::Uninitialized)
+      Process.Output.reportOnce(mistakeBehind(*Fault, R), R);
+    else
+      Process.Output.report(R);
   reportFatal(C);
   if (When == Moment::Ending) {
     const FaultChannel::Totals Last = C.Faults.takeTotals(Read);
     for (const auto &[Fault, Count] : Last.Again)
-      Process.Output.reportTotal(diagnose(C, *Fault, Count));
+      if (const Report R = diagnose(C, *Fault, Count); R.Count)
+        Process.Output.reportTotal(R);
     if (Last.Unrecorded)
       Process.Output.reportLost(fmt::format(
           "only the first {} sites are reported; others failed {} times",

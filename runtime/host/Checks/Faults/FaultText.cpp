@@ -74,6 +74,12 @@ public:
     case Field::Name:
       Result.Name = Text;
       return;
+    case Field::GfortranPlace:
+      Result.GfortranPlace = Text;
+      return;
+    case Field::GfortranMessage:
+      Result.GfortranMessage = Text;
+      return;
     case Field::Subscript:
       Result.Subscript = readNumbers(Text).first;
       return;

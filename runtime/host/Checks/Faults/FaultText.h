@@ -14,6 +14,7 @@ namespace cudasan {
 /// See abi::Field.
 struct FaultText {
   std::string Access, Argument, Space, Object, Name;
+  std::string GfortranPlace, GfortranMessage;
   unsigned Subscript = 0, Alignment = 0, Size = 0;
   std::optional<abi::Finding> Finding;
   /// Of a finding's second site.

@@ -49,7 +49,7 @@ void FreeCheck::rejected(const CallSite &Site, uint64_t Address) {
     Near = Process.Freed.rememberedAt(Address);
   // A library may try a free and handle the error, as it does with its own
   // blocks after a reset.
-  if (!Site.IsOfLibrary || (Near && !Near->IsOfLibrary))
+  if (Site.isProgramsOwn() || (Near && !Near->IsOfLibrary))
     report(Site, Address, Near);
 }
 

@@ -13,7 +13,7 @@ void GraphCheck::allocationAdded(const CallSite &Site, const void *Graph,
   ++Known.Nodes;
   if (Block.Size > Known.Size)
     Known = {Block.Size, Process.Calls.capture(Site), Known.Nodes,
-             Site.IsOfLibrary};
+             !Site.isProgramsOwn()};
 }
 
 uint64_t GraphCheck::sizeAsAsked(uint64_t Begin, uint64_t Size) const {

@@ -21,7 +21,11 @@ class BiasedPointers {
 public:
   /// Takes no lock, and so may be called from anywhere in the program.
   void steppedBack(uint64_t Address);
-  /// The starts of allocations among those addresses that are not yet marked.
+  /// For a program whose kernels bias pointers themselves. It takes no lock.
+  void suspectAll() { SuspectsAll = true; }
+  bool suspectsAll() const { return SuspectsAll; }
+  /// The starts of allocations among the announced addresses, if not yet
+  /// marked.
   std::vector<uint64_t> markAnnounced(const AllocationTable &Allocations);
 
   /// The same among \p Words, the arguments of a launch, which are judged
@@ -46,7 +50,7 @@ public:
   }
 
   bool mayBeBiased(uint64_t Start) const {
-    return IsMarked[abi::biasSlot(Start)];
+    return SuspectsAll || IsMarked[abi::biasSlot(Start)];
   }
 
 private:
@@ -57,7 +61,7 @@ private:
 
   /// By abi::biasSlot. A later address takes the place of an earlier one.
   std::array<std::atomic<uint64_t>, Slots> Announced = {};
-  std::atomic<bool> HasNews = false;
+  std::atomic<bool> HasNews = false, SuspectsAll = false;
   std::bitset<Slots> IsMarked;
 };
 

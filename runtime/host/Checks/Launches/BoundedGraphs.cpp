@@ -55,6 +55,8 @@ void BoundedGraphs::instantiated(void *Executable, void *Graph,
       const LaunchArguments Arguments(*K, Launch, *In.Gpu);
       std::optional<BoundedLaunch> Faster = Bounds.choose(
           *K, Arguments, Arguments.record(nullptr), In, IsNeverKnownLive);
+      if (!Faster && K->StandIn)
+        Changes.push_back({Node.Handle, K->StandIn, nullptr});
       if (!Faster)
         continue;
       for (const GivenBounds &Root : Faster->Given)
@@ -63,7 +65,7 @@ void BoundedGraphs::instantiated(void *Executable, void *Graph,
       BoundedLaunch &Kept = Launches->emplace_back(std::move(*Faster));
       Changes.push_back({Node.Handle, Kept.Function, Kept.Arguments.data()});
     }
-  if (Changes.empty())
+  if (Launches->empty())
     return;
   Process.Work.add(
       [=, KeepsArguments = Launches] {
@@ -96,7 +98,8 @@ BoundedGraphs::copyToLaunch(const void *Executable, Context &In) {
     return nullptr;
   const Copy &Own = *Found->second;
   const auto StillHolds = [&](const GivenBounds &Root) {
-    return Bounds.boundsOf(Root.Pointer, In, IsNeverKnownLive) == Root;
+    return Bounds.boundsOf(Root.Pointer, Root.IsOfArray, IsNeverKnownLive) ==
+           Root;
   };
   if (Own.Executable &&
       (Own.Gpu != In.Gpu ||

@@ -14,6 +14,10 @@ void LaunchBounds::mark(const std::vector<uint64_t> &Starts) {
 }
 
 void LaunchBounds::markAnnounced() {
+  if (Biases.suspectsAll())
+    for (auto &[Id, C] : Process.Contexts)
+      if (C.markAllAsBiased())
+        Process.Objects.flush();
   mark(Biases.markAnnounced(Process.Objects.allocations()));
 }
 
@@ -25,17 +29,27 @@ void LaunchBounds::markAmong(Kernel &K, const LaunchArguments &Arguments) {
 
 /// A launch is held to a pool's blocks as they are when it is made, however
 /// soon they are released: see PoolShadow.
-static std::optional<GivenBounds> boundsInPool(uint64_t Pointer,
-                                               const Context &In) {
-  const abi::Bounds Entry = In.Pools.entryAt(Pointer);
-  const abi::Bounds Block = {Entry.Begin, Entry.End & ~abi::UnpaddedFlag};
-  if (Block.Begin >= Block.End)
+std::optional<GivenBounds> LaunchBounds::boundsIn(const Part &Block,
+                                                  uint64_t Pointer,
+                                                  bool IsOfArray) const {
+  if (!Block.isLive())
     return std::nullopt;
-  return GivenBounds{Pointer, Block, false};
+  // Tensors have no padding, so the start of one may be the end of another.
+  auto MayBeEnd = [&] {
+    const PartRef Before = Process.Objects.lookup(Pointer - 1).Block;
+    return !IsOfArray && Before && Before->isLive();
+  };
+  return GivenBounds{
+      Pointer,
+      {static_cast<int64_t>(Block.Begin), static_cast<int64_t>(Block.End)},
+      Block.Noun && Pointer == Block.Begin && !Biases.mayBeBiased(Pointer) &&
+          !MayBeEnd(),
+      /*IsInAllocation=*/false,
+      IsOfArray};
 }
 
 std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
-                                                  const Context &In,
+                                                  bool IsOfArray,
                                                   LifeTest FindsLive) const {
   if (!Pointer)
     return GivenBounds{0, {0, 0}, true};
@@ -43,7 +57,7 @@ std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
   if (!mayBeAddress(Pointer) || (Mapping && !Block))
     return std::nullopt;
   if (Block)
-    return boundsInPool(Pointer, In);
+    return boundsIn(*Block, Pointer, IsOfArray);
 
   // Unless the bounds are whole, a thread that fails them goes on to ask the
   // shadow. So those of any live object are safe to give. A pointer that lies
@@ -75,8 +89,9 @@ LaunchBounds::choose(const Kernel &K, const LaunchArguments &Arguments,
   std::vector<GivenBounds> Given;
   Given.reserve(Entries.front().RootCount);
   for (const abi::RootPlace &Root : Entries.front().Roots) {
-    const std::optional<GivenBounds> Found =
-        boundsOf(Arguments.pointerAt(Root), In, FindsLive);
+    const std::optional<GivenBounds> Found = boundsOf(
+        Arguments.pointerAt(Root),
+        Entries.front().Flags & abi::EntryHeader::TakesArrays, FindsLive);
     if (!Found)
       return std::nullopt;
     Given.push_back(*Found);

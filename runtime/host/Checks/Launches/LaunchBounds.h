@@ -27,11 +27,14 @@ public:
                                       const LaunchRecord &Record, Context &In,
                                       LifeTest FindsLive) const;
   /// None where the bounds could change before the kernel runs. It must then
-  /// look them up in the shadow. The pools have to be refreshed.
-  std::optional<GivenBounds> boundsOf(uint64_t Pointer, const Context &In,
+  /// look them up in the shadow. See abi::EntryHeader::TakesArrays for \p
+  /// IsOfArray.
+  std::optional<GivenBounds> boundsOf(uint64_t Pointer, bool IsOfArray,
                                       LifeTest FindsLive) const;
 
 private:
+  std::optional<GivenBounds> boundsIn(const Part &Block, uint64_t Pointer,
+                                      bool IsOfArray) const;
   void mark(const std::vector<uint64_t> &Starts);
 
   ProcessState &Process;

@@ -86,11 +86,14 @@ uint64_t PoolCheck::describe(const HostCall *By, const PoolEvent &Event,
     // That only forbids, so running kernels need not hear of it.
     markDead(By, Begin, End);
     return Handle;
-  case PoolEvent::MarkedLive:
-    if (const PartRef New = Layers.Blocks.addBlock(Begin, End, By);
-        !New->Parent)
+  case PoolEvent::MarkedLive: {
+    const PartRef New = Layers.Blocks.addBlock(Begin, End, By);
+    New->Noun = Event.Noun;
+    New->FollowsLaunch = Process.Streams.latest();
+    if (!New->Parent)
       New->DriverId = driverId(Begin);
     break;
+  }
   case PoolEvent::SubAllocatorRegistered: {
     const PartRef Pool = Layers.Blocks.addPool(Begin, End, By);
     Pool->Name = Event.Name;

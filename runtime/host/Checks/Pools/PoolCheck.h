@@ -33,6 +33,8 @@ struct PoolEvent {
   /// The heap or the region, with handles as Annotations makes them.
   Annotations::Reference Of = {};
   std::string Name = {};
+  /// See Part::Noun.
+  const char *Noun = nullptr;
 };
 
 class PoolCheck {

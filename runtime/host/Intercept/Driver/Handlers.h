@@ -9,6 +9,7 @@
 #include "host/Intercept/DriverWrappers.h"
 #include "host/Intercept/LaunchHandlers.h"
 #include "host/Intercept/StreamHandlers.h"
+#include "report/Text.h"
 
 namespace cudasan::handlers::driver_api {
 
@@ -36,8 +37,58 @@ inline Status waitForGivenContext(const Call &C, CUcontext Context) {
 }
 
 template <class... Rest>
-Status getFunction(const Call &C, void **Function, void *, Rest...) {
-  return C.then([&] { session().kernelLoaded(*Function, C.finder(), false); });
+Status loadImage(const Call &C, void **Handle, const void *Image, Rest...) {
+  return C.then([&] { session().imageLoaded(C, *Handle, Image); });
+}
+
+template <class... Rest>
+Status loadFile(const Call &C, void **Handle, const char *Path, Rest...) {
+  return C.then([&] {
+    if (std::string Image; launcher() && readFile(Path, Image))
+      session().imageLoaded(C, *Handle, Image.c_str());
+  });
+}
+
+/// Asks for line information, so that the linked cubin keeps the PTX.
+template <class... Input> struct Linking {
+  static Status add(const Call &C, void *Link, int Kind, Input... Given,
+                    unsigned Count, CUjit_option *Options, void **Values) {
+    if (!launcher() || Kind != CU_JIT_INPUT_PTX ||
+        (Count && (!Options || !Values)))
+      return C();
+    std::vector<CUjit_option> AllOptions(Options, Options + Count);
+    std::vector<void *> AllValues(Values, Values + Count);
+    AllOptions.push_back(CU_JIT_GENERATE_LINE_INFO);
+    AllValues.push_back(reinterpret_cast<void *>(1));
+    const Status Result = C.with(Link, Kind, Given..., Count + 1,
+                                 AllOptions.data(), AllValues.data());
+    // Some options are results.
+    std::copy_n(AllValues.begin(), Count, Values);
+    return Result;
+  }
+};
+
+template <class... Rest>
+Status derive(const Call &C, void **Handle, void *From, Rest...) {
+  return C.then([&] { session().handleDerived(*Handle, From); });
+}
+
+inline Status enumerateKernels(const Call &C, void **Kernels, unsigned Count,
+                               void *Library) {
+  return C.then([&] {
+    std::for_each_n(Kernels, Count, [&](void *Each) {
+      session().handleDerived(Each, Library);
+    });
+  });
+}
+
+template <class... Rest>
+Status getFunction(const Call &C, void **Function, void *From, Rest...) {
+  return C.then([&] {
+    session().handleDerived(*Function, From);
+    if (!C.IsNested)
+      session().kernelLoaded(*Function, C.finder(), false);
+  });
 }
 
 // Memory.
@@ -136,12 +187,15 @@ template <class Parameters = CUDA_MEMCPY3D> Copies box(const Parameters *P) {
                    P->srcHeight, {P->srcXInBytes, P->srcY, P->srcZ}, Extent));
 }
 
-template <class Element> Copies setLinear(Word To, Element, size_t Count) {
-  return set(linearSpan(To, times(Count, sizeof(Element))));
+template <class Element>
+Copies setLinear(Word To, Element Value, size_t Count) {
+  return set(linearSpan(To, times(Count, sizeof Value)), Value, sizeof Value);
 }
 template <class Element>
-Copies setRows(Word To, size_t Pitch, Element, size_t Width, size_t Height) {
-  return set(rows(To, Pitch, times(Width, sizeof(Element)), Height));
+Copies setRows(Word To, size_t Pitch, Element Value, size_t Width,
+               size_t Height) {
+  return set(rows(To, Pitch, times(Width, sizeof Value), Height), Value,
+             sizeof Value);
 }
 
 /// The driver gives each version of a function its own name.

@@ -126,6 +126,10 @@ __cudasan_choose_dlsym(void *Library, const char *Name) {
   if (Library != RTLD_NEXT && Library != RTLD_DEFAULT && Name &&
       Name[0] == 'c' && Name[1] == 'u' && Name[2] >= 'A' && Name[2] <= 'Z')
     return lookUpAndWrap;
+  if (Library != RTLD_NEXT && Library != RTLD_DEFAULT && Name &&
+      lookUpForCompiler)
+    if (const SymbolLookup Wrapping = lookUpForCompiler(Name))
+      return Wrapping;
   // Another tool may stand in for dlsym too.
   static SymbolLookup Next = nullptr;
   SymbolLookup Known = __atomic_load_n(&Next, __ATOMIC_RELAXED);

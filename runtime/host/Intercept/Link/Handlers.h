@@ -122,15 +122,17 @@ constexpr auto ArrayToArray =
     betweenArrays<void *, size_t, size_t, void *, size_t, size_t, Sizes...,
                   cudaMemcpyKind>;
 
-inline Copies setLinear(Word To, int, size_t Size) {
-  return set(linearSpan(To, Size));
+inline Copies setLinear(Word To, int Value, size_t Size) {
+  return set(linearSpan(To, Size), Value, 1);
 }
-inline Copies setRows(Word To, size_t Pitch, int, size_t Width, size_t Height) {
-  return set(rows(To, Pitch, Width, Height));
+inline Copies setRows(Word To, size_t Pitch, int Value, size_t Width,
+                      size_t Height) {
+  return set(rows(To, Pitch, Width, Height), Value, 1);
 }
-inline Copies setBox(cudaPitchedPtr To, int, cudaExtent Box) {
+inline Copies setBox(cudaPitchedPtr To, int Value, cudaExtent Box) {
   return set(boxSpan({wordOf(To.ptr), To.pitch, To.ysize}, {},
-                     {Box.width, Box.height, Box.depth}));
+                     {Box.width, Box.height, Box.depth}),
+             Value, 1);
 }
 
 // Launches.

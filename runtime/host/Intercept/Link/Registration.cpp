@@ -1,7 +1,9 @@
 // Wraps the calls by which a program registers its kernels and variables.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "cudasan/ABI/CPU.h"
 #include "cudasan/ABI/ManagedVariable.h"
+#include "host/Device/DriverLibrary.h"
 #include "host/Session/Session.h"
 
 #include <cstdio>
@@ -19,12 +21,24 @@ __attribute__((
 
 void __real___cudaRegisterFunction(void **, const char *, char *, const char *,
                                    int, void *, void *, void *, void *, int *);
+void **__real___cudaRegisterFatBinary(void *);
 void __real___cudaUnregisterFatBinary(void **);
 void __real___cudaRegisterVar(void **, void *, char *, const char *, int,
                               size_t, int, int);
 void __cudaRegisterManagedVar(void **, void **, char *, const char *, int,
                               size_t, int, int);
 char __cudaInitModule(void **);
+
+/// On the CPU device, the handle is the module. cudart loads the image later,
+/// through the driver API.
+void **__wrap___cudaRegisterFatBinary(void *Wrapper) {
+  void **Module = __real___cudaRegisterFatBinary(Wrapper);
+  if (cudasan::isCpuDevice() &&
+      *static_cast<uint32_t *>(Wrapper) != cudasan::abi::cpu::ModuleMagic)
+    session().imageLoaded({__func__, __builtin_return_address(0)}, Module,
+                          Wrapper);
+  return Module;
+}
 
 void __wrap___cudaRegisterFunction(void **Module, const char *Stub,
                                    char *DeviceFunction, const char *Name,
@@ -37,7 +51,7 @@ void __wrap___cudaRegisterFunction(void **Module, const char *Stub,
 }
 
 void __wrap___cudaUnregisterFatBinary(void **Module) {
-  session().codeUnloaded();
+  session().codeUnloaded(Module);
   __real___cudaUnregisterFatBinary(Module);
 }
 

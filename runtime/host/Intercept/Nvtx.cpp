@@ -1,4 +1,4 @@
-// Receives NVTX's memory annotations, as a statically linked tool.
+// Receives NVTX's memory annotations, as a tool that is linked or preloaded.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "NvtxTypes.h"
@@ -117,15 +117,29 @@ int attach(nvtx::Module *Extension) {
   return 1;
 }
 
+void expectPools() {
+  LinkedCode Code;
+  Code.DescribesPools = true;
+  session().codeLinked(Code);
+}
+
 /// A tool of the program's own keeps its place.
 __attribute__((constructor(101))) void offerAsTool() {
   if (!&InitializeInjectionNvtxExtension_fnptr ||
       InitializeInjectionNvtxExtension_fnptr)
     return;
   InitializeInjectionNvtxExtension_fnptr = attach;
-  LinkedCode Code;
-  Code.DescribesPools = true;
-  session().codeLinked(Code);
+  expectPools();
 }
 
 } // namespace
+
+/// `cudasan run` names the preloaded library in NVTX_INJECTION64_PATH.
+extern "C" [[gnu::visibility("default")]] int
+// NOLINTNEXTLINE(readability-identifier-naming)
+InitializeInjectionNvtxExtension(nvtx::Module *Extension) {
+  if (!attach(Extension))
+    return 0;
+  expectPools();
+  return 1;
+}

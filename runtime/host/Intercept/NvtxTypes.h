@@ -1,8 +1,8 @@
 // The layouts of NVTX's memory extension, whose header only CUDA 13 ships.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_RUNTIME_HOST_INTERCEPT_LINK_NVTXTYPES_H
-#define CUDASAN_RUNTIME_HOST_INTERCEPT_LINK_NVTXTYPES_H
+#ifndef CUDASAN_RUNTIME_HOST_INTERCEPT_NVTXTYPES_H
+#define CUDASAN_RUNTIME_HOST_INTERCEPT_NVTXTYPES_H
 
 #include <cstddef>
 #include <cstdint>
