@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Compares plain Clang, cudasan and NVIDIA's tools on a GPU.
 
-`build` needs no GPU. `run` needs only the folder that `build` makes, which
-holds a copy of these scripts. `all` does both.
+`build` needs no GPU. `run` needs the folder that `build` makes, which holds a
+copy of these scripts, and for `cudasan run` also --build-dir. `all` does both.
 """
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
@@ -23,13 +23,13 @@ def parse_options() -> argparse.Namespace:
     add("command", choices=["all", "build", "run"])
     add("folder", type=Path)
     add("--only", type=lambda text: text.split(","), help="programs, as a,b")
+    add("--build-dir", type=Path, default=HERE.parent.parent / "build")
 
     add = parser.add_argument_group("building").add_argument
-    add("--build-dir", type=Path, default=HERE.parent.parent / "build")
     add("--arch", default="sm_90")
     add("--cutlass", type=Path, default=Path("/usr/include"), help="its headers")
     add("--eigen", type=Path, default=Path("/usr/include/eigen3"), help="its headers")
-    add("--nvcc", default=shutil.which("nvcc"), help="used if it is 13.1 or later")
+    add("--nvcc", default=shutil.which("nvcc"), help="for `cudasan run`, and as a peer")
     add("-j", type=int, default=1, help="more than 1 blurs the compile times")
 
     add = parser.add_argument_group("running").add_argument
@@ -42,6 +42,8 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
 
     options.folder = options.folder.resolve()
+    if options.nvcc and "/" in options.nvcc:
+        options.nvcc = str(Path(options.nvcc).absolute())
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     if options.command == "run" and not (options.folder / building.RECORD).exists():

@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,6 +17,12 @@ HERE = Path(__file__).resolve().parent
 RECORD = "builds.json"
 EXCLUDED = "longArithmetic"
 LIBRARY_PROGRAMS = ["thrust", "cub", "cutlass", "eigen", "graph"]
+# Each program's source, its compiler, and the option that makes it offload.
+FORTRAN_PROGRAMS = {
+    "cuf": ("stencil.cuf", "cudasan-flang", "-cuda"),
+    "openacc": ("offload.F90", "cudasan-gfortran", "-fopenacc"),
+    "openmp": ("offload.F90", "cudasan-gfortran", "-fopenmp"),
+}
 CHECKER_FLAGS = {
     "race": ["-fsanitize=cuda-race"],
     "sharedRace": ["-fsanitize=cuda-race", "-fno-sanitize-cuda-global-races"],
@@ -43,10 +50,17 @@ def find_driver(prefix: Path) -> Path:
 
 
 def compile_program(command: list[str], name: str, folder: Path) -> Build:
-    source = HERE / f"{name.partition('-')[0]}.cu"
-    command = [*command, "-O3", "-w", str(source), "-o", str(folder / name)]
+    program = name.partition("-")[0]
+    sources = [HERE / f"{program}.cu"]
+    if program in FORTRAN_PROGRAMS:
+        sources = [HERE / "timer.F90", HERE / FORTRAN_PROGRAMS[program][0]]
+    command = [*command, "-O3", "-w", *map(str, sources), "-o", str(folder / name)]
     start = time.monotonic()
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    # Fortran compilers write their module files where they run.
+    with tempfile.TemporaryDirectory() as scratch:
+        done = subprocess.run(
+            command, capture_output=True, text=True, check=False, cwd=scratch
+        )
     if done.returncode != 0:
         sys.exit(f"{' '.join(command)}\n{done.stderr}")
     found = PTXAS_ENTRY.findall(done.stdout + done.stderr)
@@ -62,6 +76,22 @@ def has_memcheck(nvcc: str | None) -> bool:
     )
 
 
+def fortran_commands(prefix: Path, arch: str) -> dict[str, list[str]]:
+    installed = {
+        "cudasan-flang": (prefix / "lib/cudasan/fortran").exists(),
+        "cudasan-gfortran": any(Path("/usr/lib/gcc").glob("*/*/accel/nvptx-none")),
+    }
+    wanted = {}
+    for name, (_, compiler, option) in FORTRAN_PROGRAMS.items():
+        if not installed[compiler]:
+            print(f"{name} is left out: run tools/setup --fortran", file=sys.stderr)
+            continue
+        plain = [str(prefix / "bin" / compiler), f"--offload-arch={arch}", option]
+        wanted[f"{name}-plain"] = plain
+        wanted[f"{name}-sanitized"] = [*plain, "-fsanitize=cuda-memory"]
+    return wanted
+
+
 def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     """By the name of the file to make, which is PROGRAM-KIND."""
     prefix = options.build_dir.resolve()
@@ -70,7 +100,8 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
     # The legacy default stream cannot be captured.
     clang += ["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]
     clang += ["-Xclang", "-fgpu-default-stream=per-thread"]
-    clang += ["-Xcuda-ptxas", "-v", f"-I{options.cutlass}", f"-I{options.eigen}"]
+    clang += ["-Xcuda-ptxas", "-v"]
+    clang += [f"-I{folder.resolve()}" for folder in (options.cutlass, options.eigen)]
     sanitized = [*clang, "-fsanitize=cuda-memory"]
 
     programs = ["kernels", "shapes", *LIBRARY_PROGRAMS, "excluded", "calls"]
@@ -79,7 +110,7 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
             print(f"{name} is left out: give --{name}", file=sys.stderr)
             programs.remove(name)
 
-    wanted = {}
+    wanted = fortran_commands(prefix, options.arch)
     for name in programs:
         wanted[f"{name}-plain"] = [*clang, f"--config={prefix}/test/plain.cfg"]
         wanted[f"{name}-sanitized"] = [*sanitized]
@@ -89,6 +120,10 @@ def commands(options: argparse.Namespace) -> dict[str, list[str]]:
         wanted[f"kernels-{kind}"] = [*clang, *flags]
     wanted["shapes-all"] = [*clang, *CHECKER_FLAGS["all"]]
     wanted["calls-all"] = [*clang, *CHECKER_FLAGS["all"]]
+    if options.nvcc:
+        nvcc = [options.nvcc, f"-arch={options.arch}", "-lineinfo", "-std=c++17"]
+        nvcc += ["-default-stream=per-thread", f"-I{HERE.parent.parent}/include"]
+        wanted |= {f"{name}-ptx": nvcc for name in ("kernels", "shapes", "first")}
     if has_memcheck(options.nvcc):
         memcheck = [f"-arch={options.arch}", "-fdevice-sanitize=memcheck"]
         wanted["kernels-nvcc"] = [options.nvcc, *memcheck]
@@ -116,3 +151,4 @@ def build(options: argparse.Namespace) -> None:
     (folder / RECORD).write_text(json.dumps(read_builds(folder) | built))
     for script in HERE.glob("*.py"):
         shutil.copy(script, folder)
+    shutil.copy(HERE / "frameworks.py", folder / "frameworks-ptx")

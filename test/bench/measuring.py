@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from statistics import geometric_mean, median
 
 import chart
-from building import EXCLUDED, LIBRARY_PROGRAMS, Build, read_builds
+import launching
+from building import EXCLUDED, FORTRAN_PROGRAMS, LIBRARY_PROGRAMS, Build, read_builds
 from tables import print_header, print_row, show_ratio
 from timing import Results, Variant, output_of, take_turns, time_under
 
@@ -123,6 +124,17 @@ class Benchmark:
         means = (show_mean(column, len(rows)) for column in ratios.values())
         print_row("**Geometric mean**", "", *means, *[""] * last)
 
+    def compare_stencils(self) -> None:
+        programs = list(filter(self.has, FORTRAN_PROGRAMS))
+        if programs:
+            print_header("Fortran stencil", "Plain, ms", "cudasan", PEER)
+        for program in programs:
+            plain, columns = self.time(program, {"cudasan": SANITIZED})
+            for name, samples in plain.items():
+                found = (columns[column].get(name) for column in ("cudasan", PEER))
+                ratios = (f.value / samples.value if f else None for f in found)
+                print_row(name, f"{samples.value:.3f}", *map(show_ratio, ratios))
+
     def compare_exclusion(self) -> None:
         program = self.options.folder / "excluded"
         # Its runs are short, and judged to 1%.
@@ -183,11 +195,13 @@ def run(options: argparse.Namespace) -> list[str]:
     benchmark.compare_kernels("Library code", LIBRARY_PROGRAMS, OURS)
     benchmark.compare_kernels("Other checkers", ["kernels"], CHECKERS)
     benchmark.compare_kernels("Other checkers, shapes", ["shapes"], CHECKERS)
+    benchmark.compare_stencils()
     if benchmark.has("excluded"):
         benchmark.compare_exclusion()
     if benchmark.has("calls"):
         benchmark.compare_calls()
     benchmark.compare_compile_times()
+    benchmark.problems += launching.run(options)
     if options.chart and benchmark.ratios:
         tools = [c for c in ("cudasan", PEER, NVCC_PEER) if c in benchmark.ratios]
         options.chart.write_text(chart.draw({c: benchmark.ratios[c] for c in tools}))

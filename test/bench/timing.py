@@ -29,10 +29,11 @@ Results = dict[str, Samples]
 
 @dataclass(frozen=True)
 class Variant:
-    """A build, and the environment to run it in."""
+    """A build, the environment to run it in, and any command to start it with."""
 
     kind: str
     environment: tuple[tuple[str, str], ...] = ()
+    launcher: tuple[str, ...] = ()
 
 
 def add_samples(results: Results, output: str) -> None:
@@ -59,7 +60,7 @@ def take_turns(
     results: dict[Variant, Results] = {variant: {} for variant in variants}
     for index in range(rounds):
         for variant in variants[:: -1 if index % 2 else 1]:
-            command = [f"{program}-{variant.kind}", *arguments]
+            command = [*variant.launcher, f"{program}-{variant.kind}", *arguments]
             output = output_of(*command, environment=dict(variant.environment))
             add_samples(results[variant], output)
     return results
