@@ -139,8 +139,7 @@ FlagAccess FlagAccess::of(Instruction &I) {
   auto *Update = dyn_cast<AtomicRMWInst>(&I);
   const bool IsStore =
       Update && Update->getOperation() == AtomicRMWInst::Xchg && I.use_empty();
-  const bool Releases =
-      Synchronization::of(I).Handoffs & 1U << abi::ReleasesToDevice;
+  const bool Releases = Synchronization::of(I).does(abi::ReleasesToDevice);
   const bool IsOfSystem = Scope == SyncScope::System && !isRelaxedAtomic(I);
   return {IsWide && (IsStore || Releases || IsOfSystem), !I.use_empty()};
 }

@@ -22,9 +22,31 @@ using Strength = Synchronization::Strength;
 constexpr uint32_t ReadsFlag = 1U << abi::Acquires,
                    WritesFlag = 1U << abi::Signals;
 
-constexpr uint32_t fenceFor(bool OnlyBlock) {
-  return 1U << abi::ReleasesToBlock |
-         (OnlyBlock ? 0 : 1U << abi::ReleasesToDevice);
+/// \p How is abi::Fences or abi::Arrives.
+Synchronization withRelease(Synchronization Sync, abi::Handoff How,
+                            abi::Scope Reach) {
+  Sync.Handoffs |=
+      1U << How | 1U << abi::ReleasesToBlock |
+      (Reach == abi::Scope::Block ? 0 : 1U << abi::ReleasesToDevice);
+  Sync.Reach = std::max(Sync.Reach, Reach);
+  return Sync;
+}
+
+Synchronization through(abi::Channel Through, uint32_t Handoffs,
+                        Strength Accesses = Strength::Plain) {
+  Synchronization Sync;
+  Sync.Through = Through;
+  Sync.Handoffs = Handoffs;
+  Sync.Accesses = Accesses;
+  return Sync;
+}
+
+/// A fence with system scope is for the host or another GPU, which may pass the
+/// news on to another thread of the kernel in a way that is not seen.
+Synchronization fence(abi::Scope Reach, bool IsOfSystem) {
+  return withRelease(IsOfSystem ? through(abi::Channel::Unknown, WritesFlag)
+                                : Synchronization(),
+                     abi::Fences, Reach);
 }
 
 constexpr StringLiteral RelaxedTag = "cudasan.relaxed";
@@ -36,7 +58,8 @@ public:
     for (const StringRef Modifier : Modifiers)
       SplitString(Modifier, Words, "._: \t\n");
     // `multimem.st` orders threads as `st` does.
-    if (Words.size() > 1 && is("multimem"))
+    IsMulticast = Words.size() > 1 && is("multimem");
+    if (IsMulticast)
       Words.erase(Words.begin());
     if (Words.empty())
       Words.emplace_back();
@@ -51,7 +74,7 @@ public:
     if (is("cp"))
       return ofCopy();
     if (is("membar") || is("fence"))
-      return {SyncKind::None, nullptr, fenceFor(has("cta"))};
+      return fence(scopeOr(abi::Scope::Device), has("sys"));
     if (is_contained(
             {"shfl", "vote", "match", "redux", "elect", "mma", "ldmatrix"},
             Words[0]))
@@ -61,8 +84,10 @@ public:
     if (is_contained({"ld", "st", "atom", "atomic", "red"}, Words[0]))
       return ofAccess(IsResultUsed);
     // Such as `tensormap.cp_fenceproxy`, and whatever PTX gains.
-    return {SyncKind::None, nullptr,
-            releases() || has("acquire") ? abi::EveryHandoff : 0};
+    if (!releases() && !has("acquire"))
+      return {};
+    return withRelease(through(abi::Channel::Unknown, ReadsFlag | WritesFlag),
+                       abi::Fences, abi::Scope::Device);
   }
 
   bool is(StringRef Name) const { return Words[0] == Name; }
@@ -79,24 +104,49 @@ public:
 private:
   bool releases() const { return has("release") || has("rel"); }
 
+  /// In `shared::cta` and `shared::cluster`, the second word is no scope.
+  abi::Scope scopeOr(abi::Scope Default) const {
+    for (const auto &[Before, Word] : zip(Words, drop_begin(Words)))
+      if (Word == "gpu" || Word == "sys")
+        return abi::Scope::Device;
+      else if (Before != "shared" && (Word == "cta" || Word == "cluster"))
+        return Word == "cta" ? abi::Scope::Block : abi::Scope::Cluster;
+    return Default;
+  }
+
   Synchronization ofBarrier(bool HasCount) const {
     if (has("warp"))
       return {SyncKind::WarpBarrier};
+    if (has("cluster") && has("wait")) {
+      Synchronization Wait = through(abi::Channel::ClusterBarrier, ReadsFlag);
+      Wait.Is = SyncKind::ClusterWait;
+      return Wait;
+    }
     if (has("cluster"))
-      return {has("wait") ? SyncKind::ClusterWait : SyncKind::ClusterArrive,
-              nullptr, abi::EveryHandoff};
+      return withRelease(through(abi::Channel::ClusterBarrier, 0), abi::Arrives,
+                         abi::Scope::Cluster);
     if (HasCount || has("arrive"))
-      return {SyncKind::None, nullptr,
-              ReadsFlag | fenceFor(/*OnlyBlock=*/true)};
+      return withRelease(
+          through(abi::Channel::NamedBarrier, has("arrive") ? 0 : ReadsFlag),
+          abi::Arrives, abi::Scope::Block);
     return {SyncKind::BlockBarrier};
   }
 
   Synchronization ofAsynchronous() const {
-    const bool OnlyBlock = !has("cluster") && !has("gpu") && !has("sys");
-    return {SyncKind::None, nullptr, ReadsFlag | fenceFor(OnlyBlock),
-            has("bulk") || has("async") ? Strength::Untracked
-                                        : Strength::AtomicRead,
-            /*HidesCopies=*/true};
+    const bool HasBarrier = has("mbarrier") && !is("fence") && !has("pending");
+    const bool Waits = HasBarrier && has("wait");
+    Synchronization Sync =
+        through(HasBarrier ? abi::Channel::Memory : abi::Channel::None,
+                Waits ? ReadsFlag : 0,
+                has("bulk") || has("async") ? Strength::Untracked
+                                            : Strength::AtomicRead);
+    Sync.HidesCopies = true;
+    // Real code arrives at another block's mbarrier with the default scope.
+    return Waits ? Sync
+                 : withRelease(Sync, is("fence") ? abi::Fences : abi::Arrives,
+                               std::max(scopeOr(abi::Scope::Block),
+                                        has("cluster") ? abi::Scope::Cluster
+                                                       : abi::Scope::Block));
   }
 
   Synchronization ofCopy() const {
@@ -111,12 +161,14 @@ private:
     const bool IsVolatile = has("volatile") || has("cv");
     if ((is("ld") || is("st")) && !IsVolatile && !Releases && !has("relaxed") &&
         !has("acquire"))
-      return {SyncKind::None, nullptr,
-              has("cg") ? (is("ld") ? ReadsFlag : WritesFlag) : 0};
-    Synchronization Result;
-    Result.Handoffs = (is("ld") ? 0 : WritesFlag) |
-                      (IsResultUsed ? ReadsFlag : 0) |
-                      (Releases ? fenceFor(OnlyBlock) : 0);
+      return has("cg") ? through(abi::Channel::Memory,
+                                 is("ld") ? ReadsFlag : WritesFlag)
+                       : Synchronization();
+    Synchronization Result =
+        through(IsMulticast ? abi::Channel::Unknown : abi::Channel::Memory,
+                (is("ld") ? 0 : WritesFlag) | (IsResultUsed ? ReadsFlag : 0));
+    if (Releases)
+      Result = withRelease(Result, abi::Fences, scopeOr(abi::Scope::Device));
     if (IsVolatile)
       Result.Accesses = Strength::Volatile;
     else if (is("ld"))
@@ -127,7 +179,13 @@ private:
   }
 
   SmallVector<StringRef, 12> Words;
+  bool IsMulticast = false;
 };
+
+bool namesBarrier(const Synchronization &Sync) {
+  return Sync.Is == SyncKind::BlockBarrier ||
+         Sync.Through == abi::Channel::NamedBarrier;
+}
 
 Synchronization ofIntrinsic(IntrinsicInst &Call) {
   StringRef Name = Call.getCalledFunction()->getName();
@@ -138,6 +196,8 @@ Synchronization ofIntrinsic(IntrinsicInst &Call) {
   if (Op.hasOperand(Result.Is))
     Result.Operand =
         Call.getArgOperand(Op.is("redux") ? Call.arg_size() - 1 : 0);
+  if (namesBarrier(Result))
+    Result.Barrier = Call.getArgOperand(0);
   return Result;
 }
 
@@ -165,9 +225,7 @@ public:
       if (!add(*S))
         return Synchronization::unknown();
     // Accesses are checked ahead of the statement, and so of its barrier.
-    if (Accesses && is_contained({SyncKind::BlockBarrier, SyncKind::ClusterWait,
-                                  SyncKind::WarpBarrier},
-                                 All.Is))
+    if (Accesses && HasBarrier)
       Accesses = Strength::Untracked;
     All.Accesses = Accesses.value_or(Strength::Plain);
     return All;
@@ -184,6 +242,31 @@ private:
            !Call.use_empty();
   }
 
+  void addHandoffs(const Synchronization &Own, const ptx::Statement &S) {
+    using abi::Channel;
+    Value *Barrier = nullptr;
+    if (const size_t At = S.has("red");
+        namesBarrier(Own) && At < S.Operands.size())
+      Barrier = ptx::valueOf(S.Operands[At], Call,
+                             Type::getInt32Ty(Call.getContext()));
+    const bool IsSecond =
+        Own.Through != Channel::None && All.Through != Channel::None;
+    // The runtime hears of a statement's signals before it runs, and of its
+    // waits afterwards. So it could not pass on what a wait inside has learned.
+    const bool IsUnknown =
+        (Own.Through == Channel::NamedBarrier && !Barrier) ||
+        (IsSecond &&
+         (Own.Through != All.Through || Own.Through == Channel::NamedBarrier ||
+          (All.does(abi::Acquires) && Own.Handoffs & ~ReadsFlag)));
+    if (IsUnknown || Own.Through != Channel::None)
+      All.Through = IsUnknown ? Channel::Unknown : Own.Through;
+    All.ByOneInstruction &= !IsSecond;
+    All.Barrier = Barrier ? Barrier : All.Barrier;
+    All.Handoffs |= Own.Handoffs;
+    All.Reach = std::max(All.Reach, Own.Reach);
+    All.HidesCopies |= Own.HidesCopies;
+  }
+
   /// Returns false if the statement has to count as doing anything.
   bool add(const ptx::Statement &S) {
     const Opcode Op(S.Name, S.Modifiers);
@@ -191,8 +274,8 @@ private:
       return false;
     const Synchronization Own = Op.classify(
         S.Operands.size() > (S.has("red") ? 3U : 1U), isResultUsed(S));
-    All.Handoffs |= Own.Handoffs;
-    All.HidesCopies |= Own.HidesCopies;
+    addHandoffs(Own, S);
+    HasBarrier |= Op.is("bar") || Op.is("barrier");
     // One strength stands for all of the statement's accesses.
     if (hasAddress(S) && !S.Name.starts_with("prefetch"))
       Accesses = Accesses.value_or(Own.Accesses) == Own.Accesses
@@ -201,10 +284,7 @@ private:
     if (Own.Is == SyncKind::None)
       return true;
 
-    const bool IsCertain =
-        !S.Guard && !Branches &&
-        (All.Is == SyncKind::None || (All.Is == SyncKind::ClusterArrive &&
-                                      Own.Is == SyncKind::ClusterWait));
+    const bool IsCertain = !S.Guard && !Branches && All.Is == SyncKind::None;
     const bool HasOperand = Op.hasOperand(Own.Is);
     All.Operand = IsCertain && HasOperand && !S.Operands.empty()
                       ? ptx::valueOf(S.Operands.back(), Call,
@@ -218,7 +298,7 @@ private:
 
   CallBase &Call;
   SmallVector<const ptx::Statement *> Instructions;
-  bool Branches;
+  bool Branches, HasBarrier = false;
   Synchronization All;
   std::optional<Strength> Accesses;
 };
@@ -239,11 +319,14 @@ bool releases(const Instruction &I) {
     return isReleaseOrStronger(Update->getOrdering());
   if (auto *Swap = dyn_cast<AtomicCmpXchgInst>(&I))
     return isReleaseOrStronger(Swap->getSuccessOrdering());
-  return isa<FenceInst>(I);
+  return false;
 }
 
-bool isOfBlock(SyncScope::ID Scope, LLVMContext &Context) {
-  return Context.getSyncScopeName(Scope) == "block";
+abi::Scope reachOf(SyncScope::ID Scope, LLVMContext &Context) {
+  const std::optional<StringRef> Name = Context.getSyncScopeName(Scope);
+  return Name == "block"     ? abi::Scope::Block
+         : Name == "cluster" ? abi::Scope::Cluster
+                             : abi::Scope::Device;
 }
 
 Synchronization ofInstruction(Instruction &I) {
@@ -252,21 +335,27 @@ Synchronization ofInstruction(Instruction &I) {
       (Reads ? ReadsFlag : 0) | (isa<LoadInst>(I) ? 0 : WritesFlag);
   const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
   if (!Scope)
-    return I.isVolatile() ? Synchronization{SyncKind::None, nullptr, Flags,
-                                            Strength::Volatile}
-                          : Synchronization();
-  const bool OnlyBlock = isOfBlock(*Scope, I.getContext());
-  const Strength Atomic = OnlyBlock ? Strength::BlockAtomic : Strength::Atomic;
-  return {SyncKind::None, nullptr,
-          Flags | (releases(I) ? fenceFor(OnlyBlock) : 0),
-          isa<LoadInst>(I) ? Strength::AtomicRead : Atomic};
+    return I.isVolatile()
+               ? through(abi::Channel::Memory, Flags, Strength::Volatile)
+               : Synchronization();
+  const abi::Scope Reach = reachOf(*Scope, I.getContext());
+  if (isa<FenceInst>(I))
+    return fence(Reach, *Scope == SyncScope::System);
+  const Strength Atomic =
+      Reach == abi::Scope::Block ? Strength::BlockAtomic : Strength::Atomic;
+  const Synchronization Access =
+      through(abi::Channel::Memory, Flags,
+              isa<LoadInst>(I) ? Strength::AtomicRead : Atomic);
+  return releases(I) ? withRelease(Access, abi::Fences, Reach) : Access;
 }
 
 } // namespace
 
 Synchronization Synchronization::unknown() {
-  return {Kind::None, nullptr, abi::EveryHandoff, Strength::Untracked,
-          /*HidesCopies=*/true};
+  Synchronization Any = through(abi::Channel::Unknown, ReadsFlag | WritesFlag,
+                                Strength::Untracked);
+  Any.HidesCopies = true;
+  return withRelease(Any, abi::Fences, abi::Scope::Device);
 }
 
 Synchronization Synchronization::of(Instruction &I) {

@@ -18,9 +18,7 @@ struct Synchronization {
   enum class Kind : uint8_t {
     None,
     BlockBarrier,
-    /// The two halves of a cluster's barrier. The wait orders a block's threads
-    /// as a BlockBarrier does, but other barriers may come between the halves.
-    ClusterArrive,
+    /// The second half of a cluster's barrier, and a hand-off too.
     ClusterWait,
     WarpBarrier,
     /// A shuffle, vote or the like, which makes lanes meet and orders nothing.
@@ -47,6 +45,7 @@ struct Synchronization {
   static Synchronization unknown();
 
   bool isNothing() const { return Is == Kind::None && !Handoffs; }
+  bool does(abi::Handoff Part) const { return Handoffs >> Part & 1; }
 
   Kind Is = Kind::None;
   /// The lanes' mask, or the groups that may stay in flight, if known.
@@ -56,6 +55,14 @@ struct Synchronization {
   Strength Accesses = Strength::Plain;
   /// Whether an asynchronous copy may land other than by AwaitCopies.
   bool HidesCopies = false;
+
+  /// Of its release, if it makes one.
+  abi::Scope Reach = abi::Scope::Block;
+  abi::Channel Through = abi::Channel::None;
+  /// The number of a block's barrier, if known.
+  llvm::Value *Barrier = nullptr;
+  /// False for inline PTX in which several instructions use memory.
+  bool ByOneInstruction = true;
 };
 
 /// Clang calls the instructions behind atomicAdd and its kin sequentially

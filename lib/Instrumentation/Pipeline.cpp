@@ -28,6 +28,7 @@
 #include "Instrumentation/Memory/Stages.h"
 #include "Instrumentation/Memory/VariableLists.h"
 #include "Instrumentation/Race/CheckRaces.h"
+#include "Instrumentation/Race/FollowHandoffs.h"
 #include "Instrumentation/Race/Rivals.h"
 #include "Instrumentation/Sync/CheckBarriers.h"
 #include "KernelSelection.h"
@@ -357,8 +358,10 @@ struct EmitPass : Stage<EmitPass> {
       F.removeFnAttr(Attribute::Memory);
       F.removeFnAttr(Attribute::NoSync);
     }
-    if (State->Opts.ChecksRaces)
+    if (State->Opts.ChecksRaces) {
+      followHandoffs(M, Calls, *State);
       checkRaces(M, Calls, EntryOf, *State);
+    }
     lookUpAmongVariables(M, Calls, *State);
     passTraces(M, *State);
     for (Function &Kernel : make_filter_range(M, isCheckedKernel))

@@ -54,7 +54,7 @@ StringRef constraintOf(const Type &Operand) {
 /// With a fence of its own, the plain build waits for the result too.
 bool hasFence(Function &F) {
   return any_of(instructions(F), [](Instruction &I) {
-    return Synchronization::of(I).Handoffs >> abi::ReleasesToBlock & 1;
+    return Synchronization::of(I).does(abi::ReleasesToBlock);
   });
 }
 

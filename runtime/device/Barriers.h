@@ -14,12 +14,12 @@ constexpr unsigned MeetingSiteBits = 48;
 inline Global<abi::Cell> *meetingOf(const Thread &Self) {
   auto &Meetings = Self.tables()->Meetings;
   return &Meetings[(2 * ((Self.Launch >> 32) + Self.Block) +
-                    Self.BlockBarriers % 2) %
+                    Self.Now.Barriers % 2) %
                    (sizeof Meetings / sizeof(abi::Cell))];
 }
 
 inline uint64_t meetingKey(const Thread &Self) {
-  return mix(Self.Launch, Self.Block) + Self.BlockBarriers;
+  return mix(Self.Launch, Self.Block) + Self.Now.Barriers;
 }
 
 /// Each thread leaves its site, and one of those stays.
@@ -39,7 +39,6 @@ inline void leaveBarrier(Thread &Self) {
       reportFinding(Self.BarrierSite, Self.BarrierPath, Self.LaunchKey, 0, 0,
                     Last.Contents >> MeetingSiteBits, 0, OtherSite);
   }
-  ++Self.BlockBarriers;
   Self.passBarrier();
 }
 

@@ -8,12 +8,15 @@ add_custom_command(
           -I${PROJECT_SOURCE_DIR}/include -emit-llvm -c
           ${CMAKE_CURRENT_SOURCE_DIR}/Runtime.cpp -o ${bitcode}
   DEPENDS Runtime.cpp Barriers.h Calls.h Cells.h Conflicts.h FaultKind.h Faults.h Groups.h
+          Handoffs/Channels.h Handoffs/Clocks.h Handoffs/Hooks.h Handoffs/Knowledge.h
+          Handoffs/Releases.h Handoffs/Search.h Handoffs/Steps.h Handoffs/Summaries.h
           Hardware.h Heap.h Keys.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h
           Thread.h Variables.h Values/Arithmetic.h Values/Interpreter.h Values/Memory.h Values/Notes.h
           Values/Tokens.h Values/Warps.h Values/Words.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Checkers.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Core.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Groups.h
+          ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Handoffs.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Steps.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Values.h
   COMMAND_EXPAND_LISTS VERBATIM)

@@ -17,12 +17,14 @@ namespace cudasan::device {
 struct Conflict;
 struct Fault;
 struct GroupFrame;
+struct Knowledge;
 
 extern "C" {
 // What a thread does about a fault: stop, or record it and go on.
 [[gnu::noinline]] void __cudasan_report_in_memory(Local<Fault> *Bad);
 [[gnu::noinline]] void __cudasan_recover_in_memory(Local<Fault> *Bad);
 [[gnu::noinline]] void __cudasan_judge_in_memory(Local<Conflict> *Found);
+[[gnu::noinline]] void __cudasan_take_handoff_step(Local<Knowledge> *Own);
 
 [[gnu::noinline]] void __cudasan_write_record(Global<abi::FaultRecord> *To,
                                               Local<Fault> *Bad);

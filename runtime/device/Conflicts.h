@@ -1,9 +1,10 @@
-// Reports two accesses that no barrier orders, unless something excuses them.
+// Reports two accesses that no barrier orders, unless a hand-off does.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_DEVICE_CONFLICTS_H
 #define CUDASAN_RUNTIME_DEVICE_CONFLICTS_H
 
+#include "Handoffs/Search.h"
 #include "Ordering.h"
 
 namespace cudasan::device {
@@ -19,37 +20,78 @@ inline bool isSamePlace(uint64_t Key, uint64_t OtherKey) {
 inline abi::Accessor who(abi::Cell C) {
   return __builtin_bit_cast(abi::Accessor, C.Contents);
 }
-inline bool is(abi::Accessor A, abi::Touch Kind) {
-  return A.Kind == static_cast<unsigned>(Kind);
-}
-inline bool writes(abi::Accessor A) {
-  return A.Kind >= static_cast<unsigned>(abi::Touch::Write);
-}
 
 struct Conflict {
   void judge() const {
-    if (isHarmless())
-      return;
-    if (!is(who(Earlier), abi::Touch::PendingWrite) &&
-        mayBeHandedOff(Self, Own, who(Earlier))) {
-      if (__cudasan_context.CountUnknown)
-        add(Self.tables()->Excused, 1);
-      return;
+    // A hand-off that orders one of a place's accesses may not order the rest.
+    // A write has the write plane's cell to itself by now.
+    const unsigned Others = Self.Known ? abi::RacePlanes - writes(Made.Own) : 0;
+    abi::Cell Earlier = First;
+#pragma nounroll
+    for (unsigned I = 0; !reports(Earlier) && I < Others; ++I) {
+      Earlier =
+          loadSettledCell(Written + 2ULL * Cells * (abi::RacePlanes - 1 - I));
+      if (Earlier == First || !isSamePlace(Earlier.Key, First.Key) ||
+          !Made.conflictsWith(Self, who(Earlier)))
+        Earlier = {};
     }
+  }
+
+  Progress Self;
+  OwnAccess Made;
+  /// The first cell that was found to conflict.
+  abi::Cell First;
+  Global<abi::Cell> *Written;
+  uint32_t Cells;
+  uint32_t Site;
+  uint64_t CallPath;
+  int64_t Address;
+  uint64_t Size;
+  int64_t Base;
+
+private:
+  bool reports(abi::Cell Earlier) const {
+    if (!Earlier.Key || isHarmless(Earlier))
+      return false;
+    abi::Accessor Other = who(Earlier);
+    const EarlierAccess Access = describe(Other);
+    const abi::Missing Lack = whatIsMissing(Other, Access);
+    if (Lack == abi::Missing::Nothing)
+      return false;
+    const abi::RaceReport Told = {
+        Access.Block, static_cast<uint16_t>(Access.Thread),
+        Other.IsFlag != Made.Own.IsFlag,
+        is(Other, abi::Touch::Atomic) && Other.Value & abi::VolatileFlag
+            ? abi::Touch::Write
+            : static_cast<abi::Touch>(Other.Kind),
+        Lack};
     const int64_t OtherSite =
         static_cast<int64_t>(Earlier.Key << (64 - SiteBits)) >> (64 - SiteBits);
-    reportFinding(
-        Site, CallPath, Self.LaunchKey, Address, Size, Base, Earlier.Contents,
-        OtherSite ? Self.Sites + OtherSite * sizeof(abi::TextNode) : 0);
+    reportFinding(Site, CallPath, Self.LaunchKey, Address, Size, Base,
+                  __builtin_bit_cast(int64_t, Told),
+                  OtherSite ? Self.Sites + OtherSite * sizeof(abi::TextNode)
+                            : 0);
+    return true;
+  }
+
+  EarlierAccess describe(abi::Accessor Other) const {
+    // The cell's key has the upper bits of the count of barriers.
+    constexpr unsigned Bits = abi::Accessor::BarrierBits;
+    return {Made.isSameBlock(Other, Made.Own) ? Self.shortBlock()
+                                              : Made.blockOf(Other),
+            static_cast<uint32_t>(Other.Thread),
+            static_cast<uint32_t>(Self.Now.Barriers >> Bits << Bits |
+                                  Other.Barriers),
+            Made.clockOf(Other), is(Other, abi::Touch::Read)};
   }
 
   /// A read that follows one of several agreeing writes is not changed by the
   /// rest.
-  bool isHarmless() const {
-    const abi::Accessor Read = writes(Own) ? who(Earlier) : Own;
+  bool isHarmless(abi::Cell Earlier) const {
+    const abi::Accessor Read = writes(Made.Own) ? who(Earlier) : Made.Own;
     if (!is(Read, abi::Touch::Read) ||
         !(Read.Value & abi::MayFollowWriteFlag) ||
-        writes(Own) == writes(who(Earlier)))
+        writes(Made.Own) == writes(who(Earlier)))
       return false;
     // A cell that has been taken over must not raise an alarm.
     const abi::Cell Last = loadSettledCell(Written);
@@ -57,15 +99,94 @@ struct Conflict {
            is(who(Last), abi::Touch::AgreedWrite);
   }
 
-  Progress Self;
-  abi::Accessor Own;
-  abi::Cell Earlier;
-  Global<abi::Cell> *Written;
-  uint32_t Site;
-  uint64_t CallPath;
-  int64_t Address;
-  uint64_t Size;
-  int64_t Base;
+  bool hasDone(uint32_t Block, abi::Handoff Kind, uint32_t Since = 0) const {
+    return isSince(Self, latest(Self, Block, Kind), Since);
+  }
+
+  abi::Handoff releaseFor(const EarlierAccess &Access) const {
+    return Access.Block == Self.shortBlock() ? abi::ReleasesToBlock
+                                             : abi::ReleasesToDevice;
+  }
+
+  abi::Missing whatIsMissing(abi::Accessor Other,
+                             const EarlierAccess &Access) const {
+    using abi::Missing;
+    if (is(Other, abi::Touch::PendingWrite))
+      return Missing::Barrier;
+    const bool IsAwaited = hasDone(Self.shortBlock(), abi::Acquires);
+    if (IsAwaited && mayNeedNoRelease(Other, Access))
+      return excuse();
+    if (!hasDone(Access.Block, releaseFor(Access), Access.Barriers)) {
+      if (hasDone(Access.Block, abi::ReleasesToBlock, Access.Barriers))
+        return Missing::Scope;
+      return IsAwaited ? Missing::Release : barrierOrAtomic(Other);
+    }
+    if (!IsAwaited)
+      return Missing::Wait;
+    if (!Self.Known)
+      return excuse();
+    if (Self.knowledge().HasHeardWarp)
+      takeStep(Self, {0, Request::Collect, {}, /*Words=*/0});
+    switch (ReleaseSearch(Self.knowledge(), Access).run()) {
+    case HandedOff::NeverReleased:
+      return Missing::Release;
+    case HandedOff::NotAwaited:
+      return Missing::Wait;
+    case HandedOff::OutOfScope:
+      return Missing::Scope;
+    case HandedOff::Perhaps:
+      return excuse();
+    case HandedOff::Yes:
+      break;
+    }
+    return Missing::Nothing;
+  }
+
+  bool hasVolatileUpdate(abi::Accessor Other) const {
+    return is(Other, abi::Touch::VolatileUpdate) ||
+           is(Made.Own, abi::Touch::VolatileUpdate);
+  }
+
+  abi::Missing barrierOrAtomic(abi::Accessor Other) const {
+    return hasVolatileUpdate(Other) ? abi::Missing::Atomic
+                                    : abi::Missing::Barrier;
+  }
+
+  /// Correct code has these conflicts with no release that covers them. For
+  /// them, it is enough that this thread may have read any flag.
+  bool mayNeedNoRelease(abi::Accessor Other,
+                        const EarlierAccess &Access) const {
+    if (!(Self.Noted >> abi::Acquires & 1) && !Self.Now.Barriers &&
+        !Self.Now.Met && !Self.HasExchanged)
+      return false;
+    const bool IsSameBlock = Access.Block == Self.shortBlock();
+    const bool AreFlags = Other.IsFlag && Made.Own.IsFlag;
+    // Threads may take turns by volatile accesses alone.
+    if (AreFlags && hasVolatileUpdate(Other))
+      return hasDone(Access.Block, abi::Acquires);
+    // It may be the flag itself, which the last block to come resets.
+    if (is(Other, abi::Touch::Atomic))
+      return (!IsSameBlock && is(Made.Own, abi::Touch::Write)) ||
+             hasDone(Access.Block, releaseFor(Access));
+    // Scans that work in place signal that they have read, with no fence.
+    if (Access.IsRead && !IsSameBlock &&
+        hasDone(Access.Block, abi::Signals, Access.Barriers))
+      return true;
+    // A flag is written after the fence, and polled meanwhile. A consumer may
+    // also hand a buffer back with no fence of its own.
+    return hasDone(Access.Block, releaseFor(Access), Access.Barriers) &&
+           (AreFlags ||
+            (Access.IsRead &&
+             isSince(Self,
+                     latestSignalOfWarp(Self, Access.Block, Access.Thread),
+                     Access.Barriers)));
+  }
+
+  abi::Missing excuse() const {
+    if (__cudasan_context.CountUnknown)
+      add(Self.tables()->Excused, 1);
+    return abi::Missing::Nothing;
+  }
 };
 
 } // namespace cudasan::device

@@ -17,6 +17,8 @@ extern const cudasan::abi::VariableList __cudasan_variables;
 void __cudasan_touch(uint64_t Address);
 /// Whether the device can exchange 16 bytes at once.
 [[gnu::const]] bool __cudasan_has_wide_atomics();
+/// Whether it has thread block clusters.
+[[gnu::const]] bool __cudasan_has_clusters();
 /// Whether any variable can be in a list that the module's code is given.
 [[gnu::const]] bool __cudasan_has_variables();
 }
@@ -78,6 +80,27 @@ template <class T> T claim(Global<T> &Word, decltype(T() + 0) Value) {
   __atomic_compare_exchange_n(&Word, &Owner, Value, false, __ATOMIC_RELAXED,
                               __ATOMIC_RELAXED);
   return Owner;
+}
+
+/// Returns whether \p Word was lower. Threads that find it high enough do not
+/// queue for an atomic.
+inline bool raise(Global<uint64_t> &Word, uint64_t Least) {
+  if (current(Word) >= Least)
+    return false;
+  __atomic_fetch_max(&Word, Least, __ATOMIC_RELAXED);
+  return true;
+}
+
+/// Lets other threads run.
+inline void giveWay() { asm volatile("nanosleep.u32 32;"); }
+
+template <class T> using Shared = __attribute__((address_space(3))) T;
+
+/// The upper bits tell the blocks of a cluster apart.
+inline uint32_t sharedOffsetOf(int64_t Address) {
+  return reinterpret_cast<uint64_t>(
+             (Shared<char> *)reinterpret_cast<char *>(Address)) %
+         (1U << 24);
 }
 
 inline abi::Space spaceOf(int64_t Address) {

@@ -1,10 +1,10 @@
-// Whether an access is ordered after an earlier one of another thread.
+// Whether barriers order an access after an earlier one of another thread.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_DEVICE_ORDERING_H
 #define CUDASAN_RUNTIME_DEVICE_ORDERING_H
 
-#include "Thread.h"
+#include "Handoffs/Hooks.h"
 
 namespace cudasan::device {
 
@@ -12,15 +12,18 @@ namespace cudasan::device {
 inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
   if (!(Mask >> __nvvm_read_ptx_sreg_laneid() & 1))
     return;
+  // It travels with the clock, which saves a vote.
+  constexpr uint32_t HasNews = Thread::LastClock + 1;
   uint32_t OwnClock = 0, OwnLanes = 0;
   Thread::at(Address, [&](Thread &Self) {
-    OwnClock = Self.WarpClock;
-    OwnLanes = Self.KnownLanes;
+    OwnClock = Self.Now.Clock | (hasNewsForWarp(Self) ? HasNews : 0);
+    OwnLanes = Self.Now.Lanes;
   });
-  uint32_t Clock = OwnClock, Lanes = OwnLanes | Mask;
+  uint32_t Clock = OwnClock % HasNews, News = OwnClock, Lanes = OwnLanes | Mask;
   int AllAgree = 0;
-  __nvvm_match_all_sync_i64p(Mask, int64_t{OwnClock} << 32 | OwnLanes,
-                             &AllAgree);
+  __nvvm_match_all_sync_i64p(
+      Mask, static_cast<int64_t>(uint64_t{OwnClock} << 32 | OwnLanes),
+      &AllAgree);
 #pragma nounroll
   for (uint32_t Left = AllAgree ? 0 : __nvvm_vote_ballot_sync(Mask, true); Left;
        Left &= Left - 1) {
@@ -28,85 +31,87 @@ inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
       return __nvvm_shfl_sync_idx_i32(Mask, static_cast<int>(Own),
                                       __builtin_ctz(Left), WarpSize - 1);
     };
-    Clock = __builtin_elementwise_max(Clock, From(OwnClock));
+    const uint32_t Other = From(OwnClock);
+    Clock = __builtin_elementwise_max(Clock, Other % HasNews);
+    News |= Other;
     Lanes |= From(OwnLanes);
   }
+  if (News & HasNews)
+    shareWithWarp(Address, Mask);
   Thread::at(Address, [&](Thread &Self) {
-    Self.WarpClock = Clock + (Clock < Thread::LastWarpClock);
-    Self.KnownLanes = Lanes;
+    Self.Now.Clock = Self.Now.Met = Thread::after(Clock);
+    Self.Now.Lanes = Lanes;
     Self.HasExchanged = false;
   });
 }
 
-inline bool isSameWarp(abi::Accessor A, abi::Accessor B) {
-  return A.Block == B.Block && A.Thread / WarpSize == B.Thread / WarpSize;
+inline bool is(abi::Accessor A, abi::Touch Kind) {
+  return A.Kind == static_cast<unsigned>(Kind);
+}
+inline bool writes(abi::Accessor A) {
+  return A.Kind >= static_cast<unsigned>(abi::Touch::Write);
 }
 
-/// By program order and barriers.
-inline bool follows(const Thread &Self, abi::Accessor Own,
-                    abi::Accessor Earlier) {
-  if (Earlier.Block != Own.Block)
-    return false;
-  if (Earlier.Thread == Own.Thread || Earlier.Barriers != Own.Barriers)
-    return true;
-  return isSameWarp(Earlier, Own) &&
-         Self.KnownLanes >> Earlier.Thread % WarpSize & 1 &&
-         (Earlier.WarpClock < Own.WarpClock ||
-          Own.WarpClock == Thread::LastWarpClock);
-}
+/// Compares the thread's own access with earlier ones of the same cell.
+struct OwnAccess {
+  uint32_t blockOf(abi::Accessor A) const {
+    return A.BlockAndClock & ((1U << BlockBits) - 1);
+  }
+  uint32_t clockOf(abi::Accessor A) const {
+    return A.BlockAndClock >> BlockBits;
+  }
+  bool isSameBlock(abi::Accessor A, abi::Accessor B) const {
+    return blockOf(A) == blockOf(B);
+  }
+  bool isSameWarp(abi::Accessor A, abi::Accessor B) const {
+    return isSameBlock(A, B) && A.Thread / WarpSize == B.Thread / WarpSize;
+  }
 
-inline Global<uint64_t> &latest(const Progress &Self, uint64_t Block,
-                                uint32_t Kind) {
-  auto &Entries = Self.tables()->Handoffs;
-  return Entries[Block % (sizeof Entries / sizeof Entries[0])][Kind];
-}
+  /// By program order and barriers.
+  bool follows(const Progress &Self, abi::Accessor Earlier) const {
+    if (!isSameBlock(Earlier, Own))
+      return false;
+    if (Earlier.Thread == Own.Thread || Earlier.Barriers != Own.Barriers)
+      return true;
+    return isSameWarp(Earlier, Own) &&
+           Self.Now.Lanes >> Earlier.Thread % WarpSize & 1 &&
+           clockOf(Earlier) < Self.Now.Met;
+  }
 
-/// Comes before the operation, so that whoever sees its effect sees this too.
-inline void noteHandoffs(Thread &Self, uint32_t Kinds) {
-  Kinds &= ~Self.Noted;
-  if (!Kinds)
-    return;
-  Self.Noted |= Kinds;
-  // Another thread of the block may have started after a graph's launch.
-  const uint64_t Replay = current(Self.tables()->Replays.Begin);
-  const uint64_t Now = __builtin_elementwise_max(
-      momentOf(Replay, Self.Grid, Self.Barriers),
-      momentOf(Self.Replay, Self.Grid, Self.Barriers));
-#pragma nounroll
-  for (; Kinds; Kinds &= Kinds - 1)
-    if (auto &Entry = latest(Self, Self.Block, __builtin_ctz(Kinds));
-        current(Entry) < Now) {
-      __atomic_fetch_max(&Entry, Now, __ATOMIC_RELAXED);
-      __nvvm_membar_gl();
-    }
-}
+  /// Whether the two race, unless a hand-off orders them.
+  bool conflictsWith(const Progress &Self, abi::Accessor Earlier) const {
+    return (is(Earlier, abi::Touch::PendingWrite) && !writes(Own)) ||
+           (!follows(Self, Earlier) && clashesWith(Self, Earlier));
+  }
 
-/// Flags are not told apart: it is enough that the one block has read any, and
-/// that the other has done its part since the barrier before its access.
-inline bool mayBeHandedOff(const Progress &Self, abi::Accessor Own,
-                           abi::Accessor Earlier) {
-  auto HasDone = [&](uint64_t Block, abi::Handoff Kind, uint32_t Since) {
-    return current(latest(Self, Block, Kind)) >=
-           momentOf(Self.Replay, Self.Grid, Since);
-  };
-  if (!HasDone(Own.Block, abi::Acquires, 0))
-    return false;
-  const auto Kind = static_cast<abi::Touch>(Earlier.Kind);
-  const bool IsSameBlock = Earlier.Block == Own.Block;
-  const abi::Handoff Release =
-      IsSameBlock ? abi::ReleasesToBlock : abi::ReleasesToDevice;
-  // It may be the flag itself, which the last block to come resets.
-  if (Kind == abi::Touch::Atomic)
-    return (!IsSameBlock &&
-            Own.Kind == static_cast<unsigned>(abi::Touch::Write)) ||
-           HasDone(Earlier.Block, Release, 0);
-  constexpr unsigned Bits = abi::Accessor::BarrierBits;
-  const uint32_t Since = Self.Barriers >> Bits << Bits | Earlier.Barriers;
-  // Scans that work in place signal that they have read, with no fence.
-  return HasDone(Earlier.Block, Release, Since) ||
-         (!IsSameBlock && Kind == abi::Touch::Read &&
-          HasDone(Earlier.Block, abi::Signals, Since));
-}
+  abi::Accessor Own;
+  /// See abi::Accessor::BlockAndClock.
+  uint32_t BlockBits;
+
+private:
+  /// A volatile read of global memory is a poll. It may meet any write but a
+  /// plain one.
+  static bool polls(abi::Accessor Read, abi::Accessor Other) {
+    return is(Read, abi::Touch::Read) && Read.Value & abi::VolatileFlag &&
+           (!writes(Other) || is(Other, abi::Touch::VolatileUpdate));
+  }
+
+  bool clashesWith(const Progress &Self, abi::Accessor Earlier) const {
+    if ((!writes(Earlier) && !writes(Own) &&
+         !(Earlier.Value & Own.Value & abi::AllBytes)) ||
+        polls(Earlier, Own) || polls(Own, Earlier))
+      return false;
+    // A value has been read by the time that lanes exchange it.
+    if (is(Earlier, abi::Touch::Read))
+      return !is(Own, abi::Touch::Read) &&
+             !(Self.HasExchanged && isSameWarp(Earlier, Own));
+    if (writes(Earlier) || writes(Own) || is(Own, abi::Touch::Read))
+      return true;
+    return !isSameBlock(Earlier, Own) &&
+           (is(Earlier, abi::Touch::BlockAtomic) ||
+            is(Own, abi::Touch::BlockAtomic));
+  }
+};
 
 } // namespace cudasan::device
 

@@ -8,22 +8,13 @@
 
 namespace cudasan::device {
 
-template <class T> using Shared = __attribute__((address_space(3))) T;
-
-/// The upper bits tell the blocks of a cluster apart.
-inline uint32_t sharedOffsetOf(int64_t Address) {
-  return reinterpret_cast<uint64_t>(
-             (Shared<char> *)reinterpret_cast<char *>(Address)) %
-         (1U << 24);
-}
-
 /// The shadow is a cache. A cell's key is a hash of the launch and the place,
 /// so nothing has to be cleared, and a cell that was taken over only loses a
 /// race.
 ///
 /// Of two accesses at once, at least one sees the other: each is in its own
 /// cell before it looks at the rest.
-class RaceCheck {
+class RaceCheck : OwnAccess {
 public:
   struct Access {
     int64_t Address;
@@ -37,16 +28,20 @@ public:
     bool MeetsSharers = true;
     /// Where it could race, as far as the pass can tell.
     bool InGlobal = true, InShared = true;
+    /// Bits of abi::AccessMark.
+    uint32_t Marks = 0;
   };
 
   RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
-      : Self(Self), Made(Made), Count(Self.RaceCells),
-        Own{Self.Index,    Self.Block,     static_cast<uint64_t>(Kind),
-            Self.Barriers, Self.WarpClock, Value},
+      : OwnAccess{{Self.Index, 0, static_cast<uint64_t>(Kind),
+                   Made.Marks & abi::MayBeFlag, Self.Now.Barriers, Value},
+                  0},
+        Self(Self), Made(Made), Count(Self.RaceCells),
         Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
 
   void inGlobal() {
     IsInGlobal = true;
+    setBlockAndClock(Self.BlockBits);
     forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
       const uint64_t Window = Granule >> __builtin_ctz(Count);
       select(Window, (Granule + startOf(mix(0, Window))) & (Count - 1));
@@ -56,6 +51,7 @@ public:
 
   /// A copy that has landed only takes the place of its own pending write.
   void inShared(uint32_t Offset, bool HasLanded = false) {
+    setBlockAndClock(0);
     uint32_t BlockBytes = 0;
     asm("mov.u32 %0, %%total_smem_size;" : "=r"(BlockBytes));
     const uint64_t First =
@@ -67,6 +63,16 @@ public:
   }
 
 private:
+  /// A clock that does not fit is recorded as an earlier one, which can only
+  /// hide a race.
+  void setBlockAndClock(uint32_t Bits) {
+    constexpr uint32_t All = (1U << abi::Accessor::BlockAndClockBits) - 1;
+    BlockBits = Bits;
+    Own.BlockAndClock = __builtin_elementwise_min(Self.Now.Clock, All >> Bits)
+                            << Bits |
+                        (Self.Block & ((1U << Bits) - 1));
+  }
+
   /// Warps that shared a line of the cache would wait for each other.
   static uint32_t startOf(uint64_t Hash) { return Hash >> 32 & ~31U; }
 
@@ -100,7 +106,8 @@ private:
                                   ? abi::AllBytes
                                   : ((1U << CellBytes) - 1)
                                         << ((Begin + Skipped) & 7 & -CellBytes);
-      if (writes(Own) || Bytes & InCell || Made.Size <= CellBytes)
+      if (writes(Own) || Bytes & InCell || Made.Size <= CellBytes ||
+          (is(Own, abi::Touch::Read) && CellBytes >= sizeof(uint32_t)))
         Visit((Begin >> Shift) + Cell);
       if (Cell == Last)
         break;
@@ -109,8 +116,8 @@ private:
 
   void select(uint64_t Place, uint32_t Index) {
     // A count of barriers that has wrapped round must not meet its old self.
-    const uint64_t Hash =
-        mix(Self.Launch + (Self.Barriers >> abi::Accessor::BarrierBits), Place);
+    const uint64_t Hash = mix(
+        Self.Launch + (Self.Now.Barriers >> abi::Accessor::BarrierBits), Place);
     const int64_t Site = static_cast<int64_t>(nodeOf(Made.Site) - Self.Sites) /
                          int64_t{sizeof(abi::TextNode)};
     const bool Fits = Site >> (SiteBits - 1) == Site >> 63;
@@ -120,8 +127,8 @@ private:
     CellBit = 1U << Index % 32;
   }
 
-  static unsigned distance(abi::Accessor A, abi::Accessor B) {
-    return (A.Block != B.Block) + !isSameWarp(A, B);
+  unsigned distance(abi::Accessor A, abi::Accessor B) const {
+    return !isSameBlock(A, B) + !isSameWarp(A, B);
   }
 
   abi::Cell ownCell() const { return {Key, __builtin_bit_cast(uint64_t, Own)}; }
@@ -130,32 +137,36 @@ private:
   }
   bool isCurrent(abi::Cell C) const { return isSamePlace(C.Key, Key); }
   bool isConcurrent(abi::Cell C) const {
-    return isCurrent(C) && !follows(Self, Own, who(C));
+    return isCurrent(C) && !follows(Self, who(C));
+  }
+
+  bool mayFollowWrite() const {
+    return Self.WrittenCells & CellBit || Self.Now.Met ||
+           (IsInGlobal && Self.Now.Barriers) ||
+           (Self.Known && (Self.Noted >> abi::Acquires & 1 ||
+                           Self.Now.Barriers || Self.HasExchanged));
   }
 
   void check() {
     Clash = {};
+    const uint32_t Volatile =
+        IsInGlobal && Made.Marks & abi::IsVolatile ? abi::VolatileFlag : 0;
     if (is(Own, abi::Touch::Read))
-      Own.Value = Bytes | (Self.WrittenCells & CellBit || Self.WarpClock ||
-                                   (IsInGlobal && Self.Barriers)
-                               ? abi::MayFollowWriteFlag
-                               : 0);
+      Own.Value =
+          Bytes | Volatile | (mayFollowWrite() ? abi::MayFollowWriteFlag : 0);
     else if (!writes(Own))
-      Own.Value = Bytes;
+      Own.Value = Bytes | Volatile;
     else if (Made.MeetsSharers)
       Self.WrittenCells |= CellBit;
     writes(Own) ? write() : share();
     if (!Clash.Key)
       return;
-    Conflict Found = {Self,
-                      Own,
-                      Clash,
-                      Written,
-                      Made.Site,
-                      Made.CallPath,
-                      static_cast<int64_t>(Made.Address + Skipped),
-                      Made.Size,
-                      Made.Base};
+    Conflict Found = {
+        Self,          *this,
+        Clash,         Written,
+        Count,         Made.Site,
+        Made.CallPath, static_cast<int64_t>(Made.Address + Skipped),
+        Made.Size,     Made.Base};
     __cudasan_judge_in_memory(localPointer(Found));
   }
 
@@ -199,6 +210,7 @@ private:
 
   /// Of unordered sharers the two furthest apart are kept. Whatever is ordered
   /// after both is then after all, but for warp barriers with partial masks.
+  /// Where hand-offs may have ordered the old ones, the latest wins a tie.
   void share() {
 #pragma nounroll
     for (int Tries = 0; Tries < 2; ++Tries) {
@@ -210,7 +222,7 @@ private:
         Old = loadCell(sharer(1));
         meet(Old);
         if (isConcurrent(Old) &&
-            distance(First, who(Old)) >= distance(First, Own))
+            distance(First, who(Old)) >= distance(First, Own) + !!Self.Known)
           break;
       } else if (isCurrent(Old) && who(Old).Kind != Own.Kind) {
         meet(loadCell(sharer(1)));
@@ -245,25 +257,8 @@ private:
       storeCell(Written, Displaced);
   }
 
-  bool clashesWith(abi::Accessor Earlier) const {
-    if (!writes(Earlier) && !writes(Own) &&
-        !(Earlier.Value & Own.Value & abi::AllBytes))
-      return false;
-    // A value has been read by the time that lanes exchange it.
-    if (is(Earlier, abi::Touch::Read))
-      return !is(Own, abi::Touch::Read) &&
-             !(Self.HasExchanged && isSameWarp(Earlier, Own));
-    if (writes(Earlier) || writes(Own) || is(Own, abi::Touch::Read))
-      return true;
-    return Earlier.Block != Own.Block &&
-           (is(Earlier, abi::Touch::BlockAtomic) ||
-            is(Own, abi::Touch::BlockAtomic));
-  }
-
   void meet(abi::Cell C) {
-    const bool IsEarly =
-        isCurrent(C) && is(who(C), abi::Touch::PendingWrite) && !writes(Own);
-    if (!Clash.Key && (IsEarly || (isConcurrent(C) && clashesWith(who(C)))))
+    if (!Clash.Key && isCurrent(C) && conflictsWith(Self, who(C)))
       Clash = C;
   }
 
@@ -272,10 +267,10 @@ private:
   const uint32_t Count;
   bool IsInGlobal = false;
 
-  // Of the cell at hand.
-  abi::Accessor Own;
   /// See abi::Accessor::Value.
   const uint32_t Bytes;
+
+  // Of the cell at hand.
   uint64_t Skipped = 0, Key = 0;
   Global<abi::Cell> *Written = nullptr;
   uint32_t CellBit = 0;
@@ -288,6 +283,11 @@ inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
     return;
   const auto *Pointer = reinterpret_cast<const void *>(Made.Address);
   if (!Made.InShared || !__nvvm_isspacep_shared(Pointer)) {
+    if (Kind == abi::Touch::Write && Made.Marks & abi::IsVolatile) {
+      const bool IsUpdate = Made.Marks & abi::IsVolatileUpdate;
+      Kind = IsUpdate ? abi::Touch::VolatileUpdate : abi::Touch::Atomic;
+      Value = IsUpdate ? abi::UnknownValue : abi::AllBytes;
+    }
     if (Made.InGlobal && Self.GlobalShift != abi::NoGlobalRaces &&
         __nvvm_isspacep_global(Pointer))
       RaceCheck(Self, Made, Kind, Value).inGlobal();

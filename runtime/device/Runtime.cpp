@@ -9,6 +9,7 @@
                              apply_to = function)
 #include "Barriers.h"
 #include "Groups.h"
+#include "Handoffs/Steps.h"
 #include "LaneWaits.h"
 #include "Poison.h"
 #include "Races.h"
@@ -24,6 +25,9 @@ void __cudasan_report_in_memory(Local<Fault> *Bad) { stop(atLocal(Bad)); }
 void __cudasan_recover_in_memory(Local<Fault> *Bad) { goOn(atLocal(Bad)); }
 void __cudasan_judge_in_memory(Local<Conflict> *Found) {
   atLocal(Found).judge();
+}
+void __cudasan_take_handoff_step(Local<Knowledge> *Own) {
+  HandoffStep(atLocal(Own)).run();
 }
 
 void __cudasan_write_record(Record *To, Local<Fault> *Bad) {
@@ -123,12 +127,13 @@ void __cudasan_check_race(uint64_t Self, uint32_t IsChecked, int64_t Address,
                           uint64_t Size, uint32_t Alignment, int64_t Base,
                           uint32_t Site, uint64_t CallPath, uint32_t Kind,
                           uint32_t Value, uint32_t MeetsSharers,
-                          uint32_t InGlobal, uint32_t InShared) {
+                          uint32_t InGlobal, uint32_t InShared,
+                          uint32_t Marks) {
   if (IsChecked)
     Thread::at(Self, [&](Thread &Own) {
       checkRace(Own,
                 {Address, Size, Alignment, Base, Site, CallPath,
-                 MeetsSharers != 0, InGlobal != 0, InShared != 0},
+                 MeetsSharers != 0, InGlobal != 0, InShared != 0, Marks},
                 static_cast<abi::Touch>(Kind), Value);
     });
 }
@@ -137,27 +142,7 @@ void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
   Thread::at(Self, [&](Thread &Own) { comeToBarrier(Own, Site, CallPath); });
 }
 
-void __cudasan_pass_barrier(uint64_t Self) {
-  Thread::at(Self, [&](Thread &Own) {
-    leaveBarrier(Own);
-    // Threads that have waited for the cluster already are one barrier ahead in
-    // their count, so an equal count no longer means that accesses are
-    // unordered.
-    if (Own.AwaitsCluster)
-      noteHandoffs(Own, abi::EveryHandoff);
-  });
-}
-
-void __cudasan_arrive_at_cluster(uint64_t Self) {
-  Thread::at(Self, [&](Thread &Own) { Own.AwaitsCluster = true; });
-}
-
-void __cudasan_pass_cluster_wait(uint64_t Self) {
-  Thread::at(Self, [&](Thread &Own) {
-    Own.AwaitsCluster = false;
-    Own.passBarrier();
-  });
-}
+void __cudasan_pass_barrier(uint64_t Self) { Thread::at(Self, leaveBarrier); }
 
 void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {
   passWarpBarrier(Self, Mask);
@@ -165,10 +150,6 @@ void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {
 
 void __cudasan_exchange(uint64_t Self) {
   Thread::at(Self, [&](Thread &Own) { Own.HasExchanged = true; });
-}
-
-void __cudasan_hand_off(uint64_t Self, uint32_t Kinds) {
-  Thread::at(Self, [&](Thread &Own) { noteHandoffs(Own, Kinds); });
 }
 
 void __cudasan_commit_copies(uint64_t Self) {
@@ -195,6 +176,62 @@ void __cudasan_begin_wait(uint32_t Site, uint64_t CallPath, uint64_t Launch,
 }
 
 void __cudasan_end_wait(uint32_t Absent) { LaneWait(Absent).end(); }
+
+// Hand-offs. \p Through is an abi::Channel, and \p Reach an abi::Scope.
+
+void __cudasan_start_handoffs(uint64_t Self, uint64_t Known,
+                              uint32_t MixedBarriers, uint32_t Exchanges) {
+  auto &New = *reinterpret_cast<Thread *>(Self);
+  New.Known = Known;
+  startKnowledge(New, MixedBarriers, Exchanges);
+}
+
+void __cudasan_summarize(uint64_t Self, uint32_t Kinds) {
+  Thread::at(Self, [&](Thread &Own) { summarize(Own, Kinds); });
+}
+
+void __cudasan_fence(uint64_t Self, uint32_t Reach) {
+  Thread::at(Self, [&](Thread &Own) {
+    if (Own.Known)
+      takeStep(Own, {0, Request::Fence, static_cast<abi::Scope>(Reach), 0});
+  });
+}
+
+/// The thread's later accesses are not part of the release.
+void __cudasan_pass_release(uint64_t Self) {
+  Thread::at(Self,
+             [](Thread &Own) { Own.Now.Clock = Thread::after(Own.Now.Clock); });
+}
+
+void __cudasan_signal(uint64_t Self, uint32_t Arrives, uint32_t Reach,
+                      uint32_t Through, int64_t Place, uint64_t Size) {
+  Thread::at(Self, [&](Thread &Own) {
+    signal(Own, Arrives, static_cast<abi::Scope>(Reach),
+           static_cast<abi::Channel>(Through), Place, Size);
+  });
+}
+
+void __cudasan_acquire(uint64_t Self, uint32_t Wakes, uint32_t Through,
+                       int64_t Place, uint64_t Size) {
+  Thread::at(Self, [&](Thread &Own) {
+    acquire(Own, Wakes, static_cast<abi::Channel>(Through), Place, Size);
+  });
+}
+
+void __cudasan_share_with_block(uint64_t Self, uint32_t Barrier) {
+  Thread::at(Self, [&](Thread &Own) { shareWithBlock(Own, Barrier); });
+}
+
+void __cudasan_collect_from_block(uint64_t Self, uint32_t Barrier) {
+  Thread::at(Self, [&](Thread &Own) { collectFromBlock(Own, Barrier); });
+}
+
+void __cudasan_hear_warp(uint64_t Self) {
+  Thread::at(Self, [](Thread &Own) {
+    if (Own.Known)
+      Own.knowledge().HasHeardWarp = true;
+  });
+}
 
 // Uninitialised values.
 

@@ -6,6 +6,7 @@
 
 #include "Cells.h"
 #include "Faults.h"
+#include "Handoffs/Knowledge.h"
 
 namespace cudasan::device {
 
@@ -23,6 +24,12 @@ inline uint64_t blockNumber() {
           __nvvm_read_ptx_sreg_ctaid_y()) *
              __nvvm_read_ptx_sreg_nctaid_x() +
          __nvvm_read_ptx_sreg_ctaid_x();
+}
+
+inline uint64_t blockCount() {
+  return uint64_t{__nvvm_read_ptx_sreg_nctaid_x() + 0U} *
+         (__nvvm_read_ptx_sreg_nctaid_y() + 0U) *
+         (__nvvm_read_ptx_sreg_nctaid_z() + 0U);
 }
 
 inline uint32_t threadNumber() {
@@ -51,23 +58,36 @@ struct Progress {
   Global<abi::CheckerState> *tables() const {
     return globalPointer<abi::CheckerState>(State);
   }
+  uint32_t shortBlock() const {
+    return Block % (1U << abi::Accessor::BlockBits);
+  }
+  Knowledge &knowledge() const {
+    return atLocal(localPointer(*reinterpret_cast<Knowledge *>(Known)));
+  }
 
   uint64_t State;
   uint64_t LaunchKey; ///< For reports.
   uint64_t Sites;     ///< The table of the kernel's file.
-  uint64_t Grid, Replay;
-  uint32_t Barriers;
+  uint64_t Grid, Replay, Block;
+  /// The address of its Knowledge, or 0 in a kernel that has no hand-offs.
+  uint64_t Known;
+  Epoch Now;
+  /// Since its last barrier of either kind.
+  uint8_t HasExchanged;
+  /// A bit for each abi::Handoff that the block's summary already tells of.
+  uint8_t Noted;
 };
 
 struct Thread : Progress {
-  static constexpr uint32_t LastWarpClock =
-      (1U << abi::Accessor::WarpClockBits) - 1;
+  static constexpr uint32_t LastClock = INT32_MAX;
   static constexpr uint32_t MostCopies = 12;
 
   struct Copy {
     uint32_t Offset, Site;
     uint16_t Size, Group;
   };
+
+  static uint32_t after(uint32_t Clock) { return Clock + (Clock < LastClock); }
 
   /// Does nothing in a function that was not told of its thread, or in a module
   /// that the host runtime has not seen. A pointer that might be null would
@@ -91,9 +111,12 @@ struct Thread : Progress {
     Launch = launchHash(Replay, Grid);
     Block = blockNumber();
     Index = threadNumber();
-    Barriers = BlockBarriers = BarrierSite = WarpClock = KnownLanes =
-        WrittenCells = CopyCount = CommittedGroups = Noted = HasExchanged =
-            AwaitsCluster = 0;
+    // The bits that the last block's number needs.
+    BlockBits = __builtin_elementwise_min(
+        63U - __builtin_clzll(2 * blockCount() - 1), abi::Accessor::BlockBits);
+    Now = {};
+    Known = BarrierSite = WrittenCells = CopyCount = CommittedGroups = Noted =
+        HasExchanged = 0;
   }
 
   /// The host may replace the shadow at any time, and writes its size first.
@@ -108,8 +131,8 @@ struct Thread : Progress {
   }
 
   void passBarrier() {
-    ++Barriers;
-    BarrierSite = WarpClock = KnownLanes = WrittenCells = HasExchanged = 0;
+    Now = {Now.Barriers + 1, 0, 0, 0};
+    BarrierSite = WrittenCells = HasExchanged = 0;
     Noted &= 1U << abi::Acquires;
   }
 
@@ -118,28 +141,16 @@ struct Thread : Progress {
   uint64_t RaceShadow;
   uint32_t RaceCells;
   uint32_t Index;
-  uint64_t Block;
-  /// Barriers, without the waits for its cluster. Only this count is the same
-  /// for all threads at one __syncthreads.
-  uint32_t BlockBarriers;
   /// Of the __syncthreads that it waits at, if that is checked.
   uint32_t BarrierSite;
   uint64_t BarrierPath;
 
-  // Since its last block barrier.
-  /// Above that of every access which a warp barrier has ordered before ours.
-  uint32_t WarpClock;
-  /// The lanes that such barriers have heard from.
-  uint32_t KnownLanes;
-  /// A bit for the number of each race cell that it has written, modulo 32.
+  /// A bit for the number of each race cell that it has written since its last
+  /// block barrier, modulo 32.
   uint32_t WrittenCells;
-  uint8_t HasExchanged;
-  /// A bit for each abi::Handoff that the block's entry already tells of.
-  uint8_t Noted;
 
-  /// It has arrived at its cluster's barrier, and has not waited yet.
-  uint8_t AwaitsCluster;
-
+  /// For global memory. See abi::Accessor::BlockAndClock.
+  uint8_t BlockBits;
   /// The kernel writes no less than 2^Shift aligned bytes at a time.
   uint8_t GlobalShift, SharedShift;
   uint16_t CopyCount, CommittedGroups;

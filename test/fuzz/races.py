@@ -2,22 +2,17 @@
 """Random kernels of accesses and barriers, judged by a model of their order."""
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-import argparse
-import os
 import random
-import re
-import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations
 
+import verdicts
+
 BLOCKS, THREADS, WARP, BYTES = 2, 64, 32, 1024
 TYPES = {1: "char", 2: "short", 4: "int", 8: "long"}
 BARRIERS = ["__syncthreads();", "__syncthreads();", "__syncwarp();"]
-# A context has records for so many sites that this many kernels always fit.
-BATCH = 16
 
 
 @dataclass(frozen=True)
@@ -143,53 +138,10 @@ def kernel_source(seed: int) -> str:
     )
 
 
-def program_source(count: int) -> str:
-    names = ", ".join(f"kernel{seed}" for seed in range(count))
-    return f"""{"".join(map(kernel_source, range(count)))}
-int main(int Argc, char **Argv) {{
-  void (*Kernels[])(char *, long *) = {{{names}}};
-  char *Global;
-  long *Out;
-  cudaMalloc(&Global, {BLOCKS * BYTES});
-  cudaMalloc(&Out, {BLOCKS * THREADS} * sizeof(long));
-  for (int I = 1; I < Argc; ++I)
-    Kernels[atoi(Argv[I])]<<<{BLOCKS}, {THREADS}>>>(Global, Out);
-  return cudaDeviceSynchronize() == cudaSuccess ? 0 : 2;
-}}
-"""
-
-
-def reported(program: str, seeds: range) -> set[int]:
-    options = {"CUDASAN_OPTIONS": "report_same_value_races=1:exitcode=0"}
-    done = subprocess.run(
-        [program, *map(str, seeds)],
-        capture_output=True,
-        text=True,
-        check=True,
-        env=os.environ | options,
-    )
-    found = re.findall(r"SUMMARY: CudaSanitizer: race .* in kernel(\d+)", done.stderr)
-    return set(map(int, found))
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Checks cuda-race against a model.")
-    parser.add_argument("count", type=int)
-    parser.add_argument("program", nargs="?", help="without it, print the source")
-    options = parser.parse_args()
-    if not options.program:
-        print(program_source(options.count))
-        return
-
-    seeds = range(options.count)
-    expected = {seed for seed in seeds if has_race(generate(seed))}
-    found: set[int] = set()
-    for first in seeds[::BATCH]:
-        found |= reported(options.program, seeds[first : first + BATCH])
-    print(f"{len(expected)} of {len(seeds)} kernels have a race")
-    if found != expected:
-        sys.exit(f"missed: {expected - found}; false alarms: {found - expected}")
+def source(seeds: range) -> str:
+    kernels = {seed: kernel_source(seed) for seed in seeds}
+    return verdicts.program_source(kernels, BLOCKS, THREADS)
 
 
 if __name__ == "__main__":
-    main()
+    verdicts.main(source, lambda seed: has_race(generate(seed)))

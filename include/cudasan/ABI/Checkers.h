@@ -4,7 +4,7 @@
 #ifndef CUDASAN_ABI_CHECKERS_H
 #define CUDASAN_ABI_CHECKERS_H
 
-#include "cudasan/ABI/Core.h"
+#include "cudasan/ABI/Handoffs.h"
 
 namespace cudasan::abi {
 
@@ -25,20 +25,11 @@ enum class Finding : char {
 };
 
 /// The pass reserves this much of a thread's stack for the device runtime.
-constexpr size_t ThreadStateSize = 272;
-
-/// What may order accesses of threads that share no barrier.
-enum Handoff : uint8_t {
-  Acquires,         ///< A read of what may be a flag.
-  Signals,          ///< A write of one.
-  ReleasesToBlock,  ///< A fence.
-  ReleasesToDevice, ///< One with a wider scope.
-  HandoffKinds,
-};
-constexpr uint32_t EveryHandoff = (1U << HandoffKinds) - 1;
+constexpr size_t ThreadStateSize = 288;
 
 enum class Touch : uint8_t {
   Read,
+  /// Or a volatile write of global memory, which races with the same accesses.
   Atomic,
   BlockAtomic,
   Write,
@@ -46,6 +37,16 @@ enum class Touch : uint8_t {
   AgreedWrite,
   /// An asynchronous copy that has not been waited for.
   PendingWrite,
+  /// The write of `*p += x` in volatile global memory.
+  VolatileUpdate,
+};
+
+/// What the pass tells of an access, apart from its Touch.
+enum AccessMark : uint8_t {
+  /// It is atomic or volatile, or bypasses the L1 cache.
+  MayBeFlag = 1,
+  IsVolatile = 2,
+  IsVolatileUpdate = 4,
 };
 
 /// In place of the logarithm of the bytes that a cell stands for.
@@ -56,27 +57,52 @@ constexpr uint32_t UnknownValue = 4093;
 
 /// Who made an access, and when.
 struct Accessor {
-  static constexpr unsigned BlockBits = 19, BarrierBits = 12, WarpClockBits = 8;
+  static constexpr unsigned BlockBits = 19, BlockAndClockBits = 27,
+                            BarrierBits = 11;
 
   uint64_t Thread : 10;
-  uint64_t Block : BlockBits;
+  /// The block's number has as many low bits as the grid needs, up to
+  /// BlockBits, and none in shared memory. The thread's clock has the rest.
+  uint64_t BlockAndClock : BlockAndClockBits;
   uint64_t Kind : 3;
+  uint64_t IsFlag : 1;
   uint64_t Barriers : BarrierBits;
-  uint64_t WarpClock : WarpClockBits;
   /// Of a write, a hash. Of a read or an atomic, a bit for each byte that it
-  /// needs or changes, by its address modulo 8, and the flag below.
+  /// needs or changes, by its address modulo 8, and the flags below.
   uint64_t Value : 12;
 };
 static_assert(sizeof(Accessor) == 8);
 constexpr uint32_t AllBytes = 0xFF;
 /// The read may follow a write of its cell.
 constexpr uint32_t MayFollowWriteFlag = 0x100;
+/// The access is volatile, and in global memory.
+constexpr uint32_t VolatileFlag = 0x200;
 
-/// Read and written in one piece.
-struct alignas(16) Cell {
-  uint64_t Key, Contents;
+/// What would have ordered the two accesses of a race.
+enum class Missing : uint8_t {
+  Nothing,
+  Barrier,
+  /// The earlier thread has made no release that covers its access.
+  Release,
+  /// It has, but the later thread is outside the scope.
+  Scope,
+  /// It has, but the later thread has not waited for it.
+  Wait,
+  /// An atomic in place of a volatile update.
+  Atomic,
 };
-static_assert(sizeof(Cell) == 16);
+
+/// The earlier access of a race, in FaultRecord::Object.End.
+struct RaceReport {
+  /// The low Accessor::BlockBits.
+  uint32_t Block;
+  uint16_t Thread : 15;
+  /// Just one of the two accesses is atomic or volatile.
+  uint16_t IsHalfAtomic : 1;
+  Touch Kind;
+  Missing Lack;
+};
+static_assert(sizeof(RaceReport) == 8);
 
 /// The race shadow has a plane of cells for writes and two for other accesses.
 /// The first half of each is for global memory, and the second for shared.
@@ -105,16 +131,14 @@ struct CheckerState {
   /// In each half of a plane; a power of two.
   uint32_t RaceCells;
   uint32_t ReportsSameValues;
-  /// Conflicts that a hand-off may have ordered.
+  /// Conflicts that a hand-off may have ordered, though none is known to.
   uint64_t Excused;
   /// For each block, a barrier that one of its threads has come to.
   Cell Meetings[1 << 14];
   WarpWaits Waits[1 << 10];
-  /// For each block, when it last did each Handoff. Blocks that share an entry
-  /// can only make it later, which excuses more.
-  uint64_t Handoffs[1 << 16][HandoffKinds];
+  HandoffTables Handoffs;
 };
-static_assert(sizeof(CheckerState) == 2900016);
+static_assert(sizeof(CheckerState) == 11452672);
 
 } // namespace cudasan::abi
 

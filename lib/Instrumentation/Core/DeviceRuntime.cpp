@@ -156,7 +156,7 @@ void keepWhatIsCalled(Module &M) {
 }
 
 /// An attribute in the source may give one function a newer target.
-bool hasWideAtomics(const Module &M) {
+bool targetsAtLeast(const Module &M, unsigned Gpu, unsigned Isa) {
   bool HasTarget = false;
   for (const Function &F : M) {
     const StringRef Features =
@@ -164,7 +164,7 @@ bool hasWideAtomics(const Module &M) {
     if (Features.empty())
       continue;
     HasTarget = true;
-    for (const auto &[Prefix, Least] : {std::pair("+sm_", 90U), {"+ptx", 84U}})
+    for (const auto &[Prefix, Least] : {std::pair("+sm_", Gpu), {"+ptx", Isa}})
       if (unsigned Number = 0;
           Features.split(Prefix).second.consumeInteger(10, Number) ||
           Number < Least)
@@ -217,7 +217,9 @@ void link(Module &M, const Options &Opts) {
   for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
     Node.eraseFromParent();
   answer(*Runtime->getFunction("__cudasan_has_wide_atomics"),
-         Opts.RunsOnCpu || hasWideAtomics(M));
+         Opts.RunsOnCpu || targetsAtLeast(M, 90, 84));
+  answer(*Runtime->getFunction("__cudasan_has_clusters"),
+         !Opts.RunsOnCpu && targetsAtLeast(M, 90, 78));
   for (Function &F : *Runtime) {
     F.removeFnAttr("target-cpu");
     F.removeFnAttr("target-features");

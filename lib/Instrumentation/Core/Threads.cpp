@@ -38,20 +38,13 @@ void follow(Instruction &I, const Synchronization &Sync, Value *Thread,
   if (isa<Constant>(Thread) && Sync.Is != Kind::WarpBarrier)
     return;
   IRBuilder<> Builder(&I);
-  if (Opts.ChecksRaces && Sync.Handoffs)
-    runtime::emitCheckerCall(Builder, "hand_off",
-                             {Thread, Builder.getInt32(Sync.Handoffs)});
-  if (Sync.Is == Kind::None ||
+  if (Sync.Is == Kind::None || Sync.Is == Kind::ClusterWait ||
       (!Opts.ChecksRaces && Sync.Is != Kind::BlockBarrier))
     return;
 
   Builder.SetInsertPoint(std::next(I.getIterator()));
   if (Sync.Is == Kind::BlockBarrier)
     runtime::emitCheckerCall(Builder, "pass_barrier", Thread);
-  else if (Sync.Is == Kind::ClusterArrive)
-    runtime::emitCheckerCall(Builder, "arrive_at_cluster", Thread);
-  else if (Sync.Is == Kind::ClusterWait)
-    runtime::emitCheckerCall(Builder, "pass_cluster_wait", Thread);
   else if (Sync.Is == Kind::WarpBarrier)
     runtime::emitCheckerCall(Builder, "pass_warp_barrier",
                              {Thread, Sync.Operand});

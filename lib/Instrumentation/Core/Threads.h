@@ -21,8 +21,8 @@ llvm::Instruction &startThread(llvm::Function &Kernel, ModuleState &State);
 /// Also takes a call that leaves checked code for one that may do anything.
 Synchronization synchronizationAt(llvm::Instruction &I);
 
-/// Tells the device runtime of barriers and, for races, of all else that orders
-/// threads.
+/// Tells the device runtime of barriers and, for races, of warp exchanges and
+/// asynchronous copies.
 void followSynchronization(llvm::Function &F, ModuleState &State);
 
 } // namespace cudasan

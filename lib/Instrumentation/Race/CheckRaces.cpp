@@ -132,7 +132,8 @@ void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
        Builder.getInt32(static_cast<uint32_t>(Access.touch())),
        emitRecordedValue(Builder, Access),
        Builder.getInt1(Rivals::of(Access).Sharers),
-       Builder.getInt1(Access.May.Global), Builder.getInt1(Access.May.Shared)});
+       Builder.getInt1(Access.May.Global), Builder.getInt1(Access.May.Shared),
+       Builder.getInt32(Access.marks())});
 }
 
 RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,

@@ -4,6 +4,7 @@
 #include "RaceAccess.h"
 
 #include "Analysis/AtomicUpdate.h"
+#include "VolatileUpdates.h"
 #include "llvm/Analysis/CFG.h"
 
 using namespace llvm;
@@ -31,7 +32,7 @@ SmallVector<RaceAccess, 0> RaceAccess::allIn(Function &F, ModuleState &State) {
   for (const MemoryAccess &Access : collectAccesses(F).Described) {
     const Strength How = Synchronization::of(*Access.At).Accesses;
     Spaces May = Spaces::of(Access.Pointer);
-    May.Global &= State.Opts.ChecksGlobalRaces && How != Strength::Volatile;
+    May.Global &= State.Opts.ChecksGlobalRaces;
     if (May.isShareable() && How != Strength::AtomicRead &&
         !precedesSwap(*Access.At) &&
         !isIgnoredAt(*Access.At, Checker::Race, State))
@@ -48,6 +49,22 @@ abi::Touch RaceAccess::touch() const {
                                    : abi::Touch::BlockAtomic;
   return How == Strength::AsyncCopy ? abi::Touch::PendingWrite
                                     : abi::Touch::Write;
+}
+
+abi::Touch RaceAccess::touchInGlobal() const {
+  return How == Strength::Volatile && !isVolatileUpdate(*At)
+             ? abi::Touch::Atomic
+             : touch();
+}
+
+uint32_t RaceAccess::marks() const {
+  const Synchronization Sync = Synchronization::of(*At);
+  const bool IsVolatile = How == Strength::Volatile;
+  return (IsVolatile || Sync.does(abi::Acquires) || Sync.does(abi::Signals)
+              ? abi::MayBeFlag
+              : 0) |
+         (IsVolatile ? abi::IsVolatile : 0) |
+         (isVolatileUpdate(*At) ? abi::IsVolatileUpdate : 0);
 }
 
 } // namespace cudasan

@@ -16,6 +16,10 @@ struct RaceAccess : MemoryAccess {
                                                 ModuleState &State);
 
   abi::Touch touch() const;
+  /// There, a volatile access races with no more than an atomic does.
+  abi::Touch touchInGlobal() const;
+  /// Bits of abi::AccessMark.
+  uint32_t marks() const;
   bool isTracked() const { return How != Synchronization::Strength::Untracked; }
 
   Synchronization::Strength How;

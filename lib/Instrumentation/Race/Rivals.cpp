@@ -113,7 +113,7 @@ void coverReadsByWrites(MutableArrayRef<Candidate> All) {
     if (C.Access.May.Shared)
       InShared.add(C.InShared, C.Access.touch());
     if (C.Access.May.Global)
-      InGlobal.add(C.InGlobal, C.Access.touch());
+      InGlobal.add(C.InGlobal, C.Access.touchInGlobal());
   }
   auto LineOf = [](const Instruction &I) {
     const DILocation *At = I.getDebugLoc();
@@ -218,7 +218,7 @@ std::optional<BoundedEntry> apartEntryOf(Function &Kernel, ModuleState &State) {
   for (const RaceAccess &Access : RaceAccess::allIn(Kernel, State)) {
     if (!Access.May.Global || !Access.isTracked())
       continue;
-    HasSharers |= !(bitOf(Access.touch()) & Writes);
+    HasSharers |= !(bitOf(Access.touchInGlobal()) & Writes);
     for (Value *Base : objectsOf(Access.Pointer))
       if (const auto Argument = kernelArgumentBehind(Base))
         IsWritten[*Argument] |= Access.Kind == AccessKind::Write;
@@ -243,13 +243,13 @@ bool findRivals(Function &Kernel, const BoundedEntry *Entry,
   Footprint InGlobal;
   for (const Candidate &C : All)
     if (C.Access.May.Global && !C.IsCovered)
-      InGlobal.add(C.InGlobal, C.Access.touch());
+      InGlobal.add(C.InGlobal, C.Access.touchInGlobal());
 
   bool HasAny = false;
   for (const Candidate &C : All) {
     const Touches Clashing =
         C.Access.May.Global && !C.IsCovered
-            ? clashingWith(C.Access.touch(), /*AcrossBlocks=*/true)
+            ? clashingWith(C.Access.touchInGlobal(), /*AcrossBlocks=*/true)
             : 0;
     const Touches Found = C.SharedRivals | (InGlobal.at(C.InGlobal) & Clashing);
     HasAny |= Found != 0;

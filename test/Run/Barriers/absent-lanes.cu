@@ -39,7 +39,7 @@ __global__ void halfShuffle(int *Done, int *Out, unsigned Mask) {
   }
   // BLOCK-DAG: absent-lanes.cu:[[@LINE+1]]
   __syncthreads();
-  *Done = 1;
+  *static_cast<volatile int *>(Done) = 1;
 }
 
 static void blockCase(bool Bug) {
@@ -58,7 +58,7 @@ __global__ void twoMasks(int *Done, int *Out, unsigned Mask) {
   }
   // MASKS-DAG: absent-lanes.cu:[[@LINE+1]]
   __syncwarp();
-  *Done = 1;
+  *static_cast<volatile int *>(Done) = 1;
 }
 
 static void masksCase(bool Bug) {

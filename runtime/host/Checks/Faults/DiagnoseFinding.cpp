@@ -37,9 +37,7 @@ bool placeInAllocation(uint64_t Address, const AllocationTable &Allocations,
   return true;
 }
 
-const char *missingOrder(abi::Accessor Other, bool IsSameBlock,
-                         bool IsSameWarp) {
-  const auto Kind = static_cast<abi::Touch>(Other.Kind);
+const char *missingOrder(abi::Touch Kind, bool IsSameBlock, bool IsSameWarp) {
   if (Kind == abi::Touch::PendingWrite)
     return "the asynchronous copy has not been waited for";
   if (IsSameWarp)
@@ -52,12 +50,39 @@ const char *missingOrder(abi::Accessor Other, bool IsSameBlock,
              : "no grid sync, and no fence with a flag, orders these blocks";
 }
 
+/// Null where missingOrder has said it all.
+const char *remedy(abi::RaceReport Other, bool IsSameBlock, bool IsSameWarp) {
+  if (Other.Kind == abi::Touch::PendingWrite ||
+      (Other.Kind == abi::Touch::BlockAtomic && !IsSameBlock))
+    return nullptr;
+  if (Other.Lack == abi::Missing::Atomic)
+    return "use an atomic: volatile does not make a read-modify-write one";
+  if (Other.Lack == abi::Missing::Scope)
+    return "use __threadfence() in the other thread: the scope of its fence "
+           "leaves this thread out";
+  if (Other.Lack == abi::Missing::Wait)
+    return "wait in this thread for the flag, lock or barrier with which the "
+           "other one released its access";
+  if (IsSameBlock)
+    return IsSameWarp ? "put a __syncwarp() between the two accesses"
+                      : "put a __syncthreads() between the two accesses";
+  if (Other.Lack == abi::Missing::Release)
+    return "put a __threadfence() after the other thread's access, before it "
+           "sets its flag or frees its lock";
+  return "put a grid sync between the two accesses, or move one to a later "
+         "kernel";
+}
+
 void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
                   const AllocationTable &Allocations, Report &R) {
-  constexpr const char *Verbs[] = {
-      "read",  "atomically updated", "atomically updated", "wrote",
-      "wrote", "was copying to"};
-  abi::Accessor Other = {};
+  constexpr const char *Verbs[] = {"read",
+                                   "atomically updated",
+                                   "atomically updated",
+                                   "wrote",
+                                   "wrote",
+                                   "was copying to",
+                                   "updated"};
+  abi::RaceReport Other = {};
   std::memcpy(&Other, &Fault.Object.End, sizeof Other);
   // Only the low bits of its block's number are kept, so take the nearest.
   constexpr int64_t Period = 1 << abi::Accessor::BlockBits;
@@ -73,11 +98,12 @@ void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
                 Other.Block);
 
   R.Kind = ErrorKind::Race;
-  R.Other = {fmt::format("thread {} of block {} {} it, at",
-                         indexOf(Other.Thread, Fault.BlockSize),
-                         indexOf(Block, Fault.GridSize),
-                         Verbs[Other.Kind % std::size(Verbs)]),
-             Text.Other};
+  R.Other = {
+      fmt::format("thread {} of block {} {} it, at",
+                  indexOf(Other.Thread, Fault.BlockSize),
+                  indexOf(Block, Fault.GridSize),
+                  Verbs[static_cast<size_t>(Other.Kind) % std::size(Verbs)]),
+      Text.Other};
   const std::string Holder =
       Text.OtherObject.empty() ? "" : ", in " + Text.OtherObject;
   if (Fault.Object.Begin)
@@ -88,10 +114,16 @@ void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
   else if (!placeInAllocation(Fault.Position, Allocations, R))
     R.Notes.push_back(
         {fmt::format("the race is at {:#x}{}", Fault.Position, Holder)});
-  const bool IsSameWarp = Other.Thread / WarpSize ==
+  const bool IsSameWarp =
+      Block == Own && Other.Thread / WarpSize ==
                           numberOf(Fault.Thread, Fault.BlockSize) / WarpSize;
-  R.Notes.push_back(
-      {missingOrder(Other, Block == Own, Block == Own && IsSameWarp)});
+  R.Notes.push_back({missingOrder(Other.Kind, Block == Own, IsSameWarp)});
+  if (const char *Remedy = remedy(Other, Block == Own, IsSameWarp))
+    R.Notes.push_back(
+        {fmt::format("to mend it, {}{}", Remedy,
+                     Other.IsHalfAtomic ? "; if this is a flag or a counter, "
+                                          "make both accesses atomic instead"
+                                        : "")});
 }
 
 void diagnosePoison(const abi::FaultRecord &Fault, const FaultText &Text,

@@ -1,0 +1,216 @@
+// Tells the device runtime of the fences, flags and barriers that hand data
+// from one thread to another. SPDX-License-Identifier: Apache-2.0 WITH
+// LLVM-exception
+
+#include "FollowHandoffs.h"
+
+#include "Analysis/MemoryAccess.h"
+#include "Instrumentation/Core/Findings.h"
+#include "Instrumentation/Core/HiddenArguments.h"
+#include "Instrumentation/Core/Threads.h"
+#include "VolatileUpdates.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+
+using namespace llvm;
+
+namespace cudasan {
+namespace {
+
+using Kind = Synchronization::Kind;
+
+/// The instructions of one function that order threads.
+using Steps = SmallVector<std::pair<Instruction *, Synchronization>, 0>;
+
+Steps stepsOf(Function &F) {
+  Steps Found;
+  for (Instruction &I : instructions(F)) {
+    if (I.hasMetadata(LLVMContext::MD_nosanitize))
+      continue;
+    Synchronization Sync = synchronizationAt(I);
+    if (isOnlyForVolatileUpdate(I))
+      Sync.Handoffs &= ~(1U << abi::Acquires);
+    if (!Sync.isNothing())
+      Found.emplace_back(&I, Sync);
+  }
+  return Found;
+}
+
+/// What a kernel's threads are told of all the code that they may run.
+struct HandoffTraits {
+  /// That of another file's function, which is taken to leave barrier 0 to
+  /// __syncthreads.
+  static HandoffTraits unknown() {
+    return {Synchronization::unknown().Handoffs, UINT16_MAX - 1, 1, true};
+  }
+
+  static HandoffTraits of(const Steps &All) {
+    HandoffTraits Found;
+    for (const auto &[I, Sync] : All) {
+      auto *Number = dyn_cast_or_null<ConstantInt>(Sync.Barrier);
+      const uint16_t Barriers =
+          Number ? 1U << Number->getZExtValue() % 16 : UINT16_MAX;
+      Found.Handoffs |= Sync.Handoffs;
+      Found.Counted |=
+          Sync.Through == abi::Channel::NamedBarrier ? Barriers : 0;
+      Found.OfWholeBlock |= Sync.Is == Kind::BlockBarrier ? Barriers : 0;
+      Found.Exchanges |= Sync.Is == Kind::WarpExchange;
+    }
+    return Found;
+  }
+
+  void include(const HandoffTraits &Other) {
+    Handoffs |= Other.Handoffs;
+    Counted |= Other.Counted;
+    OfWholeBlock |= Other.OfWholeBlock;
+    Exchanges |= Other.Exchanges;
+  }
+
+  bool hasHandoffs() const {
+    return Handoffs >> abi::ReleasesToBlock & 1 &&
+           (Handoffs >> abi::Acquires & 1 || Counted & OfWholeBlock);
+  }
+
+  uint32_t Handoffs = 0;
+  /// A bit for each barrier that is used with a thread count, and without one.
+  uint16_t Counted = 0, OfWholeBlock = 0;
+  bool Exchanges = false;
+};
+
+class HandoffFollower {
+public:
+  HandoffFollower(Function &F, Value *Thread) : Thread(Thread) {
+    const FunctionAccesses All = collectAccesses(F);
+    for (const MemoryAccess &Access : All.Described)
+      Accesses[Access.At].push_back(Access);
+    for (const OpaqueAccess &Access : All.Opaque)
+      Opaque.insert(Access.At);
+  }
+
+  void follow(Instruction &I, const Synchronization &Sync) const {
+    IRBuilder<> Before(&I), After(I.getNextNode());
+    After.SetCurrentDebugLocation(I.getDebugLoc());
+    if (Sync.Is == Kind::BlockBarrier) {
+      Value *Number = Sync.Barrier ? Sync.Barrier : Before.getInt32(0);
+      runtime::emitCheckerCall(Before, "share_with_block", {Thread, Number});
+      runtime::emitCheckerCall(After, "collect_from_block", {Thread, Number});
+    } else if (Sync.Is == Kind::WarpExchange) {
+      runtime::emitCheckerCall(After, "hear_warp", Thread);
+    }
+
+    Value *Reach = Before.getInt32(static_cast<uint32_t>(Sync.Reach));
+    if (Sync.does(abi::Fences))
+      runtime::emitCheckerCall(Before, "fence", {Thread, Reach});
+    // A barrier, unlike a flag, wakes many threads at once. Of the waits on
+    // memory, only an mbarrier's lets copies land.
+    Value *Wakes = Before.getInt1(Sync.Through != abi::Channel::Memory ||
+                                  (Sync.HidesCopies && Sync.ByOneInstruction));
+    for (const auto &[Through, Place, Size] : channelsOf(Before, I, Sync)) {
+      Value *Channel = Before.getInt32(static_cast<uint32_t>(Through));
+      if (Sync.does(abi::Signals) || Sync.does(abi::Arrives))
+        runtime::emitCheckerCall(Before, "signal",
+                                 {Thread,
+                                  Before.getInt1(Sync.does(abi::Arrives)),
+                                  Reach, Channel, Place, Size});
+      if (Sync.does(abi::Acquires))
+        runtime::emitCheckerCall(After, "acquire",
+                                 {Thread, Wakes, Channel, Place, Size});
+    }
+    if (Sync.does(abi::ReleasesToBlock))
+      runtime::emitCheckerCall(After, "pass_release", Thread);
+  }
+
+private:
+  struct Channel {
+    abi::Channel Through;
+    Value *Place, *Size;
+  };
+
+  SmallVector<Channel, 1> channelsOf(IRBuilderBase &Builder, Instruction &I,
+                                     const Synchronization &Sync) const {
+    Value *Zero = Builder.getInt64(0);
+    if (Sync.Through == abi::Channel::None)
+      return {};
+    if (Sync.Through != abi::Channel::Memory)
+      return {{Sync.Through, Sync.Barrier ? Sync.Barrier : Zero, Zero}};
+    if (Opaque.contains(&I) || !Accesses.contains(&I))
+      return {{abi::Channel::Unknown, Zero, Zero}};
+    ArrayRef<MemoryAccess> Flags = Accesses.at(&I);
+    // An asynchronous copy or store names its mbarrier last.
+    if (Sync.does(abi::Arrives) && Sync.ByOneInstruction)
+      Flags = Flags.take_back();
+    SmallVector<Channel, 1> Found;
+    for (const MemoryAccess &Flag : Flags)
+      if (Spaces::of(Flag.Pointer).isShareable())
+        Found.push_back(
+            {Sync.Through, emitAddress(Builder, Flag.Pointer), Flag.Size});
+    return Found;
+  }
+
+  Value *Thread;
+  DenseMap<Instruction *, SmallVector<MemoryAccess, 1>> Accesses;
+  SmallPtrSet<Instruction *, 4> Opaque;
+};
+
+void startKnowledge(Function &Kernel, const HandoffTraits &Traits,
+                    ModuleState &State) {
+  Value *Thread = threadOf(Kernel, State);
+  IRBuilder<> Builder(&Kernel.getEntryBlock().front());
+  Value *Room = Builder.CreateAlloca(ArrayType::get(
+      Builder.getInt64Ty(), abi::KnowledgeSize / sizeof(uint64_t)));
+  Builder.SetInsertPoint(&startThread(Kernel, State));
+  runtime::emitCheckerCall(
+      Builder, "start_handoffs",
+      {Thread, emitAddress(Builder, Room),
+       Builder.getInt32(Traits.Counted & Traits.OfWholeBlock),
+       Builder.getInt1(Traits.Exchanges)});
+  // The threads that stay may pass a barrier, which counts this one as arrived.
+  for (BasicBlock &Block : Kernel)
+    if (Traits.OfWholeBlock && isa<ReturnInst>(Block.getTerminator())) {
+      Builder.SetInsertPoint(Block.getTerminator());
+      runtime::emitCheckerCall(Builder, "share_with_block",
+                               {Thread, Builder.getInt32(0)});
+    }
+}
+
+} // namespace
+
+void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
+  MapVector<Function *, Steps> StepsOf;
+  DenseMap<Function *, HandoffTraits> Own;
+  for (Function &F : M) {
+    if ((!isChecked(F) && !takesTrace(F)) || F.isDeclaration())
+      continue;
+    StepsOf[&F] = stepsOf(F);
+    Own[&F] = HandoffTraits::of(StepsOf[&F]);
+    if (!isChecked(F))
+      Own[&F].include(HandoffTraits::unknown());
+  }
+
+  for (auto &[F, All] : StepsOf) {
+    Value *Thread = threadOf(*F, State);
+    if (isa<Constant>(Thread))
+      continue;
+    for (const auto &[I, Sync] : All)
+      if (IRBuilder<> Builder(I); Sync.Handoffs)
+        runtime::emitCheckerCall(Builder, "summarize",
+                                 {Thread, Builder.getInt32(Sync.Handoffs)});
+    if (F->hasKernelCallingConv()) {
+      HandoffTraits Traits;
+      for (Function *Callee : Calls.from(F))
+        Traits.include(Callee->isDeclaration() && takesTrace(*Callee)
+                           ? HandoffTraits::unknown()
+                           : Own.lookup(Callee));
+      if (!Traits.hasHandoffs())
+        continue;
+      startKnowledge(*F, Traits, State);
+    }
+    if (All.empty())
+      continue;
+    const HandoffFollower Follower(*F, Thread);
+    for (const auto &[I, Sync] : All)
+      Follower.follow(*I, Sync);
+  }
+}
+
+} // namespace cudasan

@@ -1,0 +1,80 @@
+// The numbers by which channels and clusters are told apart.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_HANDOFFS_CHANNELS_H
+#define CUDASAN_RUNTIME_DEVICE_HANDOFFS_CHANNELS_H
+
+#include "../Thread.h"
+
+namespace cudasan::device {
+
+template <class T, size_t Count>
+Global<T> &entryOf(Global<T> (&Table)[Count], uint64_t Index) {
+  return Table[Index % Count];
+}
+
+inline Global<abi::HandoffTables> &tablesOf(const Participant &Self) {
+  return globalPointer<abi::CheckerState>(Self.State)->Handoffs;
+}
+
+/// The moment under which to note what the thread does. Another thread of its
+/// launch may have started after a graph's launch, and count as a later one.
+inline uint64_t latestMoment(uint64_t State, uint64_t Grid, uint64_t Replay,
+                             uint32_t Barriers) {
+  return __builtin_elementwise_max(
+      momentOf(current(globalPointer<abi::CheckerState>(State)->Replays.Begin),
+               Grid, Barriers),
+      momentOf(Replay, Grid, Barriers));
+}
+
+/// Whether blocks that are far apart have one number.
+inline bool hasTooManyBlocks() {
+  return blockCount() > 1U << abi::Accessor::BlockBits;
+}
+
+/// The first block of the cluster that \p Block is in.
+inline uint32_t clusterOf(uint32_t Block) {
+  if (!__cudasan_has_clusters())
+    return Block;
+  uint32_t X = 1, Y = 1, Z = 1;
+  asm("mov.u32 %0, %%cluster_nctaid.x;" : "=r"(X));
+  asm("mov.u32 %0, %%cluster_nctaid.y;" : "=r"(Y));
+  asm("mov.u32 %0, %%cluster_nctaid.z;" : "=r"(Z));
+  if (X * Y * Z == 1)
+    return Block;
+  if (hasTooManyBlocks())
+    return 0;
+  // A grid's sides are multiples of its clusters'.
+  const uint32_t Row = __nvvm_read_ptx_sreg_nctaid_x(),
+                 Plane = Row * __nvvm_read_ptx_sreg_nctaid_y();
+  return Block - Block % X - Block / Row % Y * Row - Block / Plane % Z * Plane;
+}
+
+/// A word of global memory is its own channel, with its address divided by 4.
+/// These are the others.
+enum class LocalChannel : uint8_t {
+  SharedWord = 1,
+  NamedBarrier,
+  ClusterBarrier,
+  BlockBarrier,
+  WarpBarrier,
+  WarpExchange,
+};
+
+inline uint64_t channelOf(LocalChannel Kind, uint32_t Block, uint32_t Number) {
+  return uint64_t{static_cast<uint8_t>(Kind)} << 60 | uint64_t{Block} << 32 |
+         Number;
+}
+
+/// The blocks of a cluster reach each other's shared memory, so they share its
+/// channels.
+inline uint64_t channelAt(int64_t Address, uint32_t Block) {
+  return spaceOf(Address) == abi::Space::Shared
+             ? channelOf(LocalChannel::SharedWord, clusterOf(Block),
+                         sharedOffsetOf(Address) / 4)
+             : static_cast<uint64_t>(Address) / 4;
+}
+
+} // namespace cudasan::device
+
+#endif

@@ -1,0 +1,93 @@
+// Passes knowledge between a thread and the clock of a channel, with no lock.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#ifndef CUDASAN_RUNTIME_DEVICE_HANDOFFS_CLOCKS_H
+#define CUDASAN_RUNTIME_DEVICE_HANDOFFS_CLOCKS_H
+
+#include "Channels.h"
+
+namespace cudasan::device {
+
+class Clock {
+public:
+  static uint16_t indexOf(const Participant &Self, uint64_t Channel) {
+    constexpr size_t Count =
+        sizeof abi::HandoffTables::Clocks / sizeof(abi::ChannelClock);
+    static_assert(Count <= 1U << Stamp::ChannelBits);
+    return (mix(mix(0, Self.Grid), Channel) >> 32) % Count;
+  }
+
+  Clock(const Participant &Self, uint64_t Channel)
+      : Shared(tablesOf(Self).Clocks[indexOf(Self, Channel)]) {}
+
+  /// Returns whether anything was new to \p Known.
+  bool teach(KnownReleases &Known, uint64_t Launch) {
+    if (current(Shared.Moment) < Launch)
+      return false;
+    readStamps();
+    bool IsNew = false;
+#pragma nounroll
+    for (const Stamp Each : Seen.Inherited)
+      IsNew |= Known.learn(Each);
+    IsNew |= Known.learn(Seen.Own);
+    // Last, since a stamp is in the floor before it leaves its place.
+    return Known.learnAllUpTo(current(Shared.Floor)) || IsNew;
+  }
+
+  /// \p Own is a new release on this channel, or zero.
+  void hear(const KnownReleases &Known, Stamp Own, uint64_t Launch) {
+    raise(Shared.Moment, Launch);
+    raise(Shared.Own, Own.Bits);
+    if (!Known.Latest)
+      return;
+    raise(Shared.Floor, Known.Floor);
+    readStamps();
+#pragma nounroll
+    for (const Stamp Each : Known.Stamps)
+      if (Each.time() > Known.Floor &&
+          (Each.channel() != Seen.Own.channel() || Each.Bits > Seen.Own.Bits))
+        inherit(Each);
+  }
+
+private:
+  void readStamps() {
+    Seen.Own = {current(Shared.Own)};
+#pragma unroll
+    for (unsigned I = 0; I < abi::ChannelClock::MostInherited; ++I)
+      Seen.Inherited[I] = {current(Shared.Inherited[I])};
+  }
+
+  void inherit(Stamp New) {
+    constexpr int MostTries = 16;
+#pragma nounroll
+    for (int Tries = 0; Tries < MostTries; ++Tries) {
+      const unsigned Place = placeFor(Seen.Inherited, New.channel());
+      Stamp &Old = Seen.Inherited[Place];
+      const bool IsSameChannel = Old.channel() == New.channel();
+      if (Old.Bits >= New.Bits && IsSameChannel)
+        return;
+      if (Old.Bits >= New.Bits)
+        break;
+      if (!IsSameChannel && Old.Bits) {
+        raise(Shared.Floor, Old.time());
+        __nvvm_membar_gl();
+      }
+      if (__atomic_compare_exchange_n(&Shared.Inherited[Place], &Old.Bits,
+                                      New.Bits, false, __ATOMIC_RELAXED,
+                                      __ATOMIC_RELAXED)) {
+        Old = New;
+        return;
+      }
+    }
+    raise(Shared.Floor, New.time());
+  }
+
+  Global<abi::ChannelClock> &Shared;
+  struct {
+    Stamp Own, Inherited[abi::ChannelClock::MostInherited];
+  } Seen;
+};
+
+} // namespace cudasan::device
+
+#endif
