@@ -194,8 +194,7 @@ Synchronization ofIntrinsic(IntrinsicInst &Call) {
   const Opcode Op(Name);
   Synchronization Result = Op.classify(Op.has("count"), !Call.use_empty());
   if (Op.hasOperand(Result.Is))
-    Result.Operand =
-        Call.getArgOperand(Op.is("redux") ? Call.arg_size() - 1 : 0);
+    Result.Operand = Call.getArgOperand(maskOperandOf(Call));
   if (namesBarrier(Result))
     Result.Barrier = Call.getArgOperand(0);
   return Result;
@@ -366,6 +365,12 @@ Synchronization Synchronization::of(Instruction &I) {
     return ofInlinePTX(*Call);
   auto *Intrinsic = dyn_cast<IntrinsicInst>(Call);
   return Intrinsic ? ofIntrinsic(*Intrinsic) : Synchronization();
+}
+
+unsigned maskOperandOf(const CallBase &Intrinsic) {
+  return Intrinsic.getCalledFunction()->getName().starts_with("llvm.nvvm.redux")
+             ? Intrinsic.arg_size() - 1
+             : 0;
 }
 
 void tagRelaxedAtomics(Function &F) {

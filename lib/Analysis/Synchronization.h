@@ -7,6 +7,7 @@
 #include "cudasan/ABI/Checkers.h"
 
 namespace llvm {
+class CallBase;
 class Function;
 class Instruction;
 class Value;
@@ -64,6 +65,9 @@ struct Synchronization {
   /// False for inline PTX in which several instructions use memory.
   bool ByOneInstruction = true;
 };
+
+/// Which argument of an intrinsic is its Synchronization::Operand.
+unsigned maskOperandOf(const llvm::CallBase &Intrinsic);
 
 /// Clang calls the instructions behind atomicAdd and its kin sequentially
 /// consistent, though CUDA defines them as relaxed. If \p F is one of those

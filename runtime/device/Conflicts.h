@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_DEVICE_CONFLICTS_H
 
 #include "Handoffs/Search.h"
+#include "Handoffs/Steps.h"
 #include "Ordering.h"
 
 namespace cudasan::device {
@@ -25,7 +26,8 @@ struct Conflict {
   void judge() const {
     // A hand-off that orders one of a place's accesses may not order the rest.
     // A write has the write plane's cell to itself by now.
-    const unsigned Others = Self.Known ? abi::RacePlanes - writes(Made.Own) : 0;
+    const unsigned Others =
+        Self.hasKnowledge() ? abi::RacePlanes - writes(Made.Own) : 0;
     abi::Cell Earlier = First;
 #pragma nounroll
     for (unsigned I = 0; !reports(Earlier) && I < Others; ++I) {
@@ -123,10 +125,9 @@ private:
     }
     if (!IsAwaited)
       return Missing::Wait;
-    if (!Self.Known)
+    if (!Self.hasKnowledge())
       return excuse();
-    if (Self.knowledge().HasHeardWarp)
-      takeStep(Self, {0, Request::Collect, {}, /*Words=*/0});
+    learnFromWarp(Self.knowledge());
     switch (ReleaseSearch(Self.knowledge(), Access).run()) {
     case HandedOff::NeverReleased:
       return Missing::Release;

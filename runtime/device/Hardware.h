@@ -19,6 +19,8 @@ void __cudasan_touch(uint64_t Address);
 [[gnu::const]] bool __cudasan_has_wide_atomics();
 /// Whether it has thread block clusters.
 [[gnu::const]] bool __cudasan_has_clusters();
+/// Whether a kernel with hand-offs may run the module's code.
+[[gnu::const]] bool __cudasan_has_handoffs();
 /// Whether any variable can be in a list that the module's code is given.
 [[gnu::const]] bool __cudasan_has_variables();
 }

@@ -143,8 +143,8 @@ private:
   bool mayFollowWrite() const {
     return Self.WrittenCells & CellBit || Self.Now.Met ||
            (IsInGlobal && Self.Now.Barriers) ||
-           (Self.Known && (Self.Noted >> abi::Acquires & 1 ||
-                           Self.Now.Barriers || Self.HasExchanged));
+           (Self.hasKnowledge() && (Self.Noted >> abi::Acquires & 1 ||
+                                    Self.Now.Barriers || Self.HasExchanged));
   }
 
   void check() {
@@ -221,8 +221,8 @@ private:
         meet(Old);
         Old = loadCell(sharer(1));
         meet(Old);
-        if (isConcurrent(Old) &&
-            distance(First, who(Old)) >= distance(First, Own) + !!Self.Known)
+        if (isConcurrent(Old) && distance(First, who(Old)) >=
+                                     distance(First, Own) + Self.hasKnowledge())
           break;
       } else if (isCurrent(Old) && who(Old).Kind != Own.Kind) {
         meet(loadCell(sharer(1)));

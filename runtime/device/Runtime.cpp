@@ -192,7 +192,7 @@ void __cudasan_summarize(uint64_t Self, uint32_t Kinds) {
 
 void __cudasan_fence(uint64_t Self, uint32_t Reach) {
   Thread::at(Self, [&](Thread &Own) {
-    if (Own.Known)
+    if (Own.hasKnowledge())
       takeStep(Own, {0, Request::Fence, static_cast<abi::Scope>(Reach), 0});
   });
 }
@@ -228,7 +228,7 @@ void __cudasan_collect_from_block(uint64_t Self, uint32_t Barrier) {
 
 void __cudasan_hear_warp(uint64_t Self) {
   Thread::at(Self, [](Thread &Own) {
-    if (Own.Known)
+    if (Own.hasKnowledge())
       Own.knowledge().HasHeardWarp = true;
   });
 }

@@ -61,6 +61,7 @@ struct Progress {
   uint32_t shortBlock() const {
     return Block % (1U << abi::Accessor::BlockBits);
   }
+  bool hasKnowledge() const { return __cudasan_has_handoffs() && Known; }
   Knowledge &knowledge() const {
     return atLocal(localPointer(*reinterpret_cast<Knowledge *>(Known)));
   }

@@ -237,7 +237,13 @@ void link(Module &M, const Options &Opts) {
   Linker::linkModules(M, std::move(Runtime));
 }
 
+void settleHandoffs(Module &M, bool HasAny) {
+  if (Function *Question = M.getFunction("__cudasan_has_handoffs"))
+    answer(*Question, HasAny);
+}
+
 void finish(Module &M, const ModuleState &State, Constant *Globals) {
+  settleHandoffs(M, false);
   const Options &Opts = State.Opts;
   constexpr unsigned ListFields = sizeof(abi::VariableList) / sizeof(uint64_t);
   answer(*M.getFunction("__cudasan_has_variables"),

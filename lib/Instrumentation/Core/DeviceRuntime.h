@@ -46,6 +46,8 @@ namespace runtime {
 void defineAbstractMethods(llvm::Module &M);
 
 void link(llvm::Module &M, const Options &Opts);
+/// Drops the code for hand-offs from the race checks, unless \p HasAny.
+void settleHandoffs(llvm::Module &M, bool HasAny);
 /// Adds the tables and drops what the module does not use. \p Globals is the
 /// abi::VariableList of the module.
 void finish(llvm::Module &M, const ModuleState &State, llvm::Constant *Globals);

@@ -11,6 +11,7 @@
 #include "Speculation.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -151,6 +152,13 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
       return mayBeSpeculated(*Access.At, PostDominators);
     });
   }
+  // Old code counts on its lanes to run in step between volatile accesses. That
+  // is reported, but a check that parted them would also change its results.
+  const bool KeepsLockstep =
+      !State.Opts.RunsOnCpu && any_of(Accesses, [](const RaceAccess &Access) {
+        return Access.How == Synchronization::Strength::Volatile &&
+               Access.May.Shared;
+      });
   for (RaceAccess &Access : Accesses) {
     Access.IsPeek = Peeks.contains(Access.At);
     if (!Rivals::of(Access).any())
@@ -168,7 +176,13 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
       Traits.include({Access.May.Global ? Unit : Traits.InGlobal,
                       Access.May.Shared ? Unit : Traits.InShared});
     }
+    IRBuilder<> Builder(Access.At);
+    Value *Lanes = KeepsLockstep
+                       ? Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {})
+                       : nullptr;
     checkAccess(Access, Entry, Thread, CallPath, State);
+    if (Lanes)
+      Builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, Lanes);
   }
   return Traits;
 }

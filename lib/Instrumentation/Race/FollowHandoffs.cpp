@@ -187,6 +187,7 @@ void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
       Own[&F].include(HandoffTraits::unknown());
   }
 
+  bool HasAny = State.Opts.RelocatableDeviceCode;
   for (auto &[F, All] : StepsOf) {
     Value *Thread = threadOf(*F, State);
     if (isa<Constant>(Thread))
@@ -204,6 +205,7 @@ void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
       if (!Traits.hasHandoffs())
         continue;
       startKnowledge(*F, Traits, State);
+      HasAny = true;
     }
     if (All.empty())
       continue;
@@ -211,6 +213,7 @@ void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
     for (const auto &[I, Sync] : All)
       Follower.follow(*I, Sync);
   }
+  runtime::settleHandoffs(M, HasAny);
 }
 
 } // namespace cudasan

@@ -8,6 +8,7 @@
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/Threads.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -54,6 +55,24 @@ Value *maskOf(const Synchronization &Sync) {
   return Sync.Is == Synchronization::Kind::AwaitCopies ? nullptr : Sync.Operand;
 }
 
+/// A plain build gets away with a mask that lacks some callers, if ptxas knows
+/// that the lanes are together. After a report it cannot know, and the GPU
+/// would stop the kernel. So the mask becomes the lanes that have come, unless
+/// it also names others.
+void mendMask(IntrinsicInst &Call, Value *Mask, Value *LacksCaller) {
+  IRBuilder<> Builder(&Call);
+  Value *Present = Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {});
+  Value *AnyLacks = Builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
+                                            {Present, LacksCaller});
+  Value *NamesNoOther =
+      Builder.CreateIsNull(Builder.CreateAnd(Mask, Builder.CreateNot(Present)));
+  markAsOwn(*cast<Instruction>(AnyLacks));
+  Call.setArgOperand(
+      maskOperandOf(Call),
+      Builder.CreateSelect(Builder.CreateAnd(AnyLacks, NamesNoOther), Present,
+                           Mask));
+}
+
 void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
   std::vector<RareReport> Reports;
   for (Instruction &I : instructions(F)) {
@@ -66,8 +85,10 @@ void checkMasks(Function &F, const Trace &Path, ModuleState &State) {
         Builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_lanemask_eq, {});
     Value *Site =
         Builder.getInt32(describeFinding(abi::Finding::Mask, I, State));
-    Reports.push_back({&I, Builder.CreateIsNull(Builder.CreateAnd(Mask, Own)),
-                       [=](IRBuilderBase &Builder) {
+    Value *LacksCaller = Builder.CreateIsNull(Builder.CreateAnd(Mask, Own));
+    if (auto *Call = dyn_cast<IntrinsicInst>(&I); Call && !State.Opts.RunsOnCpu)
+      mendMask(*Call, Mask, LacksCaller);
+    Reports.push_back({&I, LacksCaller, [=](IRBuilderBase &Builder) {
                          runtime::emitCheckerCall(
                              Builder, "report_mask",
                              {Site, Path.CallPath, Path.Launch, Mask});

@@ -54,7 +54,7 @@ inline bool mayBeShared(abi::Channel Through, int64_t Place, uint64_t Size) {
 
 inline void signal(Thread &Self, bool Arrives, abi::Scope Reach,
                    abi::Channel Through, int64_t Place, uint64_t Size) {
-  if (!Self.Known || !mayBeShared(Through, Place, Size))
+  if (!Self.hasKnowledge() || !mayBeShared(Through, Place, Size))
     return;
   const Knowledge &Own = Self.knowledge();
   Request Step = requestFor(Self, Arrives ? Request::Arrive : Request::Signal,
@@ -66,7 +66,7 @@ inline void signal(Thread &Self, bool Arrives, abi::Scope Reach,
 
 inline void acquire(Thread &Self, bool Wakes, abi::Channel Through,
                     int64_t Place, uint64_t Size) {
-  if (Self.Known && mayBeShared(Through, Place, Size))
+  if (Self.hasKnowledge() && mayBeShared(Through, Place, Size))
     takeStep(Self, requestFor(Self, Wakes ? Request::Wake : Request::Acquire,
                               Through, Place, Size));
 }
@@ -88,7 +88,7 @@ inline Request blockBarrierStep(const Thread &Self, Request::Kind Step) {
 /// Before a block barrier, and at the thread's end, since a barrier does not
 /// wait for threads that have exited.
 inline void shareWithBlock(Thread &Self, uint32_t Barrier) {
-  if (!Self.Known)
+  if (!Self.hasKnowledge())
     return;
   const bool IsMixed = isMixed(Self, Barrier);
   if (IsMixed)
@@ -101,7 +101,7 @@ inline void shareWithBlock(Thread &Self, uint32_t Barrier) {
 
 /// After a block barrier, and before the thread counts it.
 inline void collectFromBlock(Thread &Self, uint32_t Barrier) {
-  if (!Self.Known)
+  if (!Self.hasKnowledge())
     return;
   const bool IsMixed = isMixed(Self, Barrier);
   takeStep(Self, IsMixed ? requestFor(Self, Request::Wake,
@@ -116,7 +116,7 @@ inline void collectFromBlock(Thread &Self, uint32_t Barrier) {
 }
 
 inline bool hasNewsForWarp(const Thread &Self) {
-  return Self.Known && Self.knowledge().NewsFor & Knowledge::Warp;
+  return Self.hasKnowledge() && Self.knowledge().NewsFor & Knowledge::Warp;
 }
 
 /// After a warp barrier at which any lane has news, every lane in \p Mask calls
@@ -125,7 +125,7 @@ inline void shareWithWarp(uint64_t Address, uint32_t Mask) {
 #pragma nounroll
   for (int Collects = 0; Collects < 2; ++Collects) {
     Thread::at(Address, [&](Thread &Self) {
-      if (Collects ? !Self.Known : !hasNewsForWarp(Self))
+      if (Collects ? !Self.hasKnowledge() : !hasNewsForWarp(Self))
         return;
       takeStep(Self, {channelOf(LocalChannel::WarpBarrier, Self.shortBlock(),
                                 Self.Index / WarpSize),

@@ -159,6 +159,11 @@ struct Knowledge {
   /// counters in a loop, where a release each would be slow.
   static constexpr uint8_t MostSignals = 16;
 
+  void noteNews() {
+    NewsFor = Warp | Block;
+    SignalsLeft = MostSignals;
+    LastSignalled = 0;
+  }
   bool hasNewsFor(uint64_t Flag) const {
     return SignalsLeft && (!Flag || Flag != LastSignalled);
   }

@@ -18,6 +18,14 @@ inline uint64_t exchangeChannel(const Participant &Self) {
                    Self.Index / WarpSize);
 }
 
+inline void learnFromWarp(Knowledge &Own) {
+  if (Own.HasHeardWarp &&
+      Clock(Own.Self, exchangeChannel(Own.Self))
+          .teach(Own.Known, momentOf(Own.Self.Replay, Own.Self.Grid, 0)))
+    Own.noteNews();
+  Own.HasHeardWarp = false;
+}
+
 class HandoffStep {
 public:
   explicit HandoffStep(Knowledge &Own)
@@ -29,22 +37,13 @@ public:
     const bool Listens = Asked.Step == Request::Acquire ||
                          Asked.Step == Request::Wake ||
                          Asked.Step == Request::Collect;
-    // One call of each, to keep the code short.
-    bool HasLearned = false;
-#pragma nounroll
-    for (int IsOfWarp = Own.HasHeardWarp; IsOfWarp >= !Listens; --IsOfWarp)
-      HasLearned |= listen(
-          IsOfWarp ? Request{exchangeChannel(Self), Request::Collect, {}, 1}
-                   : Asked);
-    Own.HasHeardWarp = false;
+    learnFromWarp(Own);
+    const bool HasLearned = Listens && listen(Asked);
     if (Asked.Step == Request::Fence)
       noteFence(Asked.Reach);
     const bool HasNews = HasLearned || Asked.Step == Request::Fence;
-    if (HasNews) {
-      Own.NewsFor = Knowledge::Warp | Knowledge::Block;
-      Own.SignalsLeft = Knowledge::MostSignals;
-      Own.LastSignalled = 0;
-    }
+    if (HasNews)
+      Own.noteNews();
     const bool IsSilent = Listens || Asked.Step == Request::Fence;
     if (IsSilent
             ? HasNews && Own.KernelExchanges && Asked.Step != Request::Collect

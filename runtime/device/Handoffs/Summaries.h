@@ -27,7 +27,7 @@ inline void summarize(Thread &Self, uint32_t Kinds) {
   if (!Kinds)
     return;
   Self.Noted |= Kinds;
-  if (Self.Known && Kinds >> abi::Signals & 1)
+  if (Self.hasKnowledge() && Kinds >> abi::Signals & 1)
     Kinds |= 1U << abi::SummarizedHandoffs;
   const uint64_t Now =
       latestMoment(Self.State, Self.Grid, Self.Replay, Self.Now.Barriers);

@@ -162,6 +162,21 @@ std::string mistakeBehind(const abi::FaultRecord &Fault, const Report &R) {
   return Mistake;
 }
 
+std::string linesOfRace(const Report &R) {
+  // The earlier access lacks its callers that were not inlined. If that leaves
+  // it in a library, only the function of the user's that it is for is unknown.
+  auto LineOf = [](const Stack &Frames) {
+    const Frame Own = culprit(Frames);
+    return Own.InLibrary ? std::string()
+           : Own.Line    ? fmt::format("{}:{}", Own.File, Own.Line)
+                         : Own.Function;
+  };
+  const auto [First, Second] =
+      std::minmax({LineOf(R.Where), LineOf(R.Other->Frames)});
+  return fmt::format("{}\n{}\n{}", FunctionName(R.Kernel).bare(), First,
+                     Second);
+}
+
 void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
                      const FaultText &Text, const AllocationTable &Allocations,
                      Report &R) {

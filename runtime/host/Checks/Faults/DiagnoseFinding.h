@@ -18,6 +18,10 @@ void diagnoseFinding(abi::Finding Kind, const abi::FaultRecord &Fault,
 /// of one variable, or of one allocation, in all instances of one kernel.
 std::string mistakeBehind(const abi::FaultRecord &Fault, const Report &R);
 
+/// Equal for the races between the same two lines of the user's, in either
+/// order and in all instances of one kernel.
+std::string linesOfRace(const Report &R);
+
 } // namespace cudasan
 
 #endif

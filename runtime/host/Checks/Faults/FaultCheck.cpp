@@ -27,6 +27,28 @@ Report FaultCheck::diagnose(const Context &C, const abi::FaultRecord &Fault,
   return R;
 }
 
+std::vector<FaultCheck::Diagnosed>
+FaultCheck::diagnose(const Context &C,
+                     const std::vector<FaultChannel::Recovered> &Sites) {
+  std::vector<Diagnosed> Found;
+  std::map<std::string, size_t> PlaceOfRace;
+  for (const auto &[Fault, Count] : Sites) {
+    Report R = diagnose(C, *Fault, Count);
+    if (R.Kind != ErrorKind::Race) {
+      Found.emplace_back(Fault, std::move(R));
+      continue;
+    }
+    const std::string Lines = linesOfRace(R);
+    RaceCount &Race = Races[Lines];
+    Race.Total += Count - std::exchange(Race.BySite[{C.Id, Fault}], Count);
+    const auto [Place, IsFirst] = PlaceOfRace.try_emplace(Lines, Found.size());
+    if (IsFirst)
+      Found.emplace_back(Fault, std::move(R));
+    Found[Place->second].second.Count = Race.Total;
+  }
+  return Found;
+}
+
 void FaultCheck::report(Moment When) {
   for (auto &[Id, C] : Process.Contexts)
     if (!C.Faults.hasDueSites(When) &&
@@ -54,17 +76,18 @@ void FaultCheck::reportFatal(Context &C) {
 
 void FaultCheck::report(Context &C, Moment When,
                         const FaultChannel::Counts &Read) {
-  for (const auto &[Fault, Count] : C.Faults.takeRecovered(Read))
-    if (const Report R = diagnose(C, *Fault, Count);
-        R.Kind == ErrorKind::Uninitialized)
+  for (const auto &[Fault, R] : diagnose(C, C.Faults.takeRecovered(Read)))
+    if (R.Kind == ErrorKind::Uninitialized)
       Process.Output.reportOnce(mistakeBehind(*Fault, R), R);
+    else if (R.Kind == ErrorKind::Race)
+      Process.Output.reportOnce(linesOfRace(R), R);
     else
       Process.Output.report(R);
   reportFatal(C);
   if (When == Moment::Ending) {
     const FaultChannel::Totals Last = C.Faults.takeTotals(Read);
-    for (const auto &[Fault, Count] : Last.Again)
-      if (const Report R = diagnose(C, *Fault, Count); R.Count)
+    for (const auto &[Fault, R] : diagnose(C, Last.Again))
+      if (R.Count)
         Process.Output.reportTotal(R);
     if (Last.Unrecorded)
       Process.Output.reportLost(fmt::format(

@@ -25,9 +25,20 @@ private:
   void reportFatal(Context &C);
   Report diagnose(const Context &C, const abi::FaultRecord &Fault,
                   uint64_t Count);
+  using Diagnosed = std::pair<const abi::FaultRecord *, Report>;
+  /// Merges the races that linesOfRace takes for one, and adds up their counts.
+  std::vector<Diagnosed>
+  diagnose(const Context &C, const std::vector<FaultChannel::Recovered> &Sites);
+
+  struct RaceCount {
+    uint64_t Total = 0;
+    /// By context and record.
+    std::map<std::pair<uint64_t, const abi::FaultRecord *>, uint64_t> BySite;
+  };
 
   ProcessState &Process;
   std::atomic<bool> &IsBusy;
+  std::map<std::string, RaceCount> Races;
 };
 
 } // namespace cudasan
