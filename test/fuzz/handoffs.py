@@ -251,10 +251,11 @@ def kernel_source(seed: int) -> str:
     )
 
 
-def source(seeds: range) -> str:
-    kernels = {seed: kernel_source(seed) for seed in seeds}
-    return PRELUDE + verdicts.program_source(kernels, BLOCKS, THREADS)
+def kernel_of(seed: int) -> verdicts.Kernel:
+    return verdicts.Kernel(
+        kernel_source(seed), f"<<<{BLOCKS}, {THREADS}>>>(Global, Out)"
+    )
 
 
 if __name__ == "__main__":
-    verdicts.main(source, has_race)
+    verdicts.main(kernel_of, has_race, PRELUDE)

@@ -138,10 +138,11 @@ def kernel_source(seed: int) -> str:
     )
 
 
-def source(seeds: range) -> str:
-    kernels = {seed: kernel_source(seed) for seed in seeds}
-    return verdicts.program_source(kernels, BLOCKS, THREADS)
+def kernel_of(seed: int) -> verdicts.Kernel:
+    return verdicts.Kernel(
+        kernel_source(seed), f"<<<{BLOCKS}, {THREADS}>>>(Global, Out)"
+    )
 
 
 if __name__ == "__main__":
-    verdicts.main(source, lambda seed: has_race(generate(seed)))
+    verdicts.main(kernel_of, lambda seed: has_race(generate(seed)))

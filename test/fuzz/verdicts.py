@@ -7,29 +7,34 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import NamedTuple
 
 # A context has records for so many sites that this many kernels always fit.
 BATCH = 16
 
 
-def program_source(kernels: dict[int, str], blocks: int, threads: int) -> str:
-    """Each kernel is `kernelSEED(char *Global, long *Out)`. Global has 64 KiB of zeros."""
-    cases = "".join(f"  case {seed}: return kernel{seed};\n" for seed in kernels)
-    return f"""{"".join(kernels.values())}
-static void (*kernelOf(int Seed))(char *, long *) {{
-  switch (Seed) {{
-{cases}  }}
-  abort();
-}}
+class Kernel(NamedTuple):
+    # Defines kernelSEED.
+    source: str
+    # What follows its name in a launch. Global is 64 KiB of zeros, and Out has 256 longs.
+    launch: str
 
+
+def program_source(kernels: dict[int, Kernel]) -> str:
+    cases = "".join(
+        f"    case {seed}: kernel{seed}{kernel.launch}; break;\n"
+        for seed, kernel in kernels.items()
+    )
+    return f"""{"".join(kernel.source for kernel in kernels.values())}
 int main(int Argc, char **Argv) {{
   char *Global;
   long *Out;
   cudaMalloc(&Global, 1 << 16);
-  cudaMalloc(&Out, {blocks * threads} * sizeof(long));
+  cudaMalloc(&Out, 256 * sizeof(long));
   for (int I = 1; I < Argc; ++I) {{
     cudaMemset(Global, 0, 1 << 16);
-    kernelOf(atoi(Argv[I]))<<<{blocks}, {threads}>>>(Global, Out);
+    switch (atoi(Argv[I])) {{
+{cases}    }}
   }}
   return cudaDeviceSynchronize() == cudaSuccess ? 0 : 2;
 }}
@@ -49,7 +54,11 @@ def reported(program: str, seeds: range) -> set[int]:
     return set(map(int, found))
 
 
-def main(source: Callable[[range], str], has_race: Callable[[int], bool]) -> None:
+def main(
+    kernel_of: Callable[[int], Kernel],
+    has_race: Callable[[int], bool],
+    prelude: str = "",
+) -> None:
     parser = argparse.ArgumentParser(description="Checks cuda-race against a model.")
     parser.add_argument("count", type=int)
     parser.add_argument("program", nargs="?", help="without it, print the source")
@@ -57,7 +66,7 @@ def main(source: Callable[[range], str], has_race: Callable[[int], bool]) -> Non
     options = parser.parse_args()
     seeds = range(options.first, options.first + options.count)
     if not options.program:
-        print(source(seeds))
+        print(prelude + program_source({seed: kernel_of(seed) for seed in seeds}))
         return
 
     expected = set(filter(has_race, seeds))

@@ -1,0 +1,290 @@
+// Accesses that may be concurrent are grouped into regions. A region needs no
+// check if each of its bytes has one thread, or none is written, and if it is
+// clear of every other region where either is written.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+#include "Ownership.h"
+
+#include "../RaceAccess.h"
+#include "../Rivals.h"
+#include "Analysis/BarrierPhases.h"
+#include "Analysis/PointerBase.h"
+#include "Instrumentation/Core/DeviceRuntime.h"
+#include "Region.h"
+#include "cudasan/ABI/Bounded.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
+
+using namespace llvm;
+using namespace llvm::PatternMatch;
+
+namespace cudasan {
+namespace {
+
+constexpr StringLiteral NoteName = "cudasan.proof", HolderName = "hold_proof";
+/// The tests for overlap grow with the square of this, and every thread makes
+/// them.
+constexpr size_t MostRanges = 8;
+/// Bounds the time to compile.
+constexpr size_t MostRegions = 64;
+
+/// The variable or the argument that an access is through.
+struct Root {
+  static std::optional<Root> of(const RaceAccess &Access) {
+    const auto Objects = objectsOf(Access.Pointer);
+    if (Objects.size() != 1)
+      return std::nullopt;
+    Value *Base = Objects.front();
+    if (auto *Variable = dyn_cast<GlobalVariable>(Base))
+      return Root{Base, std::nullopt,
+                  Access.May.Shared && Variable->isDeclaration()};
+    Value *Argument = Base;
+    match(Base, m_IntToPtr(m_Value(Argument)));
+    const auto Place = kernelArgumentIn(Argument);
+    return Place ? std::optional(Root{Base, Place, false}) : std::nullopt;
+  }
+
+  bool operator==(const Root &Other) const {
+    return Base == Other.Base || (Argument && Argument == Other.Argument) ||
+           (IsDynamicShared && Other.IsDynamicShared);
+  }
+
+  Value *Base;
+  std::optional<KernelArgument> Argument;
+  /// All `extern __shared__` arrays start at one address.
+  bool IsDynamicShared;
+};
+
+struct Group {
+  Root In;
+  /// None for accesses whose addresses are not understood.
+  std::optional<Region> Bytes;
+  bool IsWritten;
+  SmallVector<const RaceAccess *> Accesses;
+  Region::Facts Facts = {};
+};
+
+/// In any launch, and in one whose arguments are apart.
+using Proof = std::pair<Value *, Value *>;
+using Proofs = MapVector<Instruction *, Proof>;
+
+class Prover {
+public:
+  Prover(Function &Kernel, EntryBuilder &Builder, unsigned VaryingIds,
+         Proofs &Found)
+      : Builder(Builder), Symbols(Builder, VaryingIds), Dominators(Kernel),
+        Loops(Dominators), Forms(Symbols, Dominators, Loops), Found(Found) {}
+
+  /// \p Accesses are all that may be concurrent with each other, in one space.
+  void prove(ArrayRef<const RaceAccess *> Accesses) {
+    if (none_of(Accesses, [](const RaceAccess *A) {
+          return A->Kind == AccessKind::Write;
+        }))
+      return;
+    SmallVector<Group, 0> Groups;
+    if (!all_of(Accesses,
+                [&](const RaceAccess *A) { return add(*A, Groups); })) {
+      for (const RaceAccess *Access : Accesses)
+        note(*Access, {Builder.getFalse(), Builder.getFalse()});
+      return;
+    }
+    for (Group &Each : Groups)
+      if (Each.Bytes)
+        Each.Facts = Each.Bytes->emit(Symbols);
+    for (const Group &Each : Groups) {
+      const Proof Safe = proofOf(Each, Groups);
+      for (const RaceAccess *Access : Each.Accesses)
+        note(*Access, Safe);
+    }
+  }
+
+private:
+  std::optional<Region> regionOf(const RaceAccess &Access) {
+    // Predicated inline PTX has a size of zero where it does not run.
+    uint64_t Size = 0;
+    const std::optional<IndexForm> Address = Forms.of(Access.Pointer);
+    if (!Address ||
+        !(match(Access.Size, m_ConstantInt(Size)) ||
+          match(Access.Size,
+                m_Select(m_Value(), m_ConstantInt(Size), m_Zero()))))
+      return std::nullopt;
+    const BasicBlock *Block = Access.At->getParent();
+    const auto [Bounds, IsNew] = BoundsIn.try_emplace(Block);
+    if (IsNew)
+      Bounds->second = Forms.boundsIn(*Block);
+    return Region::of(*Address, Size, Bounds->second);
+  }
+
+  /// Fails if the access could be to any object.
+  bool add(const RaceAccess &Access, SmallVectorImpl<Group> &Groups) {
+    const std::optional<Root> In = Root::of(Access);
+    if (!In || !Symbols.includes(In->Base))
+      return false;
+    const std::optional<Region> Bytes = regionOf(Access);
+    auto *Home = find_if(Groups, [&](Group &Each) {
+      return Each.In == *In && Each.Bytes.has_value() == Bytes.has_value() &&
+             (!Bytes || Each.Bytes->merge(*Bytes));
+    });
+    if (Home == Groups.end())
+      Home = Groups.insert(Home, {*In, Bytes, false, {}});
+    Home->IsWritten |= Access.Kind == AccessKind::Write;
+    Home->Accesses.push_back(&Access);
+    return Groups.size() <= MostRegions;
+  }
+
+  /// Of two regions that are not in different variables.
+  Value *emitAreClear(const Group &A, const Group &B) {
+    if (!A.Facts.Begin || !B.Facts.Begin)
+      return Builder.getFalse();
+    Value *Distance = Builder.getInt64(0);
+    if (!(A.In == B.In))
+      Distance =
+          Builder.CreateSub(emitAddress(Builder, Symbols.emitCopy(B.In.Base)),
+                            emitAddress(Builder, Symbols.emitCopy(A.In.Base)));
+    Value *IsBefore = Builder.CreateICmpSLE(
+        A.Facts.End, Builder.CreateAdd(B.Facts.Begin, Distance));
+    Value *IsAfter = Builder.CreateICmpSLE(
+        Builder.CreateAdd(B.Facts.End, Distance), A.Facts.Begin);
+    Value *HaveRanges = Builder.CreateAnd(A.Facts.HasRange, B.Facts.HasRange);
+    Value *AreClear =
+        Builder.CreateAnd(HaveRanges, Builder.CreateOr(IsBefore, IsAfter));
+    if (!A.Bytes->hasSameShape(*B.Bytes))
+      return AreClear;
+    // A launch that works in place.
+    return Builder.CreateOr(
+        AreClear,
+        Builder.CreateAnd(A.Facts.IsOwned, Builder.CreateIsNull(Distance)));
+  }
+
+  Proof proofOf(const Group &Own, ArrayRef<Group> All) {
+    Value *Alone = !Own.IsWritten ? Builder.getTrue()
+                   : Own.Bytes    ? Own.Facts.IsOwned
+                                  : Builder.getFalse();
+    Proof Safe = {Alone, Alone};
+    for (const Group &Other : All) {
+      const bool IsSameRoot = Own.In == Other.In;
+      if (&Other == &Own || (!Own.IsWritten && !Other.IsWritten) ||
+          (!IsSameRoot && !Own.In.Argument && !Other.In.Argument))
+        continue;
+      // In one order, so that the two regions share the test.
+      Value *AreClear =
+          All.size() > MostRanges
+              ? Builder.getFalse()
+              : emitAreClear(*std::min(&Own, &Other), *std::max(&Own, &Other));
+      Safe.first = Builder.CreateAnd(Safe.first, AreClear);
+      if (IsSameRoot || All.size() > abi::MostRoots)
+        Safe.second = Builder.CreateAnd(Safe.second, AreClear);
+    }
+    return Safe;
+  }
+
+  /// An instruction may make two accesses, or run between several pairs of
+  /// barriers. It needs a proof for each.
+  void note(const RaceAccess &Access, Proof Safe) {
+    const auto [Place, IsFirst] = Found.try_emplace(Access.At, Safe);
+    if (Proof &Old = Place->second; !IsFirst)
+      Old = {Builder.CreateAnd(Old.first, Safe.first),
+             Builder.CreateAnd(Old.second, Safe.second)};
+  }
+
+  EntryBuilder &Builder;
+  Uniforms Symbols;
+  const DominatorTree Dominators;
+  const LoopInfo Loops;
+  IndexForms Forms;
+  DenseMap<const BasicBlock *, SmallVector<IndexBound, 4>> BoundsIn;
+  Proofs &Found;
+};
+
+/// A call keeps each proof alive until the checks are made.
+void hold(const Proofs &Found, EntryBuilder &Builder) {
+  DenseMap<Proof, MDNode *> Notes;
+  for (const auto &[Access, Safe] : Found) {
+    if (Safe.second == Builder.getFalse())
+      continue;
+    MDNode *&Note = Notes[Safe];
+    if (!Note) {
+      ConstantInt *Number = Builder.getInt32(Notes.size());
+      Note = MDNode::get(Builder.getContext(), ConstantAsMetadata::get(Number));
+      CallInst *Holder = runtime::emitCheckerCall(
+          Builder, HolderName, {Number, Safe.first, Safe.second});
+      Holder->setOnlyAccessesInaccessibleMemory();
+      Holder->setCannotDuplicate();
+    }
+    Access->setMetadata(NoteName, Note);
+  }
+}
+
+} // namespace
+
+void proveOwnership(Function &Kernel, ModuleState &State) {
+  if (Kernel.hasOptNone() || !isLeafKernel(Kernel))
+    return;
+  const auto All = RaceAccess::allIn(Kernel, State);
+  SmallVector<const RaceAccess *> InGlobal;
+  DenseMap<const Instruction *, SmallVector<const RaceAccess *, 1>> InShared;
+  bool HasCopies = false;
+  for (const RaceAccess &Access : All) {
+    if (Access.isTracked() && Access.May.Global)
+      InGlobal.push_back(&Access);
+    if (Access.isTracked() && Access.May.Shared)
+      InShared[Access.At].push_back(&Access);
+    HasCopies |= Access.touch() == abi::Touch::PendingWrite;
+  }
+
+  EntryBuilder Builder(Kernel.getContext(),
+                       InstSimplifyFolder(Kernel.getDataLayout()));
+  Builder.SetInsertPoint(Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  Proofs Found;
+  Prover(Kernel, Builder, AllIds, Found).prove(InGlobal);
+  // An asynchronous copy outlasts barriers, and races with its own thread.
+  Prover InBlock(Kernel, Builder, ThreadIds, Found);
+  if (!InShared.empty() && !HasCopies)
+    forEachBarrierPhase(Kernel, [&](ArrayRef<Instruction *> Phase) {
+      SmallVector<const RaceAccess *> Concurrent;
+      for (const Instruction *I : Phase)
+        append_range(Concurrent, InShared.lookup(I));
+      InBlock.prove(Concurrent);
+    });
+  else
+    Found.remove_if(
+        [&](const auto &Entry) { return InShared.contains(Entry.first); });
+  hold(Found, Builder);
+}
+
+OwnershipProofs::OwnershipProofs(Function &F, bool AreApart) {
+  Function *Holder =
+      F.getParent()->getFunction(("__cudasan_" + HolderName).str());
+  for (Instruction &I : instructions(F))
+    if (auto *Call = dyn_cast<CallInst>(&I);
+        Call && Call->getCalledFunction() == Holder)
+      Holders.push_back(Call);
+  auto NumberOf = [](const CallInst *Call) {
+    return cast<ConstantInt>(Call->getArgOperand(0))->getZExtValue();
+  };
+  sort(Holders,
+       [&](CallInst *A, CallInst *B) { return NumberOf(A) < NumberOf(B); });
+  for (CallInst *Call : Holders) {
+    assert(!ByNumber.contains(NumberOf(Call)) && "a proof is held only once");
+    ByNumber[NumberOf(Call)] =
+        IRBuilder<>(Call).CreateIsNotNull(Call->getArgOperand(1 + AreApart));
+  }
+}
+
+OwnershipProofs::~OwnershipProofs() {
+  for (CallInst *Call : Holders)
+    Call->eraseFromParent();
+}
+
+Value *OwnershipProofs::of(const Instruction &Access) const {
+  const MDNode *Note = Access.getMetadata(NoteName);
+  return Note ? ByNumber.lookup(
+                    mdconst::extract<ConstantInt>(Note->getOperand(0))
+                        ->getZExtValue())
+              : nullptr;
+}
+
+} // namespace cudasan
