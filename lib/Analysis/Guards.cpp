@@ -3,14 +3,13 @@
 
 #include "Guards.h"
 
+#include "InlinePTX.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -25,13 +24,6 @@ unsigned bitsOf(const Value &V, const DataLayout &Layout) {
   const unsigned Bits =
       V.getType()->isIntOrPtrTy() ? Layout.getTypeSizeInBits(V.getType()) : 0;
   return Bits <= 64 ? Bits : 0;
-}
-
-bool mayEndThread(const Instruction &I) {
-  static const Regex Ending("(^|[^[:alnum:]_.])(exit|ret|trap)[[:space:]]*;");
-  auto *Call = dyn_cast<CallBase>(&I);
-  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
-  return Asm && Ending.match(Asm->getAsmString());
 }
 
 /// Unoptimised code has no `readonly` attributes.

@@ -7,6 +7,7 @@
 #include "PTX/Evaluator.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
+#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -269,6 +270,13 @@ bool runsStraightThrough(const InlineAsm &Asm) {
   return Body && none_of(*Body, [](const Statement &S) {
            return S.Is == Statement::Kind::Label || jumps(S);
          });
+}
+
+bool mayEndThread(const Instruction &I) {
+  static const Regex Ending("(^|[^[:alnum:]_.])(exit|ret|trap)[[:space:]]*;");
+  auto *Call = dyn_cast<CallBase>(&I);
+  auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
+  return Asm && Ending.match(Asm->getAsmString());
 }
 
 bool hasWarpgroupMultiply(const BasicBlock &Block) {

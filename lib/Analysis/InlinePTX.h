@@ -33,6 +33,9 @@ bool isPlainPTX(const llvm::Instruction &I);
 /// Whether each thread that starts \p Asm comes to its end, with no jump.
 bool runsStraightThrough(const llvm::InlineAsm &Asm);
 
+/// Whether \p I is inline PTX that may exit or trap.
+bool mayEndThread(const llvm::Instruction &I);
+
 /// Whether \p Block starts one of Hopper's asynchronous matrix multiplications.
 bool hasWarpgroupMultiply(const llvm::BasicBlock &Block);
 

@@ -41,8 +41,8 @@ Synchronization through(abi::Channel Through, uint32_t Handoffs,
   return Sync;
 }
 
-/// A fence with system scope is for the host or another GPU, which may pass the
-/// news on to another thread of the kernel in a way that is not seen.
+/// A release with system scope is for the host or another GPU, which may pass
+/// the news on to another thread of the kernel in a way that is not seen.
 Synchronization fence(abi::Scope Reach, bool IsOfSystem) {
   return withRelease(IsOfSystem ? through(abi::Channel::Unknown, WritesFlag)
                                 : Synchronization(),
@@ -161,11 +161,12 @@ private:
     const bool IsVolatile = has("volatile") || has("cv");
     if ((is("ld") || is("st")) && !IsVolatile && !Releases && !has("relaxed") &&
         !has("acquire"))
-      return has("cg") ? through(abi::Channel::Memory,
-                                 is("ld") ? ReadsFlag : WritesFlag)
-                       : Synchronization();
+      return has("cg") || has("wt") ? through(abi::Channel::Memory,
+                                              is("ld") ? ReadsFlag : WritesFlag)
+                                    : Synchronization();
     Synchronization Result =
-        through(IsMulticast ? abi::Channel::Unknown : abi::Channel::Memory,
+        through(IsMulticast || (Releases && has("sys")) ? abi::Channel::Unknown
+                                                        : abi::Channel::Memory,
                 (is("ld") ? 0 : WritesFlag) | (IsResultUsed ? ReadsFlag : 0));
     if (Releases)
       Result = withRelease(Result, abi::Fences, scopeOr(abi::Scope::Device));
@@ -343,8 +344,9 @@ Synchronization ofInstruction(Instruction &I) {
   const Strength Atomic =
       Reach == abi::Scope::Block ? Strength::BlockAtomic : Strength::Atomic;
   const Synchronization Access =
-      through(abi::Channel::Memory, Flags,
-              isa<LoadInst>(I) ? Strength::AtomicRead : Atomic);
+      through(releases(I) && *Scope == SyncScope::System ? abi::Channel::Unknown
+                                                         : abi::Channel::Memory,
+              Flags, isa<LoadInst>(I) ? Strength::AtomicRead : Atomic);
   return releases(I) ? withRelease(Access, abi::Fences, Reach) : Access;
 }
 

@@ -29,6 +29,7 @@
 #include "Instrumentation/Memory/VariableLists.h"
 #include "Instrumentation/Race/CheckRaces.h"
 #include "Instrumentation/Race/FollowHandoffs.h"
+#include "Instrumentation/Race/Ownership/Ownership.h"
 #include "Instrumentation/Race/Rivals.h"
 #include "Instrumentation/Sync/CheckBarriers.h"
 #include "KernelSelection.h"
@@ -263,6 +264,8 @@ struct BindPass : Stage<BindPass> {
     runtime::link(M, State->Opts);
     addHiddenArguments(M, WithChecks, State->Opts);
     for (Function &F : M) {
+      if (State->Opts.ChecksRaces && isCheckedKernel(F))
+        proveOwnership(F, *State);
       if (isChecked(F)) {
         completeConditions(F, Analyses, *State);
         bindMarkers(F, *State);

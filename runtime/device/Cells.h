@@ -27,7 +27,7 @@ inline void storeCell(Global<abi::Cell> *To, abi::Cell Value) {
 
 /// Without wide atomics, these contents mark a cell that is being replaced.
 /// They are no Accessor's, and unlike what new memory may hold.
-constexpr uint64_t BeingReplaced = 0x9D5AC3E1F7B24C69;
+constexpr uint64_t BeingReplaced = 0xFFEAC3E1F7B24C69;
 
 /// The load for a cell that is given to replaceCell.
 inline abi::Cell loadSettledCell(Global<abi::Cell> *From) {

@@ -18,9 +18,7 @@ inline bool isSamePlace(uint64_t Key, uint64_t OtherKey) {
   return !((Key ^ OtherKey) >> SiteBits);
 }
 
-inline abi::Accessor who(abi::Cell C) {
-  return __builtin_bit_cast(abi::Accessor, C.Contents);
-}
+inline Accessor who(abi::Cell C) { return Accessor::in(C.Contents); }
 
 struct Conflict {
   void judge() const {
@@ -31,8 +29,8 @@ struct Conflict {
     abi::Cell Earlier = First;
 #pragma nounroll
     for (unsigned I = 0; !reports(Earlier) && I < Others; ++I) {
-      Earlier =
-          loadSettledCell(Written + 2ULL * Cells * (abi::RacePlanes - 1 - I));
+      Earlier = loadSettledCell(Written +
+                                uint64_t{Cells} * (abi::RacePlanes - 1 - I));
       if (Earlier == First || !isSamePlace(Earlier.Key, First.Key) ||
           !Made.conflictsWith(Self, who(Earlier)))
         Earlier = {};
@@ -55,18 +53,15 @@ private:
   bool reports(abi::Cell Earlier) const {
     if (!Earlier.Key || isHarmless(Earlier))
       return false;
-    abi::Accessor Other = who(Earlier);
+    Accessor Other = who(Earlier);
     const EarlierAccess Access = describe(Other);
     const abi::Missing Lack = whatIsMissing(Other, Access);
     if (Lack == abi::Missing::Nothing)
       return false;
-    const abi::RaceReport Told = {
-        Access.Block, static_cast<uint16_t>(Access.Thread),
-        Other.IsFlag != Made.Own.IsFlag,
-        is(Other, abi::Touch::Atomic) && Other.Value & abi::VolatileFlag
-            ? abi::Touch::Write
-            : static_cast<abi::Touch>(Other.Kind),
-        Lack};
+    const abi::RaceReport Told = {Access.Block,
+                                  static_cast<uint16_t>(Access.Thread),
+                                  Other.IsFlag != Made.Own.IsFlag,
+                                  static_cast<abi::Touch>(Other.Kind), Lack};
     const int64_t OtherSite =
         static_cast<int64_t>(Earlier.Key << (64 - SiteBits)) >> (64 - SiteBits);
     reportFinding(Site, CallPath, Self.LaunchKey, Address, Size, Base,
@@ -76,21 +71,19 @@ private:
     return true;
   }
 
-  EarlierAccess describe(abi::Accessor Other) const {
+  EarlierAccess describe(Accessor Other) const {
     // The cell's key has the upper bits of the count of barriers.
     constexpr unsigned Bits = abi::Accessor::BarrierBits;
     return {Made.isSameBlock(Other, Made.Own) ? Self.shortBlock()
                                               : Made.blockOf(Other),
-            static_cast<uint32_t>(Other.Thread),
-            static_cast<uint32_t>(Self.Now.Barriers >> Bits << Bits |
-                                  Other.Barriers),
+            Other.Thread, Self.Now.Barriers >> Bits << Bits | Other.Barriers,
             Made.clockOf(Other), is(Other, abi::Touch::Read)};
   }
 
   /// A read that follows one of several agreeing writes is not changed by the
   /// rest.
   bool isHarmless(abi::Cell Earlier) const {
-    const abi::Accessor Read = writes(Made.Own) ? who(Earlier) : Made.Own;
+    const Accessor Read = writes(Made.Own) ? who(Earlier) : Made.Own;
     if (!is(Read, abi::Touch::Read) ||
         !(Read.Value & abi::MayFollowWriteFlag) ||
         writes(Made.Own) == writes(who(Earlier)))
@@ -110,7 +103,7 @@ private:
                                              : abi::ReleasesToDevice;
   }
 
-  abi::Missing whatIsMissing(abi::Accessor Other,
+  abi::Missing whatIsMissing(Accessor Other,
                              const EarlierAccess &Access) const {
     using abi::Missing;
     if (is(Other, abi::Touch::PendingWrite))
@@ -118,8 +111,12 @@ private:
     const bool IsAwaited = hasDone(Self.shortBlock(), abi::Acquires);
     if (IsAwaited && mayNeedNoRelease(Other, Access))
       return excuse();
-    if (!hasDone(Access.Block, releaseFor(Access), Access.Barriers)) {
-      if (hasDone(Access.Block, abi::ReleasesToBlock, Access.Barriers))
+    // With mixed barriers, a block's threads differ in their counts.
+    const uint32_t Since = Self.hasKnowledge() && Self.knowledge().MixedBarriers
+                               ? 0
+                               : Access.Barriers;
+    if (!hasDone(Access.Block, releaseFor(Access), Since)) {
+      if (hasDone(Access.Block, abi::ReleasesToBlock, Since))
         return Missing::Scope;
       return IsAwaited ? Missing::Release : barrierOrAtomic(Other);
     }
@@ -143,20 +140,19 @@ private:
     return Missing::Nothing;
   }
 
-  bool hasVolatileUpdate(abi::Accessor Other) const {
+  bool hasVolatileUpdate(Accessor Other) const {
     return is(Other, abi::Touch::VolatileUpdate) ||
            is(Made.Own, abi::Touch::VolatileUpdate);
   }
 
-  abi::Missing barrierOrAtomic(abi::Accessor Other) const {
+  abi::Missing barrierOrAtomic(Accessor Other) const {
     return hasVolatileUpdate(Other) ? abi::Missing::Atomic
                                     : abi::Missing::Barrier;
   }
 
   /// Correct code has these conflicts with no release that covers them. For
   /// them, it is enough that this thread may have read any flag.
-  bool mayNeedNoRelease(abi::Accessor Other,
-                        const EarlierAccess &Access) const {
+  bool mayNeedNoRelease(Accessor Other, const EarlierAccess &Access) const {
     if (!(Self.Noted >> abi::Acquires & 1) && !Self.Now.Barriers &&
         !Self.Now.Met && !Self.HasExchanged)
       return false;
@@ -166,7 +162,7 @@ private:
     if (AreFlags && hasVolatileUpdate(Other))
       return hasDone(Access.Block, abi::Acquires);
     // It may be the flag itself, which the last block to come resets.
-    if (is(Other, abi::Touch::Atomic))
+    if (is(Other, abi::Touch::Atomic) || is(Other, abi::Touch::VolatileWrite))
       return (!IsSameBlock && is(Made.Own, abi::Touch::Write)) ||
              hasDone(Access.Block, releaseFor(Access));
     // Scans that work in place signal that they have read, with no fence.

@@ -45,30 +45,46 @@ inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
   });
 }
 
-inline bool is(abi::Accessor A, abi::Touch Kind) {
+/// An abi::Accessor with its fields apart. Once a check is inlined, those that
+/// are constants then decide most of its branches.
+struct Accessor {
+  static Accessor in(uint64_t Bits) {
+    const auto From = __builtin_bit_cast(abi::Accessor, Bits);
+    auto Field = [](uint64_t Value) { return static_cast<uint32_t>(Value); };
+    return {Field(From.Thread), Field(From.BlockAndClock), Field(From.Kind),
+            Field(From.IsFlag), Field(From.Barriers),      Field(From.Value)};
+  }
+  uint64_t packed() const {
+    return __builtin_bit_cast(
+        uint64_t,
+        abi::Accessor{Thread, BlockAndClock, Kind, IsFlag, Barriers, Value});
+  }
+
+  uint32_t Thread, BlockAndClock, Kind, IsFlag, Barriers, Value;
+};
+
+inline bool is(Accessor A, abi::Touch Kind) {
   return A.Kind == static_cast<unsigned>(Kind);
 }
-inline bool writes(abi::Accessor A) {
+inline bool writes(Accessor A) {
   return A.Kind >= static_cast<unsigned>(abi::Touch::Write);
 }
 
 /// Compares the thread's own access with earlier ones of the same cell.
 struct OwnAccess {
-  uint32_t blockOf(abi::Accessor A) const {
+  uint32_t blockOf(Accessor A) const {
     return A.BlockAndClock & ((1U << BlockBits) - 1);
   }
-  uint32_t clockOf(abi::Accessor A) const {
-    return A.BlockAndClock >> BlockBits;
-  }
-  bool isSameBlock(abi::Accessor A, abi::Accessor B) const {
+  uint32_t clockOf(Accessor A) const { return A.BlockAndClock >> BlockBits; }
+  bool isSameBlock(Accessor A, Accessor B) const {
     return blockOf(A) == blockOf(B);
   }
-  bool isSameWarp(abi::Accessor A, abi::Accessor B) const {
+  bool isSameWarp(Accessor A, Accessor B) const {
     return isSameBlock(A, B) && A.Thread / WarpSize == B.Thread / WarpSize;
   }
 
   /// By program order and barriers.
-  bool follows(const Progress &Self, abi::Accessor Earlier) const {
+  bool follows(const Progress &Self, Accessor Earlier) const {
     if (!isSameBlock(Earlier, Own))
       return false;
     if (Earlier.Thread == Own.Thread || Earlier.Barriers != Own.Barriers)
@@ -79,28 +95,38 @@ struct OwnAccess {
   }
 
   /// Whether the two race, unless a hand-off orders them.
-  bool conflictsWith(const Progress &Self, abi::Accessor Earlier) const {
+  bool conflictsWith(const Progress &Self, Accessor Earlier) const {
     return (is(Earlier, abi::Touch::PendingWrite) && !writes(Own)) ||
            (!follows(Self, Earlier) && clashesWith(Self, Earlier));
   }
 
-  abi::Accessor Own;
+  Accessor Own;
   /// See abi::Accessor::BlockAndClock.
   uint32_t BlockBits;
+  bool IsInGlobal;
 
 private:
-  /// A volatile read of global memory is a poll. It may meet any write but a
-  /// plain one.
-  static bool polls(abi::Accessor Read, abi::Accessor Other) {
-    return is(Read, abi::Touch::Read) && Read.Value & abi::VolatileFlag &&
-           (!writes(Other) || is(Other, abi::Touch::VolatileUpdate));
+  static bool isVolatile(Accessor A) {
+    return A.Kind >= static_cast<unsigned>(abi::Touch::VolatileWrite) ||
+           (is(A, abi::Touch::AgreedWrite) && A.IsFlag) ||
+           (is(A, abi::Touch::Read) && A.Value & abi::VolatileFlag);
   }
 
-  bool clashesWith(const Progress &Self, abi::Accessor Earlier) const {
-    if ((!writes(Earlier) && !writes(Own) &&
-         !(Earlier.Value & Own.Value & abi::AllBytes)) ||
-        polls(Earlier, Own) || polls(Own, Earlier))
+  static bool losesUpdate(Accessor Update, Accessor Other) {
+    return is(Update, abi::Touch::VolatileUpdate) &&
+           !is(Other, abi::Touch::Read) &&
+           (writes(Other) || Other.Value & abi::AllBytes);
+  }
+
+  bool clashesWith(const Progress &Self, Accessor Earlier) const {
+    if (!writes(Earlier) && !writes(Own) &&
+        !(Earlier.Value & Own.Value & abi::AllBytes))
       return false;
+    // In global memory, a volatile access may meet any other that is fit for a
+    // flag.
+    if (IsInGlobal && Own.IsFlag && Earlier.IsFlag &&
+        (isVolatile(Own) || isVolatile(Earlier)))
+      return losesUpdate(Own, Earlier) || losesUpdate(Earlier, Own);
     // A value has been read by the time that lanes exchange it.
     if (is(Earlier, abi::Touch::Read))
       return !is(Own, abi::Touch::Read) &&

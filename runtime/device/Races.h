@@ -33,31 +33,37 @@ public:
   };
 
   RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
-      : OwnAccess{{Self.Index, 0, static_cast<uint64_t>(Kind),
-                   Made.Marks & abi::MayBeFlag, Self.Now.Barriers, Value},
-                  0},
-        Self(Self), Made(Made), Count(Self.RaceCells),
-        Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
+      : OwnAccess{{Self.Index, 0, static_cast<uint32_t>(Kind),
+                   Made.Marks & abi::MayBeFlag,
+                   Self.Now.Barriers % (1U << abi::Accessor::BarrierBits),
+                   Value},
+                  0,
+                  false},
+        Self(Self), Made(Made), Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
 
   void inGlobal() {
     IsInGlobal = true;
+    Shadow = Self.OfGlobal;
     setBlockAndClock(Self.BlockBits);
     forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
-      const uint64_t Window = Granule >> __builtin_ctz(Count);
-      select(Window, (Granule + startOf(mix(0, Window))) & (Count - 1));
+      // Addresses that span less than the shadow have a cell each. The skew
+      // parts arrays that lie a whole number of shadows apart.
+      const uint64_t Window = Granule >> __builtin_ctz(Shadow.cells());
+      select(Window, Granule + Window * (Shadow.cells() / abi::RaceSkew));
       check();
     });
   }
 
   /// A copy that has landed only takes the place of its own pending write.
   void inShared(uint32_t Offset, bool HasLanded = false) {
+    Shadow = Self.OfShared;
     setBlockAndClock(0);
     uint32_t BlockBytes = 0;
     asm("mov.u32 %0, %%total_smem_size;" : "=r"(BlockBytes));
     const uint64_t First =
         startOf(Self.Launch) + Self.Block * (BlockBytes >> Self.SharedShift);
     forEachCell(Offset, Self.SharedShift, [&](uint64_t Granule) {
-      select(~Self.Block, Count + ((First + Granule) & (Count - 1)));
+      select(~Self.Block, First + Granule);
       HasLanded ? storeCell(Written, ownCell()) : check();
     });
   }
@@ -70,7 +76,7 @@ private:
     BlockBits = Bits;
     Own.BlockAndClock = __builtin_elementwise_min(Self.Now.Clock, All >> Bits)
                             << Bits |
-                        (Self.Block & ((1U << Bits) - 1));
+                        (Self.shortBlock() & ((1U << Bits) - 1));
   }
 
   /// Warps that shared a line of the cache would wait for each other.
@@ -123,17 +129,18 @@ private:
     const bool Fits = Site >> (SiteBits - 1) == Site >> 63;
     Key = Hash >> SiteBits << SiteBits |
           (Fits ? Site & ((1 << SiteBits) - 1) : 0);
-    Written = globalPointer<abi::Cell>(Self.RaceShadow) + Index;
+    Written = globalPointer<abi::Cell>(Shadow.address()) +
+              (Index & (Shadow.cells() - 1));
     CellBit = 1U << Index % 32;
   }
 
-  unsigned distance(abi::Accessor A, abi::Accessor B) const {
+  unsigned distance(Accessor A, Accessor B) const {
     return !isSameBlock(A, B) + !isSameWarp(A, B);
   }
 
-  abi::Cell ownCell() const { return {Key, __builtin_bit_cast(uint64_t, Own)}; }
+  abi::Cell ownCell() const { return {Key, Own.packed()}; }
   Global<abi::Cell> *sharer(unsigned Which) const {
-    return Written + 2ULL * Count * (Which + 1);
+    return Written + uint64_t{Shadow.cells()} * (Which + 1);
   }
   bool isCurrent(abi::Cell C) const { return isSamePlace(C.Key, Key); }
   bool isConcurrent(abi::Cell C) const {
@@ -155,18 +162,18 @@ private:
       Own.Value =
           Bytes | Volatile | (mayFollowWrite() ? abi::MayFollowWriteFlag : 0);
     else if (!writes(Own))
-      Own.Value = Bytes | Volatile;
+      Own.Value = Bytes;
     else if (Made.MeetsSharers)
       Self.WrittenCells |= CellBit;
     writes(Own) ? write() : share();
     if (!Clash.Key)
       return;
     Conflict Found = {
-        Self,          *this,
-        Clash,         Written,
-        Count,         Made.Site,
-        Made.CallPath, static_cast<int64_t>(Made.Address + Skipped),
-        Made.Size,     Made.Base};
+        Self,           *this,
+        Clash,          Written,
+        Shadow.cells(), Made.Site,
+        Made.CallPath,  static_cast<int64_t>(Made.Address + Skipped),
+        Made.Size,      Made.Base};
     __cudasan_judge_in_memory(localPointer(Found));
   }
 
@@ -193,13 +200,13 @@ private:
     // The usual case, and kept short: the first write to its place.
     if (IsRecorded && !Made.MeetsSharers && !isCurrent(Other))
       return;
-    abi::Accessor Record = Own;
+    Accessor Record = Own;
     if (agreesWith(Other))
       Record.Kind = static_cast<unsigned>(abi::Touch::AgreedWrite);
     else
       meet(Other);
     if (!IsRecorded || Record.Kind != Own.Kind)
-      storeCell(Written, {Key, __builtin_bit_cast(uint64_t, Record)});
+      storeCell(Written, {Key, Record.packed()});
     if (!Made.MeetsSharers)
       return;
     if (const abi::Cell First = loadCell(sharer(0)); isCurrent(First)) {
@@ -217,7 +224,7 @@ private:
       abi::Cell Old = loadCell(sharer(0));
       const bool IsSecond = isConcurrent(Old);
       if (IsSecond) {
-        const abi::Accessor First = who(Old);
+        const Accessor First = who(Old);
         meet(Old);
         Old = loadCell(sharer(1));
         meet(Old);
@@ -264,8 +271,7 @@ private:
 
   Thread &Self;
   const Access Made;
-  const uint32_t Count;
-  bool IsInGlobal = false;
+  abi::RaceShadow Shadow = {};
 
   /// See abi::Accessor::Value.
   const uint32_t Bytes;
@@ -279,20 +285,23 @@ private:
 
 inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
                       uint32_t Value) {
-  if (!Made.Size || !Self.RaceShadow)
+  if (!Made.Size)
     return;
   const auto *Pointer = reinterpret_cast<const void *>(Made.Address);
   if (!Made.InShared || !__nvvm_isspacep_shared(Pointer)) {
     if (Kind == abi::Touch::Write && Made.Marks & abi::IsVolatile) {
       const bool IsUpdate = Made.Marks & abi::IsVolatileUpdate;
-      Kind = IsUpdate ? abi::Touch::VolatileUpdate : abi::Touch::Atomic;
-      Value = IsUpdate ? abi::UnknownValue : abi::AllBytes;
+      Kind = IsUpdate ? abi::Touch::VolatileUpdate : abi::Touch::VolatileWrite;
+      Value = IsUpdate ? abi::UnknownValue : Value;
     }
-    if (Made.InGlobal && Self.GlobalShift != abi::NoGlobalRaces &&
+    if (Made.InGlobal && Self.OfGlobal.Bits &&
+        Self.GlobalShift != abi::NoGlobalRaces &&
         __nvvm_isspacep_global(Pointer))
       RaceCheck(Self, Made, Kind, Value).inGlobal();
     return;
   }
+  if (!Self.OfShared.Bits)
+    return;
   const uint32_t Offset = sharedOffsetOf(Made.Address);
   if (Kind == abi::Touch::PendingWrite && Self.CopyCount < Self.RoomForCopies)
     Self.Copies[Self.CopyCount++] = {Offset, Made.Site,

@@ -111,8 +111,11 @@ void __cudasan_free(uint32_t Site, uint64_t CallPath, uint64_t Launch,
 
 // Races and barriers. Each takes the address of its Thread.
 
-void __cudasan_start_thread(uint64_t Self, uint64_t Launch) {
-  reinterpret_cast<Thread *>(Self)->start(Launch);
+void __cudasan_start_thread(uint64_t Self, uint64_t Launch, uint32_t IsNeeded) {
+  auto &New = *reinterpret_cast<Thread *>(Self);
+  New.State = 0;
+  if (IsNeeded)
+    New.start(Launch);
 }
 
 void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
@@ -122,6 +125,16 @@ void __cudasan_start_races(uint64_t Self, uint32_t GlobalShift,
   New.SharedShift = SharedShift;
   New.RoomForCopies = FollowsCopies ? Thread::MostCopies : 0;
 }
+
+void __cudasan_need_shadow(uint64_t Self, uint32_t IsNeeded) {
+  Thread::at(Self, [&](Thread &Own) {
+    if (IsNeeded && !Own.Index && !Own.Block)
+      entryOf(Own.tables()->NeededShadow, Own.LaunchKey >> 32) = 1;
+  });
+}
+
+/// Keeps a proof of ownership alive through the optimiser. No call remains.
+void __cudasan_hold_proof(uint32_t, uint32_t, uint32_t) { asm volatile(""); }
 
 void __cudasan_check_race(uint64_t Self, uint32_t IsChecked, int64_t Address,
                           uint64_t Size, uint32_t Alignment, int64_t Base,

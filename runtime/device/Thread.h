@@ -105,7 +105,8 @@ struct Thread : Progress {
     // Volatile loads would have every warp queue for one line of the L2 cache.
     State = deviceState() ? deviceState()->Checkers : 0;
     Replay = State ? tables()->Replays.Begin : 0;
-    readRaceShadow();
+    OfGlobal.Bits = State ? tables()->OfGlobal.Bits : 0;
+    OfShared.Bits = State ? tables()->OfShared.Bits : 0;
     LaunchKey = Key;
     Sites = reinterpret_cast<uint64_t>(&__cudasan_sites);
     Grid = gridId();
@@ -120,17 +121,6 @@ struct Thread : Progress {
         HasExchanged = 0;
   }
 
-  /// The host may replace the shadow at any time, and writes its size first.
-  /// Adding the shadow's lowest bits, which are 0, to the address of the second
-  /// load orders the two loads without a fence.
-  void readRaceShadow() {
-    RaceShadow = State ? tables()->RaceShadow : 0;
-    RaceCells = RaceShadow ? globalPointer<abi::CheckerState>(
-                                 State + RaceShadow % alignof(abi::Cell))
-                                 ->RaceCells
-                           : 0;
-  }
-
   void passBarrier() {
     Now = {Now.Barriers + 1, 0, 0, 0};
     BarrierSite = WrittenCells = HasExchanged = 0;
@@ -139,8 +129,7 @@ struct Thread : Progress {
 
   uint64_t Launch; ///< A hash of Grid and Replay.
   /// Those of abi::CheckerState, as they were when the thread started.
-  uint64_t RaceShadow;
-  uint32_t RaceCells;
+  abi::RaceShadow OfGlobal, OfShared;
   uint32_t Index;
   /// Of the __syncthreads that it waits at, if that is checked.
   uint32_t BarrierSite;

@@ -29,7 +29,6 @@ constexpr size_t ThreadStateSize = 288;
 
 enum class Touch : uint8_t {
   Read,
-  /// Or a volatile write of global memory, which races with the same accesses.
   Atomic,
   BlockAtomic,
   Write,
@@ -37,7 +36,8 @@ enum class Touch : uint8_t {
   AgreedWrite,
   /// An asynchronous copy that has not been waited for.
   PendingWrite,
-  /// The write of `*p += x` in volatile global memory.
+  /// In global memory, as is the write of a volatile `*p += x`.
+  VolatileWrite,
   VolatileUpdate,
 };
 
@@ -75,7 +75,7 @@ static_assert(sizeof(Accessor) == 8);
 constexpr uint32_t AllBytes = 0xFF;
 /// The read may follow a write of its cell.
 constexpr uint32_t MayFollowWriteFlag = 0x100;
-/// The access is volatile, and in global memory.
+/// The read is volatile, and in global memory.
 constexpr uint32_t VolatileFlag = 0x200;
 
 /// What would have ordered the two accesses of a race.
@@ -104,10 +104,29 @@ struct RaceReport {
 };
 static_assert(sizeof(RaceReport) == 8);
 
-/// The race shadow has a plane of cells for writes and two for other accesses.
-/// The first half of each is for global memory, and the second for shared.
+/// A race shadow has a plane of cells for writes, and two for other accesses.
 constexpr uint64_t RacePlanes = 3,
-                   RaceBytesPerIndex = 2 * RacePlanes * sizeof(Cell);
+                   RaceBytesPerIndex = RacePlanes * sizeof(Cell);
+
+/// Each time that addresses go round a shadow of global memory, they start this
+/// part of it further on.
+constexpr uint32_t RaceSkew = 64;
+
+/// One word, so that the host can replace it while kernels run.
+struct RaceShadow {
+  static constexpr uint64_t Alignment = 32;
+
+  /// \p Cells is a power of two.
+  static RaceShadow at(uint64_t Address, uint32_t Cells) {
+    return {Address | __builtin_ctz(Cells)};
+  }
+  uint64_t address() const { return Bits & -Alignment; }
+  /// In each plane.
+  uint32_t cells() const { return 1U << Bits % Alignment; }
+
+  /// 0 if there is none.
+  uint64_t Bits;
+};
 
 /// What the lanes of a warp wait for, if they did not come to it together.
 struct WarpWaits {
@@ -123,22 +142,21 @@ struct CheckerState {
   /// after each round of a while node. A change in either half alone gives new
   /// keys to race cells, barrier meetings and hand-offs. End is unused.
   Bounds Replays;
-  /// The address of the shadow, aligned for a Cell, or 0. Each thread reads
-  /// this and then RaceCells once, as it starts. So the host may change them
-  /// while kernels run. To take the shadow away, it writes 0 here, waits for
-  /// running kernels, and frees it. To give one, it writes RaceCells first.
-  uint64_t RaceShadow;
-  /// In each half of a plane; a power of two.
-  uint32_t RaceCells;
+  /// Each thread reads these once, as it starts. So the host frees a shadow
+  /// only after it has replaced it here, and waited for running kernels.
+  RaceShadow OfGlobal, OfShared;
   uint32_t ReportsSameValues;
   /// Conflicts that a hand-off may have ordered, though none is known to.
   uint64_t Excused;
+  /// By the hash of a kernel's name: a launch had accesses of global memory
+  /// that were not proven safe.
+  uint8_t NeededShadow[1 << 12];
   /// For each block, a barrier that one of its threads has come to.
   Cell Meetings[1 << 14];
   WarpWaits Waits[1 << 10];
   HandoffTables Handoffs;
 };
-static_assert(sizeof(CheckerState) == 11452672);
+static_assert(sizeof(CheckerState) == 11522304);
 
 } // namespace cudasan::abi
 

@@ -77,6 +77,10 @@ struct HandoffTables {
     uint64_t Untraced;
   } Launches[1 << 10];
 
+  /// For each flag in global memory, the moment and grid id of the launch that
+  /// last released on it.
+  Cell Releasers[1 << 12];
+
   /// The number of releases so far, which serves as the time.
   alignas(128) uint64_t Time;
   alignas(128) ChannelClock Clocks[1 << 15];

@@ -83,13 +83,32 @@ Instruction &startThread(Function &Kernel, ModuleState &State) {
         Builder,
         Builder.CreateAlloca(ArrayType::get(
             Builder.getInt64Ty(), abi::ThreadStateSize / sizeof(uint64_t))));
-    runtime::emitCheckerCall(Builder, "start_thread",
-                             {Thread, emitTrace(Builder).Launch});
+    runtime::emitCheckerCall(
+        Builder, "start_thread",
+        {Thread, emitTrace(Builder).Launch, Builder.getTrue()});
   }
   auto IsStart = [&](Instruction &I) {
     return isa<CallInst>(I) && is_contained(I.operands(), Thread);
   };
   return *find_if(Kernel.getEntryBlock(), IsStart)->getNextNode();
+}
+
+void startThreadOnlyIf(Function &Kernel, Value *IsNeeded, Instruction &Before,
+                       ModuleState &State) {
+  // These tell of things that the proofs do not cover.
+  const bool HasOtherUse =
+      any_of(threadOf(Kernel, State)->users(), [](User *By) {
+        auto *Call = dyn_cast<CallInst>(By);
+        return !Call || is_contained({"__cudasan_check_barrier",
+                                      "__cudasan_start_handoffs"},
+                                     Call->getCalledOperand()->getName());
+      });
+  if (HasOtherUse || !Before.getParent()->isEntryBlock())
+    return;
+  auto *Start = cast<CallInst>(startThread(Kernel, State).getPrevNode());
+  Start->moveBefore(Before.getIterator());
+  Start->setArgOperand(2, IRBuilder<>(Start).CreateZExt(
+                              IsNeeded, Start->getArgOperand(2)->getType()));
 }
 
 Synchronization synchronizationAt(Instruction &I) {

@@ -18,6 +18,12 @@ bool concernsFindings(llvm::Function &F, const Options &Opts);
 /// which it is ready.
 llvm::Instruction &startThread(llvm::Function &Kernel, ModuleState &State);
 
+/// Moves that start to just \p Before an instruction, and leaves the state
+/// empty unless \p IsNeeded. Does nothing if more than race checks need the
+/// state.
+void startThreadOnlyIf(llvm::Function &Kernel, llvm::Value *IsNeeded,
+                       llvm::Instruction &Before, ModuleState &State);
+
 /// Also takes a call that leaves checked code for one that may do anything.
 Synchronization synchronizationAt(llvm::Instruction &I);
 

@@ -1,9 +1,14 @@
 add_library(cudasan-instrument-race STATIC
   CheckRaces.cpp
   FollowHandoffs.cpp
+  Ownership/IndexBounds.cpp
+  Ownership/IndexForm.cpp
+  Ownership/Ownership.cpp
+  Ownership/Region.cpp
+  Ownership/Uniforms.cpp
   Peeks.cpp
   RaceAccess.cpp
   Rivals.cpp
   Speculation.cpp
-  VolatileUpdates.cpp)
+  FlagIdioms.cpp)
 target_link_libraries(cudasan-instrument-race PUBLIC cudasan-instrument-core)

@@ -6,9 +6,11 @@
 #include "Analysis/AtomicUpdate.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/Threads.h"
+#include "Ownership/Ownership.h"
 #include "Peeks.h"
 #include "Rivals.h"
 #include "Speculation.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
@@ -25,11 +27,14 @@ struct RaceTraits {
     InGlobal = std::min(InGlobal, Other.InGlobal);
     InShared = std::min(InShared, Other.InShared);
     HidesCopies |= Other.HidesCopies;
+    NeedsShadow |= Other.NeedsShadow;
   }
 
   /// No write is narrower, so one cell can stand for so many bytes.
   Align InGlobal = Align(16), InShared = Align(16);
   bool HidesCopies = false;
+  /// It checks accesses of global memory that have no proof of ownership.
+  bool NeedsShadow = false;
 };
 
 /// Null if it is not known. Of a copy, only the first bytes count.
@@ -115,9 +120,9 @@ Value *emitIsChecked(IRBuilderBase &Builder, const RaceAccess &Access,
   return IsChecked;
 }
 
-void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
-                 Value *Thread, Value *CallPath, ModuleState &State) {
-  IRBuilder<> Builder(Access.At);
+void checkAccess(IRBuilderBase &Builder, const RaceAccess &Access,
+                 const BoundedEntry *Entry, Value *Thread, Value *CallPath,
+                 ModuleState &State) {
   const std::optional<StaticObject> Object =
       variableAt(Access.Pointer, Access.At->getDataLayout());
   const SiteTable::Chain Site = describeFinding(
@@ -137,14 +142,11 @@ void checkAccess(const RaceAccess &Access, const BoundedEntry *Entry,
        Builder.getInt32(Access.marks())});
 }
 
-RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
-                         const SmallPtrSetImpl<Instruction *> &Peeks,
-                         ModuleState &State) {
-  RaceTraits Traits;
-  Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
-    return synchronizationAt(I).HidesCopies;
-  });
-  Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
+/// Those that have rivals and can be checked. The others are counted.
+SmallVector<RaceAccess, 0>
+accessesToCheck(Function &F, const BoundedEntry *Entry,
+                const SmallPtrSetImpl<Instruction *> &Peeks,
+                ModuleState &State) {
   auto Accesses = RaceAccess::allIn(F, State);
   if (State.Opts.LiftedFrom) {
     const PostDominatorTree PostDominators(F);
@@ -152,6 +154,71 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
       return mayBeSpeculated(*Access.At, PostDominators);
     });
   }
+  erase_if(Accesses, [&](const RaceAccess &Access) {
+    if (!Rivals::of(Access).any())
+      return true;
+    const bool IsUnchecked =
+        isa<Constant>(threadOf(F, State)) || !Access.isTracked();
+    if (IsUnchecked && !Entry)
+      State.addUnchecked(*Access.At, abi::Unchecked::ForRaces);
+    return IsUnchecked;
+  });
+  for (RaceAccess &Access : Accesses)
+    Access.IsPeek = Peeks.contains(Access.At);
+  return Accesses;
+}
+
+RaceTraits traitsOf(Function &F, ArrayRef<RaceAccess> Accesses,
+                    const OwnershipProofs &Proofs) {
+  RaceTraits Traits;
+  Traits.HidesCopies = any_of(instructions(F), [](Instruction &I) {
+    return synchronizationAt(I).HidesCopies;
+  });
+  for (const RaceAccess &Access : Accesses) {
+    Traits.NeedsShadow |= Access.May.Global && !Proofs.of(*Access.At);
+    if (Access.Kind != AccessKind::Write)
+      continue;
+    auto *Size = dyn_cast<ConstantInt>(Access.Size);
+    const Align Unit =
+        Size ? commonAlignment(Access.Alignment, Size->getZExtValue())
+             : Access.Alignment;
+    Traits.include({Access.May.Global ? Unit : Traits.InGlobal,
+                    Access.May.Shared ? Unit : Traits.InShared});
+  }
+  return Traits;
+}
+
+/// A launch in which every proof holds does not even read the checkers' tables.
+/// One in which a proof for global memory fails says that it needs the shadow.
+void actOnProofs(Function &Kernel, ArrayRef<RaceAccess> Accesses,
+                 const OwnershipProofs &Proofs, ModuleState &State) {
+  IRBuilder<> Builder(Proofs.end());
+  SmallSetVector<Value *, 4> All, InGlobal;
+  for (const RaceAccess &Access : Accesses) {
+    All.insert(Proofs.of(*Access.At));
+    if (Access.May.Global)
+      InGlobal.insert(Proofs.of(*Access.At));
+  }
+  auto EmitAnyFails = [&](const SmallSetVector<Value *, 4> &Each) {
+    return Builder.CreateNot(Builder.CreateAnd(Each.getArrayRef()));
+  };
+  if (!All.contains(nullptr))
+    startThreadOnlyIf(Kernel, EmitAnyFails(All), *Proofs.end(), State);
+  if (!InGlobal.empty() && !InGlobal.contains(nullptr))
+    runtime::emitCheckerCall(Builder, "need_shadow",
+                             {threadOf(Kernel, State), EmitAnyFails(InGlobal)});
+}
+
+RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
+                         const SmallPtrSetImpl<Instruction *> &Peeks,
+                         ModuleState &State) {
+  Value *Thread = threadOf(F, State), *CallPath = emitTraceAtEntry(F).CallPath;
+  const auto Accesses = accessesToCheck(F, Entry, Peeks, State);
+  const OwnershipProofs Proofs(F, /*AreApart=*/Entry != nullptr);
+  const RaceTraits Traits = traitsOf(F, Accesses, Proofs);
+  if (Proofs.end() && !Accesses.empty())
+    actOnProofs(F, Accesses, Proofs, State);
+
   // Old code counts on its lanes to run in step between volatile accesses. That
   // is reported, but a check that parted them would also change its results.
   const bool KeepsLockstep =
@@ -159,31 +226,25 @@ RaceTraits checkAccesses(Function &F, const BoundedEntry *Entry,
         return Access.How == Synchronization::Strength::Volatile &&
                Access.May.Shared;
       });
-  for (RaceAccess &Access : Accesses) {
-    Access.IsPeek = Peeks.contains(Access.At);
-    if (!Rivals::of(Access).any())
-      continue;
-    if (isa<Constant>(Thread) || !Access.isTracked()) {
-      if (!Entry)
-        State.addUnchecked(*Access.At, abi::Unchecked::ForRaces);
-      continue;
-    }
-    if (Access.Kind == AccessKind::Write) {
-      auto *Size = dyn_cast<ConstantInt>(Access.Size);
-      const Align Unit =
-          Size ? commonAlignment(Access.Alignment, Size->getZExtValue())
-               : Access.Alignment;
-      Traits.include({Access.May.Global ? Unit : Traits.InGlobal,
-                      Access.May.Shared ? Unit : Traits.InShared});
-    }
+  std::vector<RareReport> UnlessProven;
+  for (const RaceAccess &Access : Accesses) {
+    auto Check = [&](IRBuilderBase &Builder) {
+      Value *Lanes =
+          KeepsLockstep
+              ? Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {})
+              : nullptr;
+      checkAccess(Builder, Access, Entry, Thread, CallPath, State);
+      if (Lanes)
+        Builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, Lanes);
+    };
     IRBuilder<> Builder(Access.At);
-    Value *Lanes = KeepsLockstep
-                       ? Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {})
-                       : nullptr;
-    checkAccess(Access, Entry, Thread, CallPath, State);
-    if (Lanes)
-      Builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, Lanes);
+    Value *IsProven = Proofs.of(*Access.At);
+    if (!IsProven || IsProven == Builder.getFalse())
+      Check(Builder);
+    else if (IsProven != Builder.getTrue())
+      UnlessProven.push_back({Access.At, Builder.CreateNot(IsProven), Check});
   }
+  emitRareReports(UnlessProven);
   return Traits;
 }
 
@@ -209,7 +270,8 @@ void checkRaces(Module &M, const Reachability &Calls,
       All.include(Own.lookup(F));
       // Another file's function is taken to write words.
       if (takesTrace(*F) && !isChecked(*F))
-        All.include({Align(4), Align(4), /*HidesCopies=*/true});
+        All.include(
+            {Align(4), Align(4), /*HidesCopies=*/true, /*NeedsShadow=*/true});
     }
     IRBuilder<> Builder(&startThread(Kernel, State));
     runtime::emitCheckerCall(
@@ -219,6 +281,9 @@ void checkRaces(Module &M, const Reachability &Calls,
                                                        : abi::NoGlobalRaces),
          Builder.getInt32(Log2(All.InShared)),
          Builder.getInt1(!All.HidesCopies)});
+    if (All.NeedsShadow)
+      runtime::emitCheckerCall(Builder, "need_shadow",
+                               {threadOf(Kernel, State), Builder.getTrue()});
   }
 }
 

@@ -1,12 +1,15 @@
-// Finds `*p += x` and the like through a volatile pointer, which is not atomic.
+// Finds accesses whose part in a hand-off is not what their kind suggests.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#include "VolatileUpdates.h"
+#include "FlagIdioms.h"
 
 #include "llvm/ADT/SetVector.h"
-#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
@@ -33,7 +36,10 @@ bool isUpdate(const Value *Read, const Value *Write) {
 
 bool isVolatileUpdate(const Instruction &I) {
   auto *Store = dyn_cast<StoreInst>(&I);
-  if (!Store || !Store->isVolatile())
+  if (!Store || !Store->isVolatile() ||
+      match(Store->getValueOperand(),
+            m_CombineOr(m_Or(m_Load(m_Value()), m_Constant()),
+                        m_And(m_Load(m_Value()), m_Constant()))))
     return false;
   SmallSetVector<const Value *, MostSteps> Inputs;
   Inputs.insert(Store->getValueOperand());
@@ -56,6 +62,21 @@ bool isOnlyForVolatileUpdate(const Instruction &I) {
     else if (!isUpdate(&I, Results[Next]))
       return false;
   return true;
+}
+
+bool isPlainUnlock(const Instruction &I) {
+  auto *Store = dyn_cast<StoreInst>(&I);
+  if (!Store || !Store->isSimple() ||
+      !isa<ConstantInt>(Store->getValueOperand()))
+    return false;
+  return any_of(Store->getPointerOperand()->users(), [&](const User *By) {
+    auto *Exchange = dyn_cast<AtomicRMWInst>(By);
+    auto *Take = dyn_cast<Instruction>(By);
+    return (isa<AtomicCmpXchgInst>(By) ||
+            (Exchange && Exchange->getOperation() == AtomicRMWInst::Xchg)) &&
+           !Take->use_empty() && Take->getFunction() == I.getFunction() &&
+           isPotentiallyReachable(Take, &I);
+  });
 }
 
 } // namespace cudasan

@@ -1,8 +1,8 @@
-// Finds `*p += x` and the like through a volatile pointer, which is not atomic.
+// Finds accesses whose part in a hand-off is not what their kind suggests.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-#ifndef CUDASAN_INSTRUMENTATION_RACE_VOLATILEUPDATES_H
-#define CUDASAN_INSTRUMENTATION_RACE_VOLATILEUPDATES_H
+#ifndef CUDASAN_INSTRUMENTATION_RACE_FLAGIDIOMS_H
+#define CUDASAN_INSTRUMENTATION_RACE_FLAGIDIOMS_H
 
 namespace llvm {
 class Instruction;
@@ -11,12 +11,17 @@ class Instruction;
 namespace cudasan {
 
 /// Whether \p I is a volatile store of a value that is computed from a volatile
-/// load of the same address.
+/// load of the same address. `*p |= 1` is not, since all threads would store
+/// the same.
 bool isVolatileUpdate(const llvm::Instruction &I);
 
 /// Whether \p I is such a load, and has no other use. It then waits for
 /// nothing.
 bool isOnlyForVolatileUpdate(const llvm::Instruction &I);
+
+/// Whether \p I is the plain `*lock = 0` with which much code frees a lock that
+/// it has taken by an atomic.
+bool isPlainUnlock(const llvm::Instruction &I);
 
 } // namespace cudasan
 

@@ -4,12 +4,14 @@
 
 #include "FollowHandoffs.h"
 
-#include "Analysis/MemoryAccess.h"
+#include "Analysis/InlinePTX.h"
+#include "FlagIdioms.h"
 #include "Instrumentation/Core/Findings.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/Threads.h"
-#include "VolatileUpdates.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -30,6 +32,10 @@ Steps stepsOf(Function &F) {
     Synchronization Sync = synchronizationAt(I);
     if (isOnlyForVolatileUpdate(I))
       Sync.Handoffs &= ~(1U << abi::Acquires);
+    if (isPlainUnlock(I)) {
+      Sync.Handoffs = 1U << abi::Signals;
+      Sync.Through = abi::Channel::Memory;
+    }
     if (!Sync.isNothing())
       Found.emplace_back(&I, Sync);
   }
@@ -55,6 +61,7 @@ struct HandoffTraits {
           Sync.Through == abi::Channel::NamedBarrier ? Barriers : 0;
       Found.OfWholeBlock |= Sync.Is == Kind::BlockBarrier ? Barriers : 0;
       Found.Exchanges |= Sync.Is == Kind::WarpExchange;
+      Found.AwaitsCluster |= Sync.Is == Kind::ClusterWait;
     }
     return Found;
   }
@@ -64,6 +71,7 @@ struct HandoffTraits {
     Counted |= Other.Counted;
     OfWholeBlock |= Other.OfWholeBlock;
     Exchanges |= Other.Exchanges;
+    AwaitsCluster |= Other.AwaitsCluster;
   }
 
   bool hasHandoffs() const {
@@ -74,7 +82,7 @@ struct HandoffTraits {
   uint32_t Handoffs = 0;
   /// A bit for each barrier that is used with a thread count, and without one.
   uint16_t Counted = 0, OfWholeBlock = 0;
-  bool Exchanges = false;
+  bool Exchanges = false, AwaitsCluster = false;
 };
 
 class HandoffFollower {
@@ -141,7 +149,8 @@ private:
       Flags = Flags.take_back();
     SmallVector<Channel, 1> Found;
     for (const MemoryAccess &Flag : Flags)
-      if (Spaces::of(Flag.Pointer).isShareable())
+      if (const Spaces May = Spaces::of(Flag.Pointer);
+          May.isShareable() || !May.Local)
         Found.push_back(
             {Sync.Through, emitAddress(Builder, Flag.Pointer), Flag.Size});
     return Found;
@@ -164,13 +173,32 @@ void startKnowledge(Function &Kernel, const HandoffTraits &Traits,
       {Thread, emitAddress(Builder, Room),
        Builder.getInt32(Traits.Counted & Traits.OfWholeBlock),
        Builder.getInt1(Traits.Exchanges)});
-  // The threads that stay may pass a barrier, which counts this one as arrived.
-  for (BasicBlock &Block : Kernel)
-    if (Traits.OfWholeBlock && isa<ReturnInst>(Block.getTerminator())) {
-      Builder.SetInsertPoint(Block.getTerminator());
-      runtime::emitCheckerCall(Builder, "share_with_block",
-                               {Thread, Builder.getInt32(0)});
-    }
+}
+
+/// The threads that stay may pass a barrier, which counts this one as arrived.
+void followExits(Function &F, const HandoffTraits &Traits, Value *Thread) {
+  for (Instruction &I : instructions(F)) {
+    auto *Call = dyn_cast<IntrinsicInst>(&I);
+    if (!(isa<ReturnInst>(I) && F.hasKernelCallingConv()) && !mayEndThread(I) &&
+        !(Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit))
+      continue;
+    IRBuilder<> Builder(&I);
+    Value *Zero = Builder.getInt32(0);
+    if (Traits.OfWholeBlock)
+      runtime::emitCheckerCall(Builder, "share_with_block", {Thread, Zero});
+    if (!Traits.AwaitsCluster)
+      continue;
+    runtime::emitCheckerCall(
+        Builder, "summarize",
+        {Thread, Builder.getInt32(1U << abi::ReleasesToBlock |
+                                  1U << abi::ReleasesToDevice)});
+    runtime::emitCheckerCall(
+        Builder, "signal",
+        {Thread, /*Arrives=*/Builder.getTrue(),
+         Builder.getInt32(static_cast<uint32_t>(abi::Scope::Cluster)),
+         Builder.getInt32(static_cast<uint32_t>(abi::Channel::ClusterBarrier)),
+         Zero, Zero});
+  }
 }
 
 } // namespace
@@ -189,6 +217,17 @@ void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
 
   bool HasAny = State.Opts.RelocatableDeviceCode;
   for (auto &[F, All] : StepsOf) {
+    const bool IsKernel = F->hasKernelCallingConv();
+    HandoffTraits Traits =
+        IsKernel ? HandoffTraits() : HandoffTraits::unknown();
+    if (IsKernel)
+      for (Function *Callee : Calls.from(F))
+        Traits.include(Callee->isDeclaration() && takesTrace(*Callee)
+                           ? HandoffTraits::unknown()
+                           : Own.lookup(Callee));
+    // Even with no access to check, it may relay a hand-off of another kernel.
+    if (IsKernel && Traits.hasHandoffs())
+      startThread(*F, State);
     Value *Thread = threadOf(*F, State);
     if (isa<Constant>(Thread))
       continue;
@@ -196,17 +235,12 @@ void followHandoffs(Module &M, const Reachability &Calls, ModuleState &State) {
       if (IRBuilder<> Builder(I); Sync.Handoffs)
         runtime::emitCheckerCall(Builder, "summarize",
                                  {Thread, Builder.getInt32(Sync.Handoffs)});
-    if (F->hasKernelCallingConv()) {
-      HandoffTraits Traits;
-      for (Function *Callee : Calls.from(F))
-        Traits.include(Callee->isDeclaration() && takesTrace(*Callee)
-                           ? HandoffTraits::unknown()
-                           : Own.lookup(Callee));
-      if (!Traits.hasHandoffs())
-        continue;
+    if (!Traits.hasHandoffs())
+      continue;
+    if (IsKernel)
       startKnowledge(*F, Traits, State);
-      HasAny = true;
-    }
+    HasAny |= IsKernel;
+    followExits(*F, Traits, Thread);
     if (All.empty())
       continue;
     const HandoffFollower Follower(*F, Thread);

@@ -4,7 +4,7 @@
 #include "RaceAccess.h"
 
 #include "Analysis/AtomicUpdate.h"
-#include "VolatileUpdates.h"
+#include "FlagIdioms.h"
 #include "llvm/Analysis/CFG.h"
 
 using namespace llvm;
@@ -60,7 +60,8 @@ abi::Touch RaceAccess::touchInGlobal() const {
 uint32_t RaceAccess::marks() const {
   const Synchronization Sync = Synchronization::of(*At);
   const bool IsVolatile = How == Strength::Volatile;
-  return (IsVolatile || Sync.does(abi::Acquires) || Sync.does(abi::Signals)
+  return (IsVolatile || isPlainUnlock(*At) || Sync.does(abi::Acquires) ||
+                  Sync.does(abi::Signals)
               ? abi::MayBeFlag
               : 0) |
          (IsVolatile ? abi::IsVolatile : 0) |

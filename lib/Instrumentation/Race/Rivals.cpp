@@ -171,15 +171,6 @@ void findSharedRivals(Function &Kernel, MutableArrayRef<Candidate> All) {
   });
 }
 
-/// Whether all of the kernel's checked accesses are in its own body.
-bool isLeafKernel(Function &Kernel) {
-  return none_of(instructions(Kernel), [](Instruction &I) {
-    auto *Call = dyn_cast<CallBase>(&I);
-    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-    return Callee && takesTrace(*Callee);
-  });
-}
-
 StringRef metadataFor(AccessKind Kind) {
   return Kind == AccessKind::Read ? "cudasan.read.rivals"
                                   : "cudasan.write.rivals";
@@ -201,6 +192,14 @@ void note(const MemoryAccess &Access, Rivals Found) {
 }
 
 } // namespace
+
+bool isLeafKernel(Function &Kernel) {
+  return none_of(instructions(Kernel), [](Instruction &I) {
+    auto *Call = dyn_cast<CallBase>(&I);
+    const Function *Callee = Call ? Call->getCalledFunction() : nullptr;
+    return Callee && takesTrace(*Callee);
+  });
+}
 
 Rivals Rivals::of(const MemoryAccess &Access) {
   const MDNode *Note = Access.At->getMetadata(metadataFor(Access.Kind));

@@ -23,6 +23,9 @@ struct Rivals {
   bool AlsoReads = false;
 };
 
+/// Whether all of the kernel's checked accesses are in its own body.
+bool isLeafKernel(llvm::Function &Kernel);
+
 /// A copy of \p Kernel for launches whose arguments are in different
 /// allocations, if that would spare checks.
 std::optional<BoundedEntry> apartEntryOf(llvm::Function &Kernel,

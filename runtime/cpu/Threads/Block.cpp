@@ -59,6 +59,7 @@ void Block::switchToFibers(uint32_t Thread) {
     W.Live = lanesBelow(Threads, First) & ~lanesBelow(Thread, First);
     W.Ready = W.Unstarted = W.Live & ~lanesBelow(Thread + 1, First);
     W.Meeting = W.Converging = W.Yielded = W.FoundClosed = W.Impatience = 0;
+    W.Patience = abi::cpu::FullPatience;
   }
 }
 
@@ -92,10 +93,12 @@ void Block::runLane(uint32_t Thread) {
 void Block::runRound(uint32_t WarpIndex) {
   Warp &W = Warps[WarpIndex];
   const uint64_t YieldsBefore = Yields;
+  Patience = W.Patience;
   forEachLane(W.Ready, [&](unsigned LaneIndex) {
     if (!Device->stickyError())
       runLane(WarpIndex * WarpSize + LaneIndex);
   });
+  W.Patience = Patience;
   if (W.Converging)
     releaseConverged(W, Yields != YieldsBefore);
 }

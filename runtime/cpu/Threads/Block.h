@@ -54,6 +54,8 @@ struct Warp {
   LaneMask Yielded, FoundClosed;
   /// Rounds with a yield since all lanes last converged at one place.
   unsigned Impatience;
+  /// Its own abi::cpu::Block::Patience, or another warp could take every yield.
+  int32_t Patience;
   std::array<Lane, WarpSize> Lanes;
 };
 

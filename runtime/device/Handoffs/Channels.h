@@ -66,13 +66,23 @@ inline uint64_t channelOf(LocalChannel Kind, uint32_t Block, uint32_t Number) {
          Number;
 }
 
+inline bool isInGlobalMemory(uint64_t Channel) {
+  return Channel && !(Channel >> 60);
+}
+
 /// The blocks of a cluster reach each other's shared memory, so they share its
-/// channels.
+/// channels. Each word counts as the same word of the cluster's first block.
 inline uint64_t channelAt(int64_t Address, uint32_t Block) {
-  return spaceOf(Address) == abi::Space::Shared
-             ? channelOf(LocalChannel::SharedWord, clusterOf(Block),
-                         sharedOffsetOf(Address) / 4)
-             : static_cast<uint64_t>(Address) / 4;
+  uint32_t IsShared = spaceOf(Address) == abi::Space::Shared;
+  if (__cudasan_has_clusters())
+    asm("{ .reg .pred p; isspacep.shared::cluster p, %0; @p mapa.u64 %0, %0, 0;"
+        "selp.u32 %1, 1, 0, p; }"
+        : "+l"(Address), "=r"(IsShared));
+  else if (IsShared)
+    Address = sharedOffsetOf(Address);
+  return IsShared ? channelOf(LocalChannel::SharedWord, clusterOf(Block),
+                              static_cast<uint32_t>(Address) / 4)
+                  : static_cast<uint64_t>(Address) / 4;
 }
 
 } // namespace cudasan::device

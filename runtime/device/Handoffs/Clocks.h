@@ -18,7 +18,7 @@ public:
   }
 
   Clock(const Participant &Self, uint64_t Channel)
-      : Shared(tablesOf(Self).Clocks[indexOf(Self, Channel)]) {}
+      : Index(indexOf(Self, Channel)), Shared(tablesOf(Self).Clocks[Index]) {}
 
   /// Returns whether anything was new to \p Known.
   bool teach(KnownReleases &Known, uint64_t Launch) {
@@ -34,18 +34,22 @@ public:
     return Known.learnAllUpTo(current(Shared.Floor)) || IsNew;
   }
 
-  /// \p Own is a new release on this channel, or zero.
-  void hear(const KnownReleases &Known, Stamp Own, uint64_t Launch) {
+  /// \p New is a release, or zero. That of a wide flag is on the channel of the
+  /// flag's first word.
+  void hear(const KnownReleases &Known, Stamp New, uint64_t Launch) {
     raise(Shared.Moment, Launch);
-    raise(Shared.Own, Own.Bits);
-    if (!Known.Latest)
+    if (New.channel() == Index)
+      raise(Shared.Own, New.Bits);
+    if (!Known.Latest && New.channel() == Index)
       return;
     raise(Shared.Floor, Known.Floor);
     readStamps();
+    constexpr unsigned Count = sizeof Known.Stamps / sizeof(Stamp);
 #pragma nounroll
-    for (const Stamp Each : Known.Stamps)
-      if (Each.time() > Known.Floor &&
-          (Each.channel() != Seen.Own.channel() || Each.Bits > Seen.Own.Bits))
+    for (unsigned I = 0; I <= Count; ++I)
+      if (const Stamp Each = I < Count ? Known.Stamps[I] : New;
+          Each.time() > Known.Floor &&
+          (Each.channel() != Index || Each.Bits > Seen.Own.Bits))
         inherit(Each);
   }
 
@@ -82,6 +86,7 @@ private:
     raise(Shared.Floor, New.time());
   }
 
+  const uint16_t Index;
   Global<abi::ChannelClock> &Shared;
   struct {
     Stamp Own, Inherited[abi::ChannelClock::MostInherited];

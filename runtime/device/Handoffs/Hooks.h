@@ -60,7 +60,7 @@ inline void signal(Thread &Self, bool Arrives, abi::Scope Reach,
   Request Step = requestFor(Self, Arrives ? Request::Arrive : Request::Signal,
                             Through, Place, Size);
   Step.Reach = Reach;
-  if (Arrives || Own.HasHeardWarp || Own.hasNewsFor(Step.Channel))
+  if (Arrives || Own.HasHeardWarp || Own.hasNewsFor(Step))
     takeStep(Self, Step);
 }
 

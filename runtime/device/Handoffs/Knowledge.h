@@ -71,9 +71,10 @@ unsigned placeFor(const Array &Stamps, uint16_t Channel) {
 
 struct KnownReleases {
   bool includes(Stamp Release) const {
+    if (Release.time() <= Floor)
+      return true;
     const Stamp Known = Stamps[placeFor(Stamps, Release.channel())];
-    return Release.time() <= Floor ||
-           (Known.channel() == Release.channel() && Release.Bits <= Known.Bits);
+    return Known.channel() == Release.channel() && Release.Bits <= Known.Bits;
   }
 
   /// These return whether anything was new.
@@ -164,8 +165,9 @@ struct Knowledge {
     SignalsLeft = MostSignals;
     LastSignalled = 0;
   }
-  bool hasNewsFor(uint64_t Flag) const {
-    return SignalsLeft && (!Flag || Flag != LastSignalled);
+  bool hasNewsFor(const Request &Flag) const {
+    return SignalsLeft && (!Flag.Channel || Flag.Channel != LastSignalled ||
+                           Flag.Words > LastWords);
   }
   /// For when their releases have reached all threads that they could.
   void forgetFences() {
@@ -180,6 +182,7 @@ struct Knowledge {
   Fence Fences[3];
   /// The flag that has been told all that there is to tell.
   uint64_t LastSignalled;
+  uint8_t LastWords;
   /// A bit for each barrier that the kernel uses both with and without a count.
   uint16_t MixedBarriers;
   uint8_t SignalsLeft;

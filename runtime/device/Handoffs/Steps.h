@@ -47,7 +47,7 @@ public:
     const bool IsSilent = Listens || Asked.Step == Request::Fence;
     if (IsSilent
             ? HasNews && Own.KernelExchanges && Asked.Step != Request::Collect
-            : Asked.Step != Request::Signal || Own.hasNewsFor(Asked.Channel))
+            : Asked.Step != Request::Signal || Own.hasNewsFor(Asked))
       tell(IsSilent ? Request{exchangeChannel(Self), Request::Share, {}, 1}
                     : Asked);
     // Other threads are waking from the same barrier. If this one came to the
@@ -71,10 +71,27 @@ private:
   /// Then any wait may have been for any release that came before it.
   bool isUntraced() const { return current(Log.notes().Untraced) >= Launch; }
 
+  Global<abi::Cell> *releaserOf(uint64_t Flag) const {
+    // The words of a wide flag share an entry.
+    return &entryOf(tablesOf(Self).Releasers, mix(0, Flag / 4) >> 32);
+  }
+
+  /// Launches do not share clocks. But this one may pass what it has read back
+  /// to the launch that wrote it.
+  void noteReadOfOtherLaunch(uint64_t Flag) const {
+    const abi::Cell Releaser = loadCell(releaserOf(Flag));
+    if (Releaser.Contents != Self.Grid &&
+        raise(entryOf(tablesOf(Self).Launches, Releaser.Contents).Untraced,
+              Releaser.Key))
+      __nvvm_membar_gl();
+  }
+
   bool listen(const Request &To) {
     // The program's load comes first, as its store comes last in `tell`.
     if (To.Step != Request::Collect)
       __nvvm_membar_gl();
+    if (isInGlobalMemory(To.Channel))
+      noteReadOfOtherLaunch(To.Channel);
     if (To.Step != Request::Collect && (!To.Channel || isUntraced()))
       return Own.Known.learnAllUpTo(Log.now());
     bool IsNew = false;
@@ -88,6 +105,7 @@ private:
     const uint64_t Latest = latestMoment(Self.State, Self.Grid, Self.Replay, 0);
     if (To.Step == Request::Signal) {
       Own.LastSignalled = To.Channel;
+      Own.LastWords = To.Words;
       if (!--Own.SignalsLeft || !To.Channel || isUntraced())
         To.Channel = Own.SignalsLeft = 0;
     }
@@ -96,6 +114,8 @@ private:
       raise(Log.notes().Untraced, Latest);
       Own.forgetFences();
     }
+    if (isInGlobalMemory(To.Channel))
+      storeCell(releaserOf(To.Channel), {Latest, Self.Grid});
     // Whoever reads the clock then finds the release in the log.
     if (Made.Bits)
       __nvvm_membar_gl();

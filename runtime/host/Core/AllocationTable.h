@@ -18,9 +18,14 @@ public:
     CUDASAN_CHECK(!overlapping(A.Begin, A.paddedEnd()));
     const auto New = std::make_shared<Allocation>(A);
     New->Self = New;
+    TotalBytes += A.Size;
     return ByAddress[A.Begin] = New;
   }
-  void erase(uint64_t Begin) { ByAddress.erase(Begin); }
+  void erase(uint64_t Begin) {
+    if (const auto Old = ByAddress.extract(Begin))
+      TotalBytes -= Old.mapped()->Size;
+  }
+  uint64_t totalBytes() const { return TotalBytes; }
 
   /// The last allocation whose padded extent meets [Begin, End).
   const Allocation *overlapping(uint64_t Begin, uint64_t End) const {
@@ -44,6 +49,7 @@ public:
 
 private:
   std::map<uint64_t, AllocationRef> ByAddress;
+  uint64_t TotalBytes = 0;
 };
 
 } // namespace cudasan

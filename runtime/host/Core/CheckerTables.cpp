@@ -3,17 +3,30 @@
 
 #include "CheckerTables.h"
 
-#include "cudasan/ABI/Checkers.h"
-
 #include <utility>
 
 namespace cudasan {
 
-uint32_t CheckerTables::mostCells() const {
+namespace {
+
+constexpr uint64_t UsualShadowMB = 768;
+/// A shadow grows to this part of the device at most. With those that it has
+/// outgrown, it takes less than twice as much.
+constexpr uint64_t ShareOfDevice = 8;
+
+uint32_t cellsIn(uint64_t Bytes) {
   uint32_t Count = 1 << 30;
-  while (Count * abi::RaceBytesPerIndex > uint64_t{Options.RaceShadowMB} << 20)
+  while (Count * abi::RaceBytesPerIndex > Bytes)
     Count /= 2;
   return Count;
+}
+
+} // namespace
+
+/// For each kind of memory.
+uint32_t CheckerTables::firstCells() const {
+  return cellsIn(uint64_t{Options.RaceShadowMB.value_or(UsualShadowMB)} << 20) /
+         2;
 }
 
 bool CheckerTables::prepare(uint64_t DeviceState, bool NeedsRaceShadow) {
@@ -30,16 +43,20 @@ bool CheckerTables::prepare(uint64_t DeviceState, bool NeedsRaceShadow) {
     Gpu->write(DeviceState + offsetof(abi::DeviceState, Checkers), &State,
                sizeof State);
   }
-  if (RaceShadow || !NeedsRaceShadow)
+  if (!Shadows.empty() || !NeedsRaceShadow)
     return true;
 
   constexpr uint32_t FewestCells = 1 << 12;
-  for (uint32_t Tried = mostCells(); Tried >= FewestCells; Tried /= 2) {
+  for (uint32_t Cells = firstCells(); Cells >= FewestCells; Cells /= 2) {
     // No need to clear it: garbage fails the key comparison, as stale cells do.
-    RaceShadow = Gpu->allocate(Tried * abi::RaceBytesPerIndex);
-    if (RaceShadow) {
-      set(offsetof(abi::CheckerState, RaceCells), Cells = Tried);
-      set(offsetof(abi::CheckerState, RaceShadow), RaceShadow);
+    const uint64_t Half = Cells * abi::RaceBytesPerIndex;
+    if (const uint64_t Both = Gpu->allocate(2 * Half)) {
+      Shadows.push_back(Both);
+      GlobalCells = Cells;
+      set(offsetof(abi::CheckerState, OfGlobal),
+          abi::RaceShadow::at(Both, Cells));
+      set(offsetof(abi::CheckerState, OfShared),
+          abi::RaceShadow::at(Both + Half, Cells));
       return true;
     }
   }
@@ -47,25 +64,52 @@ bool CheckerTables::prepare(uint64_t DeviceState, bool NeedsRaceShadow) {
   return false;
 }
 
+uint64_t CheckerTables::coveredBytes() const {
+  return GlobalCells * sizeof(uint32_t);
+}
+
+void CheckerTables::cover(uint64_t Bytes, uint64_t TotalMemory) {
+  if (!MayGrow || Shadows.empty())
+    return;
+  const uint32_t MostCells = cellsIn(TotalMemory / ShareOfDevice);
+  uint32_t Cells = GlobalCells;
+  while (Cells < MostCells &&
+         (Cells - Cells / abi::RaceSkew) * sizeof(uint32_t) < Bytes)
+    Cells *= 2;
+  for (; Cells > GlobalCells; Cells /= 2) {
+    if (const uint64_t Larger = Gpu->allocate(Cells * abi::RaceBytesPerIndex)) {
+      Shadows.push_back(Larger);
+      GlobalCells = Cells;
+      GrownBytes += Cells * abi::RaceBytesPerIndex;
+      return set(offsetof(abi::CheckerState, OfGlobal),
+                 abi::RaceShadow::at(Larger, Cells));
+    }
+    MayGrow = false;
+  }
+}
+
 uint64_t CheckerTables::bytesToCome() const {
-  if (RaceShadow || HasLackedRoom)
+  if (!Shadows.empty() || HasLackedRoom)
     return 0;
   // The driver rounds the state up to whole pages.
-  return mostCells() * abi::RaceBytesPerIndex +
+  return 2 * abi::RaceBytesPerIndex * firstCells() +
          (State ? 0
                 : (sizeof(abi::CheckerState) + abi::PageSize - 1) &
                       -abi::PageSize);
 }
 
 bool CheckerTables::giveMemoryBack(DeviceWork &Work) {
-  if (!RaceShadow)
+  if (Shadows.empty())
     return false;
-  Cells = 0;
-  set<uint64_t>(offsetof(abi::CheckerState, RaceShadow), 0);
-  // The free waits for the kernels that have read the old address.
-  Work.add([Gpu = Gpu, Old = std::exchange(RaceShadow, 0)] {
+  GlobalCells = GrownBytes = 0;
+  MayGrow = false;
+  set(offsetof(abi::CheckerState, OfGlobal), abi::RaceShadow{});
+  set(offsetof(abi::CheckerState, OfShared), abi::RaceShadow{});
+  // A free waits for the kernels that have read the old address.
+  Work.add([Gpu = Gpu, Old = std::exchange(Shadows, {})] {
     Gpu->finishWrites();
-    Gpu->release(Old, MemoryKind::Device);
+    for (const uint64_t Each : Old)
+      Gpu->release(Each, MemoryKind::Device);
   });
   return true;
 }
@@ -75,7 +119,11 @@ uint64_t CheckerTables::replayCounter() const {
 }
 
 uint64_t CheckerTables::excusedCounter() const {
-  return RaceShadow ? State + offsetof(abi::CheckerState, Excused) : 0;
+  return Shadows.empty() ? 0 : State + offsetof(abi::CheckerState, Excused);
+}
+
+uint64_t CheckerTables::neededShadowFlags() const {
+  return State ? State + offsetof(abi::CheckerState, NeededShadow) : 0;
 }
 
 void CheckerTables::launchingGraph(void *Stream, DeviceWork &Work) {

@@ -38,7 +38,7 @@ LaunchRecord LockedSession::announce(const CallSite &Site, Context &In,
     Unseen.consider(Pointer, In, *Record.LaunchedBy);
   Bounds.markAnnounced();
   Bounds.markAmong(K, Arguments);
-  Covered.warnIfRaceShadowIsSmall(In, K, Pointers);
+  Covered.coverForRaces(In, K, Pointers);
   return Record;
 }
 

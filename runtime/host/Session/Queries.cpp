@@ -23,6 +23,8 @@ Status LockedSession::queryMemory(size_t *Free, RealCall Real) {
     } else {
       Process.Freed.releaseAll();
     }
+    if (In && Process.SeesWholeProcess)
+      Reclaimable += In->Checkers.grownBytes();
   }
   const Status Result = Real();
   if (Result == Success && Free)

@@ -39,6 +39,12 @@ std::optional<std::string> assign(Number &Field, std::string_view Text) {
                      std::numeric_limits<Number>::max());
 }
 
+template <class Number>
+std::optional<std::string> assign(std::optional<Number> &Field,
+                                  std::string_view Text) {
+  return assign(Field.emplace(), Text);
+}
+
 /// For the options that take less than their type does.
 std::optional<std::string> checkRange(const RuntimeOptions &Options) {
   if (Options.LogPath.empty())

@@ -26,6 +26,7 @@ struct RuntimeOptions {
 
 /// A default, as the list of options shows it.
 inline std::string describeDefault(int Value) { return std::to_string(Value); }
+inline std::string describeDefault(std::nullopt_t) { return "unset"; }
 inline std::string describeDefault(const char *Value) {
   return *Value ? Value : "none";
 }

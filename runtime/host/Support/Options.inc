@@ -30,7 +30,8 @@ CUDASAN_OPTION(bool, StrictOrigins, "strict_origins", false,
                "Hold every pointer to the allocation that it points into.")
 CUDASAN_OPTION(uint32_t, CheckStreamOrder, "check_stream_order", 1,
                "Missing stream order: 0 off, 2 even where some may be hidden.")
-CUDASAN_OPTION(uint32_t, RaceShadowMB, "race_shadow_mb", 768, "Device memory for race checks, in each context.")
+CUDASAN_OPTION(std::optional<uint32_t>, RaceShadowMB, "race_shadow_mb", std::nullopt,
+               "Device memory for race checks, in each context. Unless set, it starts at 768 and grows with the data.")
 CUDASAN_OPTION(bool, ReportSameValueRaces, "report_same_value_races", false, "Also report two unordered writes of the same value.")
 CUDASAN_OPTION(uint32_t, ExitWaitSeconds, "exit_wait_seconds", 10,
                "How long to wait for running kernels at exit or reset.")

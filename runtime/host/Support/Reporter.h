@@ -43,9 +43,6 @@ public:
   void warn(const std::string &Message) const;
   /// Unless there has been a warning about \p Subject.
   void warnOnce(const std::string &Subject, const std::string &Message);
-  bool hasWarnedOf(const std::string &Subject) const {
-    return Said.count(Subject);
-  }
   /// Prints \p Text after the process's prefix.
   void print(const std::string &Text) const;
 

@@ -12,7 +12,7 @@
 // GLOBAL: race WRITE of size 4 in global memory
 //
 // RUN: env CUDASAN_OPTIONS=race_shadow_mb=1 %run --exit=1 %t 2>&1 | FileCheck %s --check-prefix=SMALL
-// SMALL: WARNING: CudaSanitizer: inGlobal is given 256 KiB, but the race shadow covers 32,
+// SMALL: WARNING: {{.*}} missed in 1 kernel: inGlobal was given 256 KiB, but the race shadow covered 32;
 // RUN: env CUDASAN_OPTIONS=race_shadow_mb=0 %run %t 2>&1 | FileCheck %s --check-prefix=NONE
 // NONE: WARNING: CudaSanitizer: device 0 has no room for the race shadow
 

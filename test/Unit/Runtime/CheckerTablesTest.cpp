@@ -20,7 +20,10 @@ protected:
 
   uint64_t shadowBytes() const {
     const abi::CheckerState &Seen = Gpu->checkers();
-    return Seen.RaceShadow ? Seen.RaceCells * abi::RaceBytesPerIndex : 0;
+    return Seen.OfGlobal.Bits
+               ? (Seen.OfGlobal.cells() + Seen.OfShared.cells()) *
+                     abi::RaceBytesPerIndex
+               : 0;
   }
   /// Takes \p Bytes of the memory that the runtime's tables come from too.
   bool take(uint64_t Bytes) {
@@ -67,15 +70,11 @@ TEST_F(RaceShadow, ItsLackIsToldOnce) {
   launch();
 }
 
-TEST_F(RaceShadow, AKernelThatIsGivenMoreThanItCoversWarnsOnce) {
+TEST_F(RaceShadow, KeepsToTheSizeThatTheUserHasSet) {
   Gpu->Kernel.Info.Flags = abi::KernelInfo::ChecksGlobalRaces;
-  allocate(Base, 16);
-  allocate(Base + 2 * MB, 64 * MB);
+  allocate(Base, 64 * MB);
   launchIn(&Stream, Base);
-  EXPECT_EQ(takeOutput(), "");
-  launchIn(&Stream, Base + 2 * MB);
-  EXPECT_THAT(takeOutput(), HasSubstr("raise race_shadow_mb"));
-  launchIn(&Stream, Base + 2 * MB);
+  EXPECT_EQ(shadowBytes(), 12 * MB);
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "Coverage.h"
 
 #include "report/Names.h"
+#include "report/Text.h"
 
 #include <fmt/format.h>
 
@@ -78,11 +79,16 @@ void Coverage::prepareTables(Context &In) {
                     In.Gpu->ordinal()));
 }
 
-void Coverage::warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
-                                       const std::vector<uint64_t> &Pointers) {
-  const uint64_t Covered = In.Checkers.coveredBytes();
-  if (!Covered || !(K.Checks->Flags & abi::KernelInfo::ChecksGlobalRaces))
+void Coverage::coverForRaces(Context &In, const Kernel &K,
+                             const std::vector<uint64_t> &Pointers) {
+  if (!(K.Checks->Flags & abi::KernelInfo::ChecksGlobalRaces))
     return;
+  // The kernel may find any allocation through a pointer in memory. Only a
+  // shadow that can be given back to all of the process's allocations may grow.
+  if (Process.SeesWholeProcess)
+    In.Checkers.cover(Process.Objects.allocations().totalBytes(),
+                      In.TotalMemory);
+  const uint64_t Covered = In.Checkers.coveredBytes();
   // The pointers are in order, so those into one allocation are neighbours.
   const Allocation *Last = nullptr;
   uint64_t Bytes = 0;
@@ -90,15 +96,46 @@ void Coverage::warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
     if (const Allocation *A = Process.Objects.lookup(Pointer).Allocated;
         A && std::exchange(Last, A) != A)
       Bytes += A->Size;
-  if (Bytes > Covered && !Process.Output.hasWarnedOf(*K.Name))
-    Process.Output.warnOnce(
-        *K.Name,
-        fmt::format(
-            "{} is given {} KiB, but the race shadow covers {}, so races "
-            "in global memory between accesses far apart in time may be "
-            "missed; raise race_shadow_mb",
-            FunctionName(demangle(*K.Name)).bare(), Bytes >> 10,
-            Covered >> 10));
+  if (!Covered || Bytes <= Covered)
+    return;
+  if (Uncovered &Worst = UncoveredKernels[*K.Name]; Bytes > Worst.GivenBytes)
+    Worst = {K.NameHash, Bytes, Covered, Worst.NeededShadow};
+}
+
+void Coverage::readNeededShadow(const Context &In) {
+  const uint64_t Address = In.Checkers.neededShadowFlags();
+  if (!Address || UncoveredKernels.empty())
+    return;
+  Process.Work.add(
+      [Address, Gpu = In.Gpu] {
+        std::vector<uint8_t> Flags(sizeof abi::CheckerState::NeededShadow);
+        if (Gpu->hasFailed() || !Gpu->read(Flags.data(), Address, Flags.size()))
+          Flags.assign(Flags.size(), true);
+        return Flags;
+      },
+      [this](const std::vector<uint8_t> &Flags) {
+        for (auto &[Name, Each] : UncoveredKernels)
+          Each.NeededShadow |= Flags[Each.NameHash % Flags.size()];
+      });
+}
+
+void Coverage::warnOfUncovered() {
+  const std::pair<const std::string, Uncovered> *Worst = nullptr;
+  size_t Kernels = 0;
+  for (const auto &Each : UncoveredKernels) {
+    if (!Each.second.NeededShadow)
+      continue;
+    ++Kernels;
+    if (!Worst || Each.second.GivenBytes > Worst->second.GivenBytes)
+      Worst = &Each;
+  }
+  if (Worst)
+    Process.Output.warn(fmt::format(
+        "races in global memory between accesses far apart in time may have "
+        "been missed in {}: {} was given {} KiB, but the race shadow covered "
+        "{}; raise race_shadow_mb if there is memory to spare",
+        counted(Kernels, "kernel"), FunctionName(demangle(Worst->first)).bare(),
+        Worst->second.GivenBytes >> 10, Worst->second.CoveredBytes >> 10));
 }
 
 void Coverage::readCounters(const Context &In) {
@@ -118,6 +155,7 @@ void Coverage::readCounters(const Context &In) {
   };
   Read(In.unknownCounter(), Process.Stats.UnknownChecks);
   Read(In.Checkers.excusedCounter(), Process.Stats.ExcusedConflicts);
+  readNeededShadow(In);
   if (const uint64_t State = In.Values.address())
     Process.Work.add(
         [State, Gpu = In.Gpu] {
@@ -141,6 +179,7 @@ void Coverage::readCounters(const Context &In) {
 void Coverage::finish() {
   warnOfUnmatchedFilters();
   warnOfUnlifted();
+  warnOfUncovered();
   if (FirstUnchecked && !HasRunChecked && !launcher())
     Process.Output.warn(fmt::format(
         "kernels ran, but none was checked: {} and any others were {}",

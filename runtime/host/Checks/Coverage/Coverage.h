@@ -25,14 +25,17 @@ public:
   void countUnchecked(const std::string &Name, const Answer &Why);
   /// Makes the tables that the context's checkers need, or warns of their lack.
   void prepareTables(Context &In);
-  void warnIfRaceShadowIsSmall(const Context &In, const Kernel &K,
-                               const std::vector<uint64_t> &Pointers);
+  /// Grows the race shadow for a launch, and notes what it still cannot cover.
+  void coverForRaces(Context &In, const Kernel &K,
+                     const std::vector<uint64_t> &Pointers);
   /// Reads what is told at exit, while the device still has it.
   void readCounters(const Context &In);
   void finish();
 
 private:
   void warnOfUnlifted();
+  void readNeededShadow(const Context &In);
+  void warnOfUncovered();
 
   ProcessState &Process;
   /// Whether each filter has matched, or has had its warning.
@@ -40,6 +43,16 @@ private:
   /// The first kernel that ran without checks, and whether any ran with them.
   const std::string *FirstUnchecked = nullptr;
   bool HasRunChecked = false, HasGfortranKernels = false;
+
+  struct Uncovered {
+    uint32_t NameHash = 0;
+    uint64_t GivenBytes = 0, CoveredBytes = 0;
+    /// False while proofs of ownership may have made the shadow needless.
+    bool NeededShadow = false;
+  };
+  /// The worst launch of each kernel that was given more than the shadow
+  /// covers.
+  std::map<std::string, Uncovered> UncoveredKernels;
 };
 
 } // namespace cudasan

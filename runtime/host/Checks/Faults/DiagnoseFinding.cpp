@@ -60,8 +60,11 @@ const char *remedy(abi::RaceReport Other, bool IsSameBlock, bool IsSameWarp) {
   if (Other.Lack == abi::Missing::Scope)
     return "use __threadfence() in the other thread: the scope of its fence "
            "leaves this thread out";
+  if (Other.Lack == abi::Missing::Wait && IsSameBlock)
+    return "put a barrier between the two accesses, or wait in this thread for "
+           "the one with which the other thread released its access";
   if (Other.Lack == abi::Missing::Wait)
-    return "wait in this thread for the flag, lock or barrier with which the "
+    return "wait in this thread for the flag or lock with which the "
            "other one released its access";
   if (IsSameBlock)
     return IsSameWarp ? "put a __syncwarp() between the two accesses"
@@ -81,6 +84,7 @@ void diagnoseRace(const abi::FaultRecord &Fault, const FaultText &Text,
                                    "wrote",
                                    "wrote",
                                    "was copying to",
+                                   "wrote",
                                    "updated"};
   abi::RaceReport Other = {};
   std::memcpy(&Other, &Fault.Object.End, sizeof Other);

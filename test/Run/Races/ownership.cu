@@ -1,0 +1,103 @@
+// A launch whose threads provably keep to their own bytes needs no shadow, so a
+// tiny one draws no warning. The nearest launch that does not is still checked.
+//
+// RUN: %clangxx_sanitized -fsanitize=cuda-race -O2 %s -o %t
+// DEFINE: %{run} = env CUDASAN_OPTIONS=race_shadow_mb=1 %run
+// RUN: %{run} --silent %t
+// RUN: %{run} --exit=1 %t columns 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t rows 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t grid 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t shift 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t leader 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t tile 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t graph 2>&1 | FileCheck %s
+// CHECK: ERROR: CudaSanitizer: race
+
+#include "../Inputs/Streams.h"
+
+// Each array is larger than the 32 KiB that the shadow covers.
+constexpr int Side = 100, Count = 2 * Side * Side;
+
+__global__ void matrix(int *Out, const int *In, int Columns, int Pitch) {
+  const int Column = blockIdx.x * blockDim.x + threadIdx.x,
+            Row = blockIdx.y * blockDim.y + threadIdx.y;
+  if (Row < Side && Column < Columns)
+    Out[Row * Pitch + Column] = In[Row * Pitch + Column] + Column;
+}
+
+static void columnsCase(bool Bug) {
+  matrix<<<dim3(4, 13), dim3(32, 8)>>>(sequence(Count), sequence(Count),
+                                       Side + Bug, Side);
+}
+
+__global__ void blockPerRow(int *Out, int Columns, int Pitch) {
+  for (int I = threadIdx.x; I < Columns; I += blockDim.x)
+    Out[blockIdx.x * Pitch + I] += I;
+}
+
+static void rowsCase(bool Bug) {
+  blockPerRow<<<Side, 32>>>(sequence(Count), Side + Bug, Side);
+}
+
+__global__ void scale(int *Out, const int *In, int Length) {
+  for (int I = blockIdx.x * blockDim.x + threadIdx.x; I < Length;
+       I += gridDim.x * blockDim.x)
+    Out[I] = 2 * In[I] + threadIdx.y;
+}
+
+static void gridCase(bool Bug) {
+  scale<<<8, dim3(32, 1 + Bug)>>>(sequence(Count), sequence(Count), Count);
+}
+
+// In place, and in two halves of one allocation.
+static void shiftCase(bool Bug) {
+  int *Values = sequence(2 * Count);
+  scale<<<8, 32>>>(Values, Values + Bug, Count);
+  scale<<<8, 32>>>(Values, Values + Count, Count);
+}
+
+__global__ void lanePerWarp(int *Out, unsigned Warps) {
+  if (threadIdx.x % 32 == 0)
+    Out[blockIdx.x * Warps + threadIdx.x / 32] = threadIdx.x;
+}
+
+static void leaderCase(bool Bug) {
+  lanePerWarp<<<8, 128 + Bug>>>(sequence(Count), 4);
+}
+
+__global__ void transpose(int *Out, const int *In) {
+  __shared__ int Tile[34][33];
+  const int Start = blockIdx.x * 32 * 32;
+  for (int J = 0; J < 32; J += 8)
+    Tile[threadIdx.y + J][threadIdx.x] = In[Start + threadIdx.y] - J;
+  __syncthreads();
+  if (threadIdx.y < 8)
+    for (int J = 0; J < 32; J += 8)
+      Out[Start + (threadIdx.y + J) * 32 + threadIdx.x] =
+          Tile[threadIdx.x][threadIdx.y + J];
+}
+
+static void tileCase(bool Bug) {
+  transpose<<<4, dim3(32, 8 + Bug)>>>(sequence(Count), sequence(Count));
+}
+
+static void graphCase(bool Bug) {
+  int *Values = sequence(2 * Count);
+  cudaStream_t Stream;
+  EXPECT_OK(cudaStreamCreate(&Stream));
+  cudaGraphExec_t Graph = capture(Stream, [&] {
+    scale<<<8, 32, 0, Stream>>>(Values + (Bug ? 1 : Count), Values, Count);
+  });
+  EXPECT_OK(cudaGraphLaunch(Graph, Stream));
+}
+
+int main(int Argc, char **Argv) {
+  return runCases(Argc, Argv,
+                  {{"columns", columnsCase},
+                   {"rows", rowsCase},
+                   {"grid", gridCase},
+                   {"shift", shiftCase},
+                   {"leader", leaderCase},
+                   {"tile", tileCase},
+                   {"graph", graphCase}});
+}
