@@ -38,7 +38,8 @@ SOURCE = {
     ("fence", "block"): "__threadfence_block();",
     ("fence", "cluster"): 'PTX("fence.acq_rel.cluster;");',
     ("fence", "device"): "__threadfence();",
-    ("set", "atomic"): "atomicAdd(Flags + {n}, 1);",
+    # At -O0, atomicAdd's result counts as used, which would make it a wait too.
+    ("set", "atomic"): 'PTX("red.relaxed.gpu.add.s32 [%0], 1;", "l"(Flags + {n}));',
     ("set", "volatile"): "((volatile int *)Flags)[{n}] = 1;",
     ("set", "relaxed"): 'PTX("st.relaxed.gpu.b32 [%0], 1;", "l"(Flags + {n}));',
     ("set", "builtin"): "__atomic_store_n(Flags + {n}, 1, __ATOMIC_RELAXED);",
