@@ -9,7 +9,7 @@ from itertools import product
 
 import verdicts
 
-# Each is valid in C++ and in Python. x, y and b, c are the ids of the thread and of its
+# Each is valid in C++ and, with // for /, in Python. x, y and b, c are the ids of the thread and of its
 # block. X, Y and B, C are how many there are. n and m are arguments, and k is a loop's.
 COLUMN, ROW = "(b * X + x)", "(c * Y + y)"
 # Where A points, in elements, so that no index leaves the memory.
@@ -37,7 +37,9 @@ class Access:
     def elements(self, names: dict[str, int]) -> Iterator[int]:
         for k in range(*(eval(part, {}, names) for part in self.loop)):
             if all(eval(guard, {"k": k}, names) for guard in self.guards):
-                yield names[self.array] + eval(self.index, {"k": k}, names)
+                yield names[self.array] + eval(
+                    self.index.replace("/", "//"), {"k": k}, names
+                )
 
 
 PATTERNS = [
@@ -58,6 +60,11 @@ PATTERNS = [
     Access("b * n + (x >> 2) * m + (x & 3)"),
     Access("b * 16 + (x >> 2)", ("(x & 3) == 0",)),
     Access("b * 16 + (x & 15)"),
+    Access(f"{COLUMN} / 4 * n + k", loop=("x % 4", "m", "4")),
+    Access(f"{COLUMN} / 4 * n + {COLUMN} % 4"),
+    Access(f"{COLUMN} / 4", ("x % 4 == 0",)),
+    Access(f"{COLUMN} / 8", (f"{COLUMN} % 8 == 0",)),
+    Access("(b * n + x) / 4", ("(b * n + x) % 4 == 0",)),
     Access("c * B + b", ("x == 0", "y == 0")),
     Access("b * 128 + y * 8 + x"),
     Access("b * 128 + y * 8 + x", ("x < 8",)),

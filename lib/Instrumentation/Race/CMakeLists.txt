@@ -1,6 +1,7 @@
 add_library(cudasan-instrument-race STATIC
   CheckRaces.cpp
   FollowHandoffs.cpp
+  Ownership/IndexBits.cpp
   Ownership/IndexBounds.cpp
   Ownership/IndexForm.cpp
   Ownership/Ownership.cpp

@@ -9,6 +9,7 @@
 // RUN: %{run} --exit=1 %t grid 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t shift 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t leader 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t warps 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t tile 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t graph 2>&1 | FileCheck %s
 // CHECK: ERROR: CudaSanitizer: race
@@ -65,6 +66,16 @@ static void leaderCase(bool Bug) {
   lanePerWarp<<<8, 128 + Bug>>>(sequence(Count), 4);
 }
 
+__global__ void warpPerRow(int *Out, int Columns) {
+  const int Thread = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int I = threadIdx.x % 32; I < Columns; I += 32)
+    Out[Thread / 32 * Columns + I] = Thread;
+}
+
+static void warpsCase(bool Bug) {
+  warpPerRow<<<8, Bug ? 48 : 64>>>(sequence(Count), Side);
+}
+
 __global__ void transpose(int *Out, const int *In) {
   __shared__ int Tile[34][33];
   const int Start = blockIdx.x * 32 * 32;
@@ -98,6 +109,7 @@ int main(int Argc, char **Argv) {
                    {"grid", gridCase},
                    {"shift", shiftCase},
                    {"leader", leaderCase},
+                   {"warps", warpsCase},
                    {"tile", tileCase},
                    {"graph", graphCase}});
 }

@@ -52,6 +52,17 @@ const IndexForm::Term *IndexForm::termOf(const Counter &Wanted) const {
   return Found == Terms.end() ? nullptr : Found;
 }
 
+bool IndexForm::hasSameValue(const IndexForm &Other) const {
+  return Terms.size() == Other.Terms.size() &&
+         all_of(Terms,
+                [&](const Term &Each) {
+                  const Term *Same = Other.termOf(Each.Counts);
+                  return Same && Same->Stride == Each.Stride;
+                }) &&
+         std::is_permutation(Offset.begin(), Offset.end(), Other.Offset.begin(),
+                             Other.Offset.end());
+}
+
 bool IndexForm::add(const IndexForm &Other) {
   for (const Term &Each : Other.Terms) {
     const Term *Same = termOf(Each.Counts);
@@ -67,6 +78,9 @@ bool IndexForm::add(const IndexForm &Other) {
   for (const Product &Each : Other.Offset)
     Offset.add(Each);
   ExactBits = std::min(ExactBits, Other.ExactBits);
+  for (Value *Each : Other.Assumes)
+    if (!is_contained(Assumes, Each))
+      Assumes.push_back(Each);
   return true;
 }
 
@@ -204,45 +218,26 @@ std::optional<IndexForm> IndexForms::ofArithmetic(Value *V) {
   return Form;
 }
 
-/// Such as `threadIdx.x % 32` and `threadIdx.x / 32`.
-std::optional<IndexForm> IndexForms::ofBits(Value *V) {
-  Value *Whole = nullptr;
-  uint64_t Mask = UINT64_MAX, Shift = 0;
-  if (!match(V, m_And(m_Value(Whole), m_ConstantInt(Mask))) &&
-      !match(V, m_Shr(m_Value(Whole), m_ConstantInt(Shift))))
-    return std::nullopt;
-  const std::optional<IndexForm> Form = of(Whole);
-  if (!Form || Form->Terms.size() != 1 || !Form->Offset.empty() ||
-      Shift >= IntBits)
-    return std::nullopt;
-  auto [Bits, Stride] = Form->Terms.front();
-  if (!Bits.isId() || Bits.Id >= ThreadIds || !Stride.Symbols.empty() ||
-      !isPowerOf2_64(Stride.Factor))
-    return std::nullopt;
-  // No side of a block has more threads than this many bits count.
-  constexpr unsigned ThreadBits = 10;
-  const unsigned Top = std::min(Bits.High, ThreadBits),
-                 Place = Log2_64(Stride.Factor);
-  if (Bits.Low >= Top || Place + Top - Bits.Low >= IntBits)
-    return std::nullopt;
-  const uint64_t Kept = maskTrailingOnes<uint64_t>(Top - Bits.Low) << Place &
-                        Mask & UINT64_MAX << Shift;
-  unsigned First = 0, Width = 0;
-  if (!isShiftedMask_64(Kept, First, Width))
-    return std::nullopt;
-  Bits.Low += First - Place;
-  if (Bits.Low + Width < ThreadBits)
-    Bits.High = Bits.Low + Width;
-  return counting(Bits, {int64_t{1} << (First - Shift)});
+/// The optimiser may compute one value in each of two branches.
+std::optional<IndexForm> IndexForms::ofChoice(PHINode &Phi) {
+  std::optional<IndexForm> Form;
+  for (Value *Each : Phi.incoming_values()) {
+    const std::optional<IndexForm> Next = of(Each);
+    if (!Next || (Form && (!Form->hasSameValue(*Next) ||
+                           Form->Assumes != Next->Assumes)))
+      return std::nullopt;
+    if (!Form || Next->ExactBits < Form->ExactBits)
+      Form = Next;
+  }
+  return Form;
 }
 
 std::optional<IndexForm> IndexForms::ofPhi(PHINode &Phi) {
-  if (Value *Only = Phi.hasConstantValue())
-    return of(Only);
   const Loop *L = Loops.getLoopFor(Phi.getParent());
   BasicBlock *Entry = nullptr, *Latch = nullptr;
-  if (!L || L->getHeader() != Phi.getParent() ||
-      !L->getIncomingAndBackEdge(Entry, Latch))
+  if (!L || L->getHeader() != Phi.getParent())
+    return ofChoice(Phi);
+  if (!L->getIncomingAndBackEdge(Entry, Latch))
     return std::nullopt;
   std::optional<IndexForm> Form = of(Phi.getIncomingValueForBlock(Entry));
   if (!Form)

@@ -39,12 +39,15 @@ struct IndexForm {
   bool add(const IndexForm &Other);
   void scale(const Product &By);
   const Term *termOf(const Counter &Wanted) const;
+  bool hasSameValue(const IndexForm &Other) const;
 
   llvm::SmallVector<Term, 4> Terms;
   Sum Offset;
   /// Arithmetic on `int` may wrap round, so the form is only right modulo 2 to
   /// this power.
   unsigned ExactBits = 62;
+  /// Conditions at the kernel's start, without which the form is wrong.
+  llvm::SmallVector<llvm::Value *, 1> Assumes;
 };
 
 /// Says that Index is less than Limit.
@@ -72,6 +75,9 @@ private:
   std::optional<IndexForm> ofPointer(llvm::Value *Pointer);
   std::optional<IndexForm> ofArithmetic(llvm::Value *V);
   std::optional<IndexForm> ofBits(llvm::Value *V);
+  std::optional<IndexForm> ofBitsInGrid(const IndexForm &Whole, uint64_t Mask,
+                                        uint64_t Shift);
+  std::optional<IndexForm> ofChoice(llvm::PHINode &Phi);
   std::optional<IndexForm> ofPhi(llvm::PHINode &Phi);
   std::optional<IndexForm> widened(llvm::Value *Narrow);
   std::optional<IndexForm> sumOf(llvm::Value *First, llvm::Value *Second,

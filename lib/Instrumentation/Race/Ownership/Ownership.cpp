@@ -155,8 +155,8 @@ private:
       return AreClear;
     // A launch that works in place.
     return Builder.CreateOr(
-        AreClear,
-        Builder.CreateAnd(A.Facts.IsOwned, Builder.CreateIsNull(Distance)));
+        AreClear, Builder.CreateAnd({HaveRanges, A.Facts.IsOwned,
+                                     Builder.CreateIsNull(Distance)}));
   }
 
   Proof proofOf(const Group &Own, ArrayRef<Group> All) {

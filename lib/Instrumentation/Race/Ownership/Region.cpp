@@ -50,6 +50,9 @@ std::optional<Region> Region::of(const IndexForm &Address, uint64_t Size,
   Region Made;
   Made.Offsets = {Address.Offset};
   Made.Size = Size;
+  Made.Assumes = Address.Assumes;
+  for (const IndexBound &Bound : Bounds)
+    append_range(Made.Assumes, Bound.Index.Assumes);
   Made.ExactBits = Address.ExactBits;
   for (const IndexBound &Bound : Bounds)
     if (const auto &Terms = Bound.Index.Terms;
@@ -128,6 +131,7 @@ bool Region::merge(const Region &Other) {
   AddNew(Caps, Theirs);
   AddNew(Levels, Other.Levels);
   AddNew(Offsets, Other.Offsets);
+  AddNew(Assumes, Other.Assumes);
   erase_if(Pinned, [&](const Counter &Bits) {
     return !is_contained(Other.Pinned, Bits);
   });
@@ -270,6 +274,8 @@ Region::Facts Region::emit(Uniforms &Symbols) const {
   auto Require = [&](Value *&Fact, Value *Condition) {
     Fact = Builder.CreateAnd(Fact, Condition);
   };
+  for (Value *Each : Assumes)
+    Require(Found.HasRange, Each);
   Value *Bytes = Builder.getInt64(Size);
   bool IsAboveId = false;
   for (const auto [Below, Each] : enumerate(All)) {

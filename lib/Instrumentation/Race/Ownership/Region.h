@@ -71,6 +71,8 @@ private:
   /// Bits of ids that are zero in all threads that make the accesses.
   llvm::SmallVector<Counter, 2> Pinned;
   llvm::SmallVector<Sum, 1> Offsets;
+  /// See IndexForm::Assumes.
+  llvm::SmallVector<llvm::Value *, 1> Assumes;
   uint64_t Size = 0;
   unsigned ExactBits = 0;
 };
