@@ -10,6 +10,7 @@
 // RUN: %{run} --exit=1 %t shift 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t leader 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t warps 2>&1 | FileCheck %s
+// RUN: %{run} --exit=1 %t halves 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t tile 2>&1 | FileCheck %s
 // RUN: %{run} --exit=1 %t graph 2>&1 | FileCheck %s
 // CHECK: ERROR: CudaSanitizer: race
@@ -76,6 +77,16 @@ static void warpsCase(bool Bug) {
   warpPerRow<<<8, Bug ? 48 : 64>>>(sequence(Count), Side);
 }
 
+__global__ void fold(int *Values, int Threads, int Half) {
+  const int I = blockIdx.x * blockDim.x + threadIdx.x;
+  if (I < Threads)
+    Values[I] += Values[I + Half];
+}
+
+static void halvesCase(bool Bug) {
+  fold<<<4, 32>>>(sequence(Count), Side + Bug, Side);
+}
+
 __global__ void transpose(int *Out, const int *In) {
   __shared__ int Tile[34][33];
   const int Start = blockIdx.x * 32 * 32;
@@ -110,6 +121,7 @@ int main(int Argc, char **Argv) {
                    {"shift", shiftCase},
                    {"leader", leaderCase},
                    {"warps", warpsCase},
+                   {"halves", halvesCase},
                    {"tile", tileCase},
                    {"graph", graphCase}});
 }

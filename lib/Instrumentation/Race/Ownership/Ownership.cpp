@@ -27,7 +27,7 @@ namespace {
 constexpr StringLiteral NoteName = "cudasan.proof", HolderName = "hold_proof";
 /// The tests for overlap grow with the square of this, and every thread makes
 /// them.
-constexpr size_t MostRanges = 8;
+constexpr size_t MostRanges = 8, MostSplitRanges = 4;
 /// Bounds the time to compile.
 constexpr size_t MostRegions = 64;
 
@@ -84,24 +84,29 @@ public:
           return A->Kind == AccessKind::Write;
         }))
       return;
-    SmallVector<Group, 0> Groups;
-    if (!all_of(Accesses,
-                [&](const RaceAccess *A) { return add(*A, Groups); })) {
-      for (const RaceAccess *Access : Accesses)
-        note(*Access, {Builder.getFalse(), Builder.getFalse()});
-      return;
-    }
-    for (Group &Each : Groups)
-      if (Each.Bytes)
-        Each.Facts = Each.Bytes->emit(Symbols);
-    for (const Group &Each : Groups) {
-      const Proof Safe = proofOf(Each, Groups);
-      for (const RaceAccess *Access : Each.Accesses)
-        note(*Access, Safe);
+    // `a[2 * i] = a[2 * i + 1]` is one region, and `if (i < 16) a[i] = a[i +
+    // 16]` is two. Either proof will do.
+    const Groups Merged = group(Accesses, Merging::AnyOffsets),
+                 Split = group(Accesses, Merging::SameOffsets);
+    const ProofByAccess First = proofsOf(Merged),
+                        Second = Split.size() != Merged.size() &&
+                                         Split.size() <= MostSplitRanges
+                                     ? proofsOf(Split)
+                                     : ProofByAccess();
+    const Proof None = {Builder.getFalse(), Builder.getFalse()};
+    for (const RaceAccess *Access : Accesses) {
+      const Proof One = First.lookup_or(Access, None),
+                  Other = Second.lookup_or(Access, None);
+      note(*Access, {Builder.CreateOr(One.first, Other.first),
+                     Builder.CreateOr(One.second, Other.second)});
     }
   }
 
 private:
+  using Groups = SmallVector<Group, 0>;
+  using ProofByAccess = DenseMap<const RaceAccess *, Proof>;
+  enum class Merging : uint8_t { AnyOffsets, SameOffsets };
+
   std::optional<Region> regionOf(const RaceAccess &Access) {
     // Predicated inline PTX has a size of zero where it does not run.
     uint64_t Size = 0;
@@ -118,21 +123,41 @@ private:
     return Region::of(*Address, Size, Bounds->second);
   }
 
-  /// Fails if the access could be to any object.
-  bool add(const RaceAccess &Access, SmallVectorImpl<Group> &Groups) {
-    const std::optional<Root> In = Root::of(Access);
-    if (!In || !Symbols.includes(In->Base))
-      return false;
-    const std::optional<Region> Bytes = regionOf(Access);
-    auto *Home = find_if(Groups, [&](Group &Each) {
-      return Each.In == *In && Each.Bytes.has_value() == Bytes.has_value() &&
-             (!Bytes || Each.Bytes->merge(*Bytes));
-    });
-    if (Home == Groups.end())
-      Home = Groups.insert(Home, {*In, Bytes, false, {}});
-    Home->IsWritten |= Access.Kind == AccessKind::Write;
-    Home->Accesses.push_back(&Access);
-    return Groups.size() <= MostRegions;
+  /// None if an access could be to any object.
+  Groups group(ArrayRef<const RaceAccess *> Accesses, Merging How) {
+    Groups All;
+    for (const RaceAccess *Access : Accesses) {
+      const std::optional<Root> In = Root::of(*Access);
+      if (!In || !Symbols.includes(In->Base) || All.size() > MostRegions)
+        return {};
+      const std::optional<Region> Bytes = regionOf(*Access);
+      auto TakesIt = [&](Group &Each) {
+        if (!(Each.In == *In) || !Each.Bytes || !Bytes)
+          return Each.In == *In && !Each.Bytes && !Bytes;
+        return (How == Merging::AnyOffsets ||
+                Each.Bytes->hasSameOffsets(*Bytes)) &&
+               Each.Bytes->merge(*Bytes);
+      };
+      auto *Home = find_if(All, TakesIt);
+      if (Home == All.end())
+        Home = All.insert(Home, {*In, Bytes, false, {}});
+      Home->IsWritten |= Access->Kind == AccessKind::Write;
+      Home->Accesses.push_back(Access);
+    }
+    return All;
+  }
+
+  ProofByAccess proofsOf(Groups All) {
+    for (Group &Each : All)
+      if (Each.Bytes)
+        Each.Facts = Each.Bytes->emit(Symbols);
+    ProofByAccess Safe;
+    for (const Group &Each : All) {
+      const Proof OfGroup = proofOf(Each, All);
+      for (const RaceAccess *Access : Each.Accesses)
+        Safe[Access] = OfGroup;
+    }
+    return Safe;
   }
 
   /// Of two regions that are not in different variables.

@@ -140,11 +140,14 @@ bool Region::merge(const Region &Other) {
   return true;
 }
 
+bool Region::hasSameOffsets(const Region &Other) const {
+  return hasSameElements(Offsets, Other.Offsets);
+}
+
 bool Region::hasSameShape(const Region &Other) const {
   return Size == Other.Size && hasSameElements(Levels, Other.Levels) &&
          hasSameElements(Caps, Other.Caps) &&
-         hasSameElements(Pinned, Other.Pinned) &&
-         hasSameElements(Offsets, Other.Offsets);
+         hasSameElements(Pinned, Other.Pinned) && hasSameOffsets(Other);
 }
 
 /// The offsets {0, 4, 512, 516} become two levels, with strides 512 and 4. Any

@@ -22,6 +22,7 @@ public:
 
   /// Takes in \p Other's accesses too, if its threads have the same strides.
   bool merge(const Region &Other);
+  bool hasSameOffsets(const Region &Other) const;
   bool hasSameShape(const Region &Other) const;
 
   struct Facts {

@@ -16,7 +16,7 @@ BATCH = 16
 class Kernel(NamedTuple):
     # Defines kernelSEED.
     source: str
-    # What follows its name in a launch. Global is 64 KiB of zeros, and Out has 256 longs.
+    # The rest of its launch. Global is 64 KiB of zeros, and Out has 256 longs.
     launch: str
 
 
@@ -75,6 +75,5 @@ def main(
         found |= reported(options.program, seeds[first : first + BATCH])
     print(f"{len(expected)} of {len(seeds)} kernels have a race")
     if found != expected:
-        sys.exit(
-            f"missed: {sorted(expected - found)}; false alarms: {sorted(found - expected)}"
-        )
+        missed, false_alarms = sorted(expected - found), sorted(found - expected)
+        sys.exit(f"missed: {missed}; false alarms: {false_alarms}")

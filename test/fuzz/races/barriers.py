@@ -41,7 +41,8 @@ class Access:
         statement = {
             "read": f"Sum += {place};",
             "write": f"{place} = T;",
-            "atomic": f"atomicAdd(&{place}, 1);",
+            # An atomic races only on the bytes that it changes.
+            "atomic": f"atomicAdd(&{place}, 0x01010101);",
         }[self.operation]
         return f"if (T - {self.first} < {self.count}) {statement}"
 

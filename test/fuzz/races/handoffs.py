@@ -231,7 +231,8 @@ def statement(step: Step, steps: list[Step]) -> str:
 def kernel_source(seed: int) -> str:
     steps, is_shared = generate(seed)
     starts = [
-        f'if (!T) PTX("mbarrier.init.shared.b64 [%0], 1;", SHARED(Barriers + {step.channel}));'
+        'if (!T) PTX("mbarrier.init.shared.b64 [%0], 1;", '
+        f"SHARED(Barriers + {step.channel}));"
         for step in steps
         if (step.operation, step.form) == ("arrive", "mbarrier")
     ]

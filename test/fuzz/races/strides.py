@@ -9,8 +9,9 @@ from itertools import product
 
 import verdicts
 
-# Each is valid in C++ and, with // for /, in Python. x, y and b, c are the ids of the thread and of its
-# block. X, Y and B, C are how many there are. n and m are arguments, and k is a loop's.
+# Each is valid in C++ and, with // for /, in Python. x, y and b, c are the ids of the
+# thread and of its block. X, Y and B, C are how many there are. n and m are arguments,
+# and k is a loop's variable.
 COLUMN, ROW = "(b * X + x)", "(c * Y + y)"
 # Where A points, in elements, so that no index leaves the memory.
 MARGIN, ELEMENTS = 1024, 8192
@@ -112,7 +113,7 @@ def draw(choices: random.Random) -> Kernel:
             array=choices.choice("AD"),
             writes=choices.random() < 0.4,
         )
-        for _ in range(choices.randint(0, 2))
+        for _ in range(choices.choice([0, 0, 1, 2]))
     ]
     sides = {"X": choices.choice([1, 4, 8, 9, 16, 17, 33]), "B": choices.randint(1, 3)}
     sides |= {side: choices.choice([1, 1, 1, 2]) for side in "YC"}
@@ -142,7 +143,7 @@ def has_race(seed: int) -> bool:
 
 
 def generate(seed: int) -> Kernel:
-    """A race is at few places, since a proof that is wrong by one would hide no other."""
+    """A race is at few places: a proof that is wrong by one would hide no other."""
     choices = random.Random(seed)
     while True:
         kernel = draw(choices)
@@ -171,7 +172,10 @@ __global__ void kernel{seed}(int *First, int *Second, int Apart, int N, int M) {
   asm volatile("" :: "r"(Sum));
 }}
 """
-    launch = "<<<dim3({B}, {C}), dim3({X}, {Y})>>>((int *)Global + {A}, (int *)Global + {D}, {D}, {n}, {m})"
+    launch = (
+        "<<<dim3({B}, {C}), dim3({X}, {Y})>>>"
+        "((int *)Global + {A}, (int *)Global + {D}, {D}, {n}, {m})"
+    )
     return verdicts.Kernel(source, launch.format(**numbers))
 
 
