@@ -15,7 +15,7 @@ from harness.phases import Phase, PhasedTest
 
 config.name = "cudasan"
 config.suffixes = [".cu", ".cuf", ".f90", ".ll", ".test", ".cpp"]
-config.excludes = ["Inputs", "bench", "fuzz", "harness"]
+config.excludes = ["Inputs", "bench", "fuzz", "fuzz-races", "harness"]
 
 phase = Phase(config.phase)
 config.test_format = PhasedTest(phase, "compile_skipped" in lit_config.params)
