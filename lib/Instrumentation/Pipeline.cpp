@@ -28,6 +28,7 @@
 #include "Instrumentation/Memory/Stages.h"
 #include "Instrumentation/Memory/VariableLists.h"
 #include "Instrumentation/Race/CheckRaces.h"
+#include "Instrumentation/Race/FlagIdioms.h"
 #include "Instrumentation/Race/FollowHandoffs.h"
 #include "Instrumentation/Race/Ownership/Ownership.h"
 #include "Instrumentation/Race/Rivals.h"
@@ -327,6 +328,8 @@ struct EmitPass : Stage<EmitPass> {
         Analyses.invalidate(*F, EarlyCSEPass().run(*F, Analyses));
       }
       FoldPass(State).run(*F, Analyses);
+      if (State->Opts.ChecksRaces)
+        tagFlagIdioms(*F);
       if (!F->hasKernelCallingConv() || F->hasOptNone())
         continue;
       if (!State->Opts.ChecksRaces)

@@ -162,7 +162,11 @@ void __cudasan_pass_warp_barrier(uint64_t Self, uint32_t Mask) {
 }
 
 void __cudasan_exchange(uint64_t Self) {
-  Thread::at(Self, [&](Thread &Own) { Own.HasExchanged = true; });
+  Thread::at(Self, [&](Thread &Own) {
+    Own.HasExchanged = true;
+    if (Own.hasKnowledge())
+      Own.knowledge().HasHeardWarp = true;
+  });
 }
 
 void __cudasan_commit_copies(uint64_t Self) {
@@ -237,13 +241,6 @@ void __cudasan_share_with_block(uint64_t Self, uint32_t Barrier) {
 
 void __cudasan_collect_from_block(uint64_t Self, uint32_t Barrier) {
   Thread::at(Self, [&](Thread &Own) { collectFromBlock(Own, Barrier); });
-}
-
-void __cudasan_hear_warp(uint64_t Self) {
-  Thread::at(Self, [](Thread &Own) {
-    if (Own.hasKnowledge())
-      Own.knowledge().HasHeardWarp = true;
-  });
 }
 
 // Uninitialised values.

@@ -129,9 +129,11 @@ private:
     // ptxas takes any call to return, and needs the exit. LLVM must not see
     // one, or it would sink the arithmetic before each check to after the last.
     if (Kind == GroupCall::Report)
-      Builder.CreateCall(
-          InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false), "exit;",
-                         "", /*hasSideEffects=*/true));
+      Builder
+          .CreateCall(
+              InlineAsm::get(FunctionType::get(Builder.getVoidTy(), false),
+                             "exit;", "", /*hasSideEffects=*/true))
+          ->setNoSanitizeMetadata();
     Builder.CreateBr(&Fast);
   }
 

@@ -5,6 +5,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -15,6 +16,8 @@ namespace cudasan {
 namespace {
 
 constexpr size_t MostSteps = 16;
+constexpr StringLiteral UpdateTag = "cudasan.volatile.update",
+                        UnlockTag = "cudasan.unlock";
 
 /// Lifted PTX has its floating-point arithmetic in inline PTX.
 bool isArithmetic(const Value *V) {
@@ -32,9 +35,7 @@ bool isUpdate(const Value *Read, const Value *Write) {
              Store->getPointerOperand()->stripPointerCasts();
 }
 
-} // namespace
-
-bool isVolatileUpdate(const Instruction &I) {
+bool storesUpdate(const Instruction &I) {
   auto *Store = dyn_cast<StoreInst>(&I);
   if (!Store || !Store->isVolatile() ||
       match(Store->getValueOperand(),
@@ -52,7 +53,7 @@ bool isVolatileUpdate(const Instruction &I) {
   return false;
 }
 
-bool isOnlyForVolatileUpdate(const Instruction &I) {
+bool loadsOnlyToUpdate(const Instruction &I) {
   if (!isa<LoadInst>(I) || !I.isVolatile())
     return false;
   SmallSetVector<const User *, MostSteps> Results(from_range, I.users());
@@ -64,7 +65,7 @@ bool isOnlyForVolatileUpdate(const Instruction &I) {
   return true;
 }
 
-bool isPlainUnlock(const Instruction &I) {
+bool unlocks(const Instruction &I) {
   auto *Store = dyn_cast<StoreInst>(&I);
   if (!Store || !Store->isSimple() ||
       !isa<ConstantInt>(Store->getValueOperand()))
@@ -78,5 +79,25 @@ bool isPlainUnlock(const Instruction &I) {
            isPotentiallyReachable(Take, &I);
   });
 }
+
+} // namespace
+
+void tagFlagIdioms(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (storesUpdate(I) || loadsOnlyToUpdate(I))
+      I.setMetadata(UpdateTag, MDNode::get(F.getContext(), {}));
+    else if (unlocks(I))
+      I.setMetadata(UnlockTag, MDNode::get(F.getContext(), {}));
+}
+
+bool isVolatileUpdate(const Instruction &I) {
+  return isa<StoreInst>(I) && I.hasMetadata(UpdateTag);
+}
+
+bool isOnlyForVolatileUpdate(const Instruction &I) {
+  return isa<LoadInst>(I) && I.hasMetadata(UpdateTag);
+}
+
+bool isPlainUnlock(const Instruction &I) { return I.hasMetadata(UnlockTag); }
 
 } // namespace cudasan

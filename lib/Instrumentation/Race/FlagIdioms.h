@@ -5,10 +5,15 @@
 #define CUDASAN_INSTRUMENTATION_RACE_FLAGIDIOMS_H
 
 namespace llvm {
+class Function;
 class Instruction;
 } // namespace llvm
 
 namespace cudasan {
+
+/// Settles the answers below. It has to come before other checkers add uses of
+/// the loaded values.
+void tagFlagIdioms(llvm::Function &F);
 
 /// Whether \p I is a volatile store of a value that is computed from a volatile
 /// load of the same address. `*p |= 1` is not, since all threads would store

@@ -9,8 +9,8 @@
 #include "Instrumentation/Core/Findings.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/Threads.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
@@ -102,8 +102,6 @@ public:
       Value *Number = Sync.Barrier ? Sync.Barrier : Before.getInt32(0);
       runtime::emitCheckerCall(Before, "share_with_block", {Thread, Number});
       runtime::emitCheckerCall(After, "collect_from_block", {Thread, Number});
-    } else if (Sync.Is == Kind::WarpExchange) {
-      runtime::emitCheckerCall(After, "hear_warp", Thread);
     }
 
     Value *Reach = Before.getInt32(static_cast<uint32_t>(Sync.Reach));
@@ -175,12 +173,20 @@ void startKnowledge(Function &Kernel, const HandoffTraits &Traits,
        Builder.getInt1(Traits.Exchanges)});
 }
 
+/// A trap is no exit: it ends the whole kernel.
+bool mayExit(const Instruction &I) {
+  auto *Call = dyn_cast<CallInst>(&I);
+  if (!Call)
+    return isa<ReturnInst>(I) && I.getFunction()->hasKernelCallingConv();
+  auto *Asm = dyn_cast<InlineAsm>(Call->getCalledOperand());
+  return Asm ? Asm->getAsmString().contains("exit") && mayEndThread(I)
+             : Call->getIntrinsicID() == Intrinsic::nvvm_exit;
+}
+
 /// The threads that stay may pass a barrier, which counts this one as arrived.
 void followExits(Function &F, const HandoffTraits &Traits, Value *Thread) {
   for (Instruction &I : instructions(F)) {
-    auto *Call = dyn_cast<IntrinsicInst>(&I);
-    if (!(isa<ReturnInst>(I) && F.hasKernelCallingConv()) && !mayEndThread(I) &&
-        !(Call && Call->getIntrinsicID() == Intrinsic::nvvm_exit))
+    if (!mayExit(I) || I.hasMetadata(LLVMContext::MD_nosanitize))
       continue;
     IRBuilder<> Builder(&I);
     Value *Zero = Builder.getInt32(0);

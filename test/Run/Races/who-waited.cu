@@ -2,7 +2,7 @@
 // its release. Each report says what would mend the race.
 //
 // REQUIRES: sm_90 || sm_100 || sm_120
-// BUILDS: -O0, -O2
+// BUILDS: -O0, -O2 -fsanitize=cuda
 // RUN: %clangxx_sanitized -fsanitize=cuda-race %build_flags %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t late 2>&1 | FileCheck %s --check-prefix=FENCE
