@@ -5,12 +5,15 @@
 // RUN:   | FileCheck %s
 
 // CHECK-LABEL: define {{.*}}publish
-// CHECK: call void @__cudasan_hand_off(i64 {{.*}}, i32 14)
+// Its address stands for others too, so the flag counts as unknown: channel 4.
+// CHECK: call void @__cudasan_fence(i64 {{.*}}, i32 2)
+// CHECK-NEXT: call void @__cudasan_signal(i64 {{.*}}, i32 4, i64 0, i64 0)
 // CHECK-NEXT: multimem.red.release
-// CHECK: call void @__cudasan_hand_off(i64 {{.*}}, i32 2)
+// CHECK-NOT: @__cudasan_fence
+// CHECK: call void @__cudasan_signal(i64 {{.*}}, i32 4, i64 0, i64 0)
 // CHECK-NEXT: multimem.red.relaxed
-// CHECK: call void @__cudasan_hand_off(i64 {{.*}}, i32 1)
-// CHECK-NEXT: multimem.ld_reduce.acquire
+// CHECK: multimem.ld_reduce.acquire
+// CHECK-NEXT: call void @__cudasan_acquire(i64 {{.*}}, i32 4, i64 0, i64 0)
 __global__ void publish(int *Data, int *Flag) {
   *Data = 1;
   asm volatile("multimem.red.release.sys.add.u32 [%0], 1;" ::"l"(Flag));

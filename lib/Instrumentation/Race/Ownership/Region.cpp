@@ -211,12 +211,12 @@ Value *Region::emitSpan(ArrayRef<Level> Some, Uniforms &Symbols) const {
   };
 
   auto InOrder = Caps;
-  stable_sort(InOrder, [](const Cap &A, const Cap &B) {
+  sort(InOrder, [](const Cap &A, const Cap &B) {
     return A.Strides.size() < B.Strides.size();
   });
   for (const Cap &Each : InOrder) {
     auto *Inside =
-        std::stable_partition(Parts.begin(), Parts.end(), [&](const Part &P) {
+        std::partition(Parts.begin(), Parts.end(), [&](const Part &P) {
           return P.Strides.empty() || !all_of(P.Strides, [&](const Product &S) {
                    return is_contained(Each.Strides, S);
                  });
@@ -269,7 +269,7 @@ Region::Facts Region::emit(Uniforms &Symbols) const {
   auto All = Levels;
   const Sum Least = addOffsetLevels(All);
   // A wrong order can only fail the proof.
-  stable_sort(All, [&](const Level &A, const Level &B) {
+  sort(All, [&](const Level &A, const Level &B) {
     return Symbols.guess(A.Stride) < Symbols.guess(B.Stride);
   });
 
