@@ -1,6 +1,6 @@
 // Tells the device runtime of the fences, flags and barriers that hand data
-// from one thread to another. SPDX-License-Identifier: Apache-2.0 WITH
-// LLVM-exception
+// from one thread to another.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "FollowHandoffs.h"
 

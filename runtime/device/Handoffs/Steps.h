@@ -44,12 +44,15 @@ public:
     const bool HasNews = HasLearned || Asked.Step == Request::Fence;
     if (HasNews)
       Own.noteNews();
-    const bool IsSilent = Listens || Asked.Step == Request::Fence;
-    if (IsSilent
-            ? HasNews && Own.KernelExchanges && Asked.Step != Request::Collect
-            : Asked.Step != Request::Signal || Own.hasNewsFor(Asked))
-      tell(IsSilent ? Request{exchangeChannel(Self), Request::Share, {}, 1}
-                    : Asked);
+    // Both cases share one call of `tell`, which is inlined.
+    Request Message = Asked;
+    bool Tells = Asked.Step != Request::Signal || Own.hasNewsFor(Asked);
+    if (Listens || Asked.Step == Request::Fence) {
+      Message = {exchangeChannel(Self), Request::Share, {}, 1};
+      Tells = HasNews && Own.KernelExchanges && Asked.Step != Request::Collect;
+    }
+    if (Tells)
+      tell(Message);
     // Other threads are waking from the same barrier. If this one came to the
     // barrier again first, they would take that for the round that woke them.
     if (Asked.Step == Request::Wake && HasLearned)

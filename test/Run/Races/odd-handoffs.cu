@@ -4,25 +4,9 @@
 // RUN: %clangxx_sanitized -fsanitize=cuda-race -O2 %s -o %t
 // RUN: %run --silent %t
 
-#include "../Inputs/Cases.h"
+#include "../Inputs/Flags.h"
 
 using Wide = unsigned long long;
-
-// No wait can go on for ever.
-template <class Test> __device__ void await(Test IsDone) {
-  for (const long long Start = clock64();
-       !IsDone() && clock64() - Start < 10000000000;)
-    ;
-}
-template <class T> __device__ void awaitFlag(T *Flag) {
-  await([=] { return atomicAdd(Flag, 0); });
-}
-
-template <class T = int> static T *zeros(int Count) {
-  T *Values = unwritten<T>(Count);
-  EXPECT_OK(cudaMemset(Values, 0, Count * sizeof(T)));
-  return Values;
-}
 
 // With so many flags, some share a clock.
 __global__ void manyWideFlags(int *Data, Wide *Flags, int *Out) {

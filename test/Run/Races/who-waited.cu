@@ -23,17 +23,7 @@
 // UPDATE: to mend it, use an atomic
 // POLL: make both accesses atomic
 
-#include "../Inputs/Cases.h"
-
-// No wait can go on for ever.
-template <class Test> __device__ void await(Test IsDone) {
-  for (const long long Start = clock64();
-       !IsDone() && clock64() - Start < 10000000000;)
-    ;
-}
-__device__ void awaitFlag(int *Flag) {
-  await([=] { return atomicAdd(Flag, 0); });
-}
+#include "../Inputs/Flags.h"
 
 enum Mistake { None, WritesAfterFence, AwaitsEarlierFlag, FencesCluster };
 
@@ -59,12 +49,6 @@ __global__ void pass(int *Data, int *Flags, int *Out, Mistake Made) {
   if (Made == WritesAfterFence)
     *Data = 42;
   atomicExch(Flags + 1, 1);
-}
-
-static int *zeros(int Count) {
-  int *Values = unwritten<int>(Count);
-  EXPECT_OK(cudaMemset(Values, 0, Count * sizeof(int)));
-  return Values;
 }
 
 template <Mistake Made> void passCase(bool Bug) {

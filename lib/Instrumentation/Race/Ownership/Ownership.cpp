@@ -84,8 +84,8 @@ public:
           return A->Kind == AccessKind::Write;
         }))
       return;
-    // `a[2 * i] = a[2 * i + 1]` is one region, and `if (i < 16) a[i] = a[i +
-    // 16]` is two. Either proof will do.
+    // `a[2 * i] = a[2 * i + 1]` is one region.
+    // `if (i < 16) a[i] = a[i + 16]` is two. Either proof will do.
     const Groups Merged = group(Accesses, Merging::AnyOffsets),
                  Split = group(Accesses, Merging::SameOffsets);
     const ProofByAccess First = proofsOf(Merged),

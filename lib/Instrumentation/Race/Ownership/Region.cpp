@@ -1,6 +1,6 @@
 // The bytes of one object that some accesses may touch, and whether each of
-// those bytes belongs to one thread. SPDX-License-Identifier: Apache-2.0 WITH
-// LLVM-exception
+// those bytes belongs to one thread.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Region.h"
 
