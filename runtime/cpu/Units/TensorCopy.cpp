@@ -103,8 +103,9 @@ void TensorCopy::load(char *Shared) const {
 
 void TensorCopy::store(char *Shared, abi::cpu::Reduction How) const {
   forEachChunk(Shared, [&](const char *From, char *To, size_t Inside) {
+    // A GPU writes all of the chunk in which a row of the tensor ends.
     if (Inside)
-      reduce(To, From, Inside, How, Map.type());
+      reduce(To, From, ChunkBytes, How, Map.type());
   });
 }
 

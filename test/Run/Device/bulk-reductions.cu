@@ -21,7 +21,7 @@ template <class T> __device__ const T *stage(const T *In) {
 }
 
 /// Runs both kernels, each of whose blocks applies the reduction once. The
-/// tensor lacks the box's last element.
+/// tensor lacks the box's last 16 bytes.
 template <class T, class Function>
 static void check(void (*Bulk)(T *, const T *),
                   void (*Tensor)(CUtensorMap, const T *),
@@ -45,9 +45,10 @@ static void check(void (*Bulk)(T *, const T *),
   EXPECT(Matches(Out));
 
   Out = upload(Old);
-  const Tiling Shape = {Type, 1, Out, {Count - 1}, {}, {Count}};
+  constexpr int Inside = Count - 16 / sizeof(T);
+  const Tiling Shape = {Type, 1, Out, {Inside}, {}, {Count}};
   Tensor<<<Blocks + 1, Count>>>(Shape.map(), upload(Given));
-  Expected.back() = Old.back();
+  std::copy(Old.begin() + Inside, Old.end(), Expected.begin() + Inside);
   EXPECT(Matches(Out));
 }
 

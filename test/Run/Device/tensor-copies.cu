@@ -65,7 +65,8 @@ struct Copy {
 
   /// Gives \p Visit each byte's offset in shared memory, and in the tensor or
   /// -1. Returns how many bytes there are.
-  template <class Visitor> int forEachByte(Visitor Visit) const {
+  /// A row of the tensor counts as a multiple of \p Unit bytes long.
+  template <class Visitor> int forEachByte(int Unit, Visitor Visit) const {
     const int Span = 16 << Shape.Swizzle;
     const int RowBytes = Shape.Box[0] * ElementBytes;
     int Counts[5], Rows = 1;
@@ -74,7 +75,8 @@ struct Copy {
     for (int Row = 0; Row < Rows; ++Row)
       for (int Byte = 0; Byte < RowBytes; ++Byte) {
         int64_t Place = Start.At[0] * ElementBytes + Byte;
-        bool Inside = uint64_t(Place) < Shape.Sizes[0] * ElementBytes;
+        bool Inside = uint64_t(Place) <
+                      (Shape.Sizes[0] * ElementBytes + Unit - 1) / Unit * Unit;
         for (unsigned D = 1, Rest = Row; D < Shape.Rank; Rest /= Counts[D++]) {
           const int Index = Start.At[D] + Rest % Counts[D] * Shape.Steps[D];
           Inside &= uint64_t(Index) < Shape.Sizes[D];
@@ -114,7 +116,7 @@ static Copy randomCopy(unsigned Rank, int Swizzle, bool MayStartBefore) {
 /// What shared memory holds after the load, and how many bytes it moves.
 static std::pair<Bytes, int> loadedBy(const Copy &C, const Bytes &Tensor) {
   Bytes Tile(TileBytes, Untouched);
-  const int Count = C.forEachByte([&](int InTile, int64_t InTensor) {
+  const int Count = C.forEachByte(1, [&](int InTile, int64_t InTensor) {
     const uint8_t Fill = !C.Shape.Fill ? 0 : InTile % 2 ? 0x7f : 0xf7;
     Tile.at(InTile) = InTensor < 0 ? Fill : Tensor.at(InTensor);
   });
@@ -132,12 +134,13 @@ static void checkLoad(Copy C) {
 
 static void checkStore(Copy C) {
   const Bytes Tile = randomBytes(TileBytes);
-  Bytes Tensor = randomBytes(C.TensorBytes);
+  Bytes Tensor = randomBytes(C.TensorBytes + 15);
   uint8_t *Out = upload(Tensor);
   C.Shape.Address = Out;
   store<<<1, 64>>>(C.Shape.map(), C.Shape.Rank, C.Start, C.Offset,
                    upload(Tile));
-  C.forEachByte([&](int InTile, int64_t InTensor) {
+  // A GPU writes whole chunks of 16 bytes, even past the end of a row.
+  C.forEachByte(16, [&](int InTile, int64_t InTensor) {
     if (InTensor >= 0)
       Tensor.at(InTensor) = Tile.at(InTile);
   });
