@@ -55,18 +55,20 @@ struct Stamp {
   uint64_t Bits;
 };
 
-/// The place in \p Stamps of the one for \p Channel, or else of the oldest.
+/// The place in \p Stamps of the one for \p Channel, or else of the oldest. The
+/// loop has no exit, so that its loads overlap: they often miss the L1 cache.
 template <class Array>
 unsigned placeFor(const Array &Stamps, uint16_t Channel) {
-  unsigned Oldest = 0;
-#pragma nounroll
+  unsigned Place = 0;
+  uint64_t Least = UINT64_MAX;
+#pragma unroll
   for (unsigned I = 0; I < sizeof Stamps / sizeof(Stamp); ++I) {
-    if (Stamps[I].channel() == Channel)
-      return I;
-    if (Stamps[I].Bits < Stamps[Oldest].Bits)
-      Oldest = I;
+    const Stamp Each = Stamps[I];
+    const uint64_t Rank = Each.channel() == Channel ? 0 : Each.time() + 1;
+    Place = Rank < Least ? I : Place;
+    Least = Rank < Least ? Rank : Least;
   }
-  return Oldest;
+  return Place;
 }
 
 struct KnownReleases {
@@ -79,11 +81,11 @@ struct KnownReleases {
 
   /// These return whether anything was new.
   bool learn(Stamp Release) {
-    if (includes(Release))
+    if (Release.time() <= Floor)
       return false;
     Stamp &Old = Stamps[placeFor(Stamps, Release.channel())];
-    if (Release.Bits < Old.Bits)
-      return learnAllUpTo(Release.time());
+    if (Release.Bits <= Old.Bits)
+      return Old.channel() != Release.channel() && learnAllUpTo(Release.time());
     if (Old.channel() != Release.channel())
       learnAllUpTo(Old.time());
     Old = Release;

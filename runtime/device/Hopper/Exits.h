@@ -118,16 +118,18 @@ inline void leaveBlock(const Thread &Self) {
   if (blocksInCluster() == 1 || !Self.OfShared.Bits)
     return;
   const LineCells Cells(Self, Self.Block, LineCells::SpareLine);
+  Visit Visits[LineCells::RecordCount];
+  Cells.read(Visits);
 #pragma nounroll
   for (unsigned I = 0; I < LineCells::RecordCount; ++I)
-    if (const auto Made = Cells.read<Visit>(I);
-        Made.Size && mayFollow(Self, Made))
+    if (Visits[I].Size && mayFollow(Self, Visits[I]))
       Cells.erase(I);
   if (!ExitCount(Cells).add())
     return;
+  Cells.read(Visits);
 #pragma nounroll
-  for (unsigned I = 0; I < LineCells::RecordCount; ++I)
-    if (const auto Made = Cells.read<Visit>(I); Made.Size)
+  for (const Visit &Made : Visits)
+    if (Made.Size)
       reportVisit(Self, Made,
                   {static_cast<uint32_t>(Made.By.Block),
                    static_cast<uint16_t>(Made.By.Thread), false,

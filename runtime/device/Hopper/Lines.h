@@ -53,11 +53,9 @@ constexpr uint32_t MostSampledCells = 128;
 struct LineCheck {
   void run() const {
     const LineCells Cells(Self, Owner, Line);
-    Operation Earlier[LineCells::RecordCount];
-#pragma unroll
-    for (unsigned I = 0; I < LineCells::RecordCount; ++I)
-      Earlier[I] = Cells.read<Operation>(I);
     const abi::Cell Header = loadSettledCell(Cells.header());
+    Operation Earlier[LineCells::RecordCount];
+    Cells.read(Earlier);
     IsAsynchronous ? record(Cells, Earlier) : mark(Cells, Header);
 #pragma nounroll
     for (const Operation &Each : Earlier)

@@ -33,16 +33,19 @@ public:
   uint64_t piecesIn(uint32_t Line) const {
     uint64_t Pieces = 0;
 #pragma nounroll
-    for (uint32_t Core = 0; Core < 2 * Cores; ++Core) {
-      const uint32_t First = coreAt(FirstCore + Core / 2, Core % 2);
-      if (First / LineBytes > Line || (First + 7 * pitch()) / LineBytes < Line)
-        continue;
+    for (uint32_t AlongK = 0; AlongK < 2; ++AlongK)
+#pragma nounroll
+      for (uint32_t Core = firstCoreNear(Line, AlongK);
+           Core < FirstCore + Cores; ++Core) {
+        const uint32_t First = coreAt(Core, AlongK);
+        if (First / LineBytes > Line)
+          break;
 #pragma unroll
-      for (uint32_t Row = 0; Row < 8; ++Row)
-        if (const uint32_t Piece = swizzled(First + Row * pitch());
-            Piece / LineBytes == Line)
-          Pieces |= 1ULL << Piece % LineBytes / PieceBytes;
-    }
+        for (uint32_t Row = 0; Row < 8; ++Row)
+          if (const uint32_t Piece = swizzled(First + Row * pitch());
+              Piece / LineBytes == Line)
+            Pieces |= 1ULL << Piece % LineBytes / PieceBytes;
+      }
     return Pieces;
   }
 
@@ -58,6 +61,19 @@ private:
     return IsTransposed ? Start + Across % Width * PieceBytes +
                               Across / Width * Leading + AlongK * Stride
                         : Start + Across * Stride + AlongK * PieceBytes;
+  }
+
+  /// No core before this one reaches \p Line.
+  uint32_t firstCoreNear(uint32_t Line, uint32_t AlongK) const {
+    // The cores that share their rows, and the distance between such runs.
+    const uint32_t Run = IsTransposed ? Width : 1;
+    const uint32_t Distance = Run > 1 ? Leading : Stride;
+    const uint32_t FirstRunsEnd = coreAt(Run - 1, AlongK) + 7 * pitch();
+    const uint32_t Begin = Line * LineBytes;
+    const uint32_t Skipped = Distance && FirstRunsEnd < Begin
+                                 ? (Begin - FirstRunsEnd - 1) / Distance + 1
+                                 : 0;
+    return __builtin_elementwise_max(Skipped * Run, FirstCore);
   }
 
   uint32_t swizzled(uint32_t Offset) const {

@@ -53,12 +53,20 @@ public:
   abi::Cell *header() const { return First; }
 
   /// A Record has three words. It is all zeros if there is none.
-  template <class Record> Record read(unsigned Which) const {
-    const abi::Cell Low = loadCell(cellsOf(Which));
-    const abi::Cell High = loadCell(cellsOf(Which) + 1);
-    const Words Found = {{Low.Contents, High.Key, High.Contents}};
-    return __builtin_bit_cast(Record,
-                              Low.Key == sealOf(Found) ? Found : Words{});
+  template <class Record> void read(Record (&All)[RecordCount]) const {
+    // Each load is a trip to the L2 cache, so they all start before any is
+    // used.
+    abi::Cell Loaded[2 * RecordCount];
+#pragma unroll
+    for (unsigned I = 0; I < 2 * RecordCount; ++I)
+      Loaded[I] = loadCell(cellsOf(0) + I);
+#pragma unroll
+    for (size_t I = 0; I < RecordCount; ++I) {
+      const abi::Cell Low = Loaded[2 * I], High = Loaded[2 * I + 1];
+      const Words Found = {{Low.Contents, High.Key, High.Contents}};
+      All[I] = __builtin_bit_cast(Record,
+                                  Low.Key == sealOf(Found) ? Found : Words{});
+    }
   }
 
   template <class Record> void write(unsigned Which, const Record &New) const {
