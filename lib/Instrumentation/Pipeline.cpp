@@ -357,6 +357,7 @@ struct EmitPass : Stage<EmitPass> {
         tagFlagIdioms(*F);
       if (!F->hasKernelCallingConv() || F->hasOptNone())
         continue;
+      noteOccupancyOfProducts(*F);
       if (State->Opts.ChecksRaces)
         proveOwnership(*F, *State);
       append_range(Entries,
@@ -400,6 +401,8 @@ struct EmitPass : Stage<EmitPass> {
       inlineThreadChecks(Kernel, Analyses, *State);
     if (State->Opts.ChecksRaces)
       specializeRaceChecks(M, Analyses);
+    if (!State->Opts.RunsOnCpu)
+      addressThreadsAsLocal(M, *State);
     BoundedEntry::finish(Entries, *State);
     Constant *Globals = listOfGlobals(M, *State);
     runtime::finish(M, *State, Globals);

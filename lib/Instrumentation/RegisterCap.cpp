@@ -6,15 +6,20 @@
 #include "Analysis/InlinePTX.h"
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
+#include "Instrumentation/Core/Marker.h"
 #include "cudasan/ABI/Bounded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/PatternMatch.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
@@ -23,17 +28,36 @@ namespace {
 // of its warps, which it hands out 8 at a time.
 constexpr unsigned RegistersPerLane = 512, RegisterStep = 8,
                    MostRegisters = 255;
-constexpr unsigned MostWarps = 16;
+constexpr unsigned MostWarps = 16, Schedulers = 4, WarpSize = 32;
+
+/// How many of a kernel's warps a scheduler can get, for lack of shared memory.
+constexpr StringLiteral MostWarpsAttribute = "cudasan-most-warps";
 
 /// The most registers with which a scheduler holds as many warps as it does
 /// with \p Plain. That keeps every block size, and also every cooperative
 /// launch, which needs all its blocks resident. It is faster than the fewer
 /// spills of a higher cap, too.
-unsigned mostRegistersLike(unsigned Plain) {
+unsigned mostRegistersLike(unsigned Plain, unsigned WarpLimit = MostWarps) {
   const unsigned Warps = std::min<unsigned>(
-      RegistersPerLane / alignTo(std::max(Plain, 1U), RegisterStep), MostWarps);
+      RegistersPerLane / alignTo(std::max(Plain, 1U), RegisterStep),
+      std::min(WarpLimit, MostWarps));
   return std::min<unsigned>(alignDown(RegistersPerLane / Warps, RegisterStep),
                             MostRegisters);
+}
+
+/// By the kernel's launch bounds; 0 if it has none.
+uint64_t mostThreadsOf(const Function &Kernel) {
+  for (const StringRef Name : {"nvvm.reqntid", "nvvm.maxntid"}) {
+    if (!Kernel.hasFnAttribute(Name))
+      continue;
+    uint64_t Threads = 1;
+    for (const StringRef Side :
+         split(Kernel.getFnAttribute(Name).getValueAsString(), ','))
+      if (uint64_t Count = 0; to_integer(Side.trim(), Count))
+        Threads *= Count;
+    return Threads;
+  }
+  return 0;
 }
 
 /// Warp-group instructions cannot be spilled around, so ptxas refuses them
@@ -68,6 +92,30 @@ void prepareRegisterCaps(Module &M, ModuleState &State) {
     State.PlainBuild = measurePlainBuild(M, State.Level, State.Opts.Ptxas);
 }
 
+void noteOccupancyOfProducts(Function &Kernel) {
+  // Only sm_90a has wgmma.
+  constexpr uint64_t SharedBytesOfMultiprocessor = 228 << 10;
+  const uint64_t Threads = mostThreadsOf(Kernel);
+  const auto Product = find_if(Kernel, hasWarpgroupMultiply);
+  if (!Threads || Product == Kernel.end())
+    return;
+  const DominatorTree Dominators(Kernel);
+  uint64_t Needed = 1;
+  for (const Marker M : Marker::allIn(Kernel))
+    if (uint64_t Offset = 0;
+        M.isBound() && !M.isCondition() &&
+        match(M.position(), m_ConstantInt(Offset)) &&
+        match(M.origin().End,
+              m_ZExt(m_Intrinsic<
+                     Intrinsic::nvvm_read_ptx_sreg_dynamic_smem_size>())) &&
+        Offset < SharedBytesOfMultiprocessor &&
+        Dominators.dominates(M.call().getParent(), &*Product))
+      Needed = std::max(Needed, Offset);
+  const uint64_t Warps =
+      SharedBytesOfMultiprocessor / Needed * divideCeil(Threads, WarpSize);
+  Kernel.addFnAttr(MostWarpsAttribute, utostr(divideCeil(Warps, Schedulers)));
+}
+
 void capRegisters(Module &M, ModuleState &State) {
   const ResourceTable Plain =
       State.PlainBuild.valid() ? State.PlainBuild.get() : ResourceTable();
@@ -84,7 +132,9 @@ void capRegisters(Module &M, ModuleState &State) {
           OptimizationRemarkMissed("cudasan", "Unmeasured", &Kernel)
           << "ptxas did not count the plain build's registers, so this kernel "
              "gets the lowest cap");
-    unsigned Cap = mostRegistersLike(Measured);
+    unsigned Cap = mostRegistersLike(
+        Measured,
+        Kernel.getFnAttributeAsParsedInteger(MostWarpsAttribute, MostWarps));
     Cap = std::min<uint64_t>(
         Cap, Kernel.getFnAttributeAsParsedInteger("nvvm.maxnreg", Cap));
     if (Relocatable)

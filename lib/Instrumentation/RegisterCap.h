@@ -15,6 +15,12 @@ void prepareRegisterCaps(llvm::Module &M, ModuleState &State);
 /// linker refuse callees that were built with more.
 void capOwnCode(llvm::Function &F, unsigned Cap);
 
+/// Shared memory, and not registers, decides how many blocks of a typical wgmma
+/// kernel fit, so it may have a higher cap. A kernel that first initialises an
+/// mbarrier at offset 163,840, say, can only have one block on a
+/// multiprocessor. This has to come while \p Kernel has its markers.
+void noteOccupancyOfProducts(llvm::Function &Kernel);
+
 void capRegisters(llvm::Module &M, ModuleState &State);
 
 } // namespace cudasan

@@ -84,10 +84,15 @@ abi::Bounds __cudasan_find_bounds(int64_t Root, uint64_t Lists,
                                   : abi::NoMoreLists);
 }
 
-/// The words of the abi::TensorShape of \p Map, which is read only if
-/// \p IsUsed. The pass inlines this too.
-ShapeWords __cudasan_find_tensor_shape(const void *Map, uint32_t IsUsed) {
-  return findTensorShape(Map, IsUsed);
+/// These two read \p Map only if \p IsUsed, and otherwise return zeros. The
+/// pass inlines the first.
+TensorSummary __cudasan_summarize_tensor(const void *Map, uint32_t IsUsed) {
+  return IsUsed ? summarizeTensor(Map) : TensorSummary{};
+}
+TensorExtent __cudasan_measure_tensor_copy(const void *Map, uint32_t IsUsed,
+                                           int32_t X, int32_t Y, int32_t Z,
+                                           int32_t V, int32_t W) {
+  return IsUsed ? measureTensorCopy(Map, {X, Y, Z, V, W}) : TensorExtent{};
 }
 
 void __cudasan_report_group(Local<GroupFrame> *Frame, uint32_t Group) {

@@ -95,7 +95,8 @@ def fortran_commands(prefix: Path, arch: str) -> dict[str, list[str]]:
 def hopper_commands(prefix: Path, cutlass: Path) -> dict[str, list[str]]:
     # CUTLASS has its Hopper kernels only for a compiler with nvcc's macros.
     nvcc = [str(prefix / "bin/cudasan-nvcc"), "-arch=sm_90a", "-Xptxas=-v"]
-    nvcc += ["--default-stream=per-thread", f"-I{cutlass.resolve()}"]
+    # With CUTLASS's assertions, which are calls, ptxas waits after each wgmma.
+    nvcc += ["-DNDEBUG", "--default-stream=per-thread", f"-I{cutlass.resolve()}"]
     return {
         "hopper-plain": [*nvcc, "-fno-sanitize=cuda-memory"],
         "hopper-sanitized": nvcc,

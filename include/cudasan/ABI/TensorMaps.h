@@ -29,13 +29,33 @@ struct alignas(16) TensorShape {
     /// The highest index of the tensor, and the number of elements of a box.
     uint32_t Last, Box;
   } Dimensions[MostTensorRank];
+  /// From Address to the end of the last element; at most INT64_MAX.
+  uint64_t TensorBytes;
   /// What a copy moves to or from shared memory.
-  uint64_t BoxBytes;
+  uint32_t BoxBytes;
   /// The same if those bytes are sure to have no gaps, or else 0.
-  uint64_t DenseBytes;
+  uint32_t DenseBytes;
 };
 static_assert(sizeof(TensorShape) == 112);
 constexpr unsigned TensorShapeWords = sizeof(TensorShape) / sizeof(uint64_t);
+
+/// The elements of the vector that tells a kernel what a copy with a map needs.
+enum TensorSummaryPart : uint8_t {
+  BytesOfBox,
+  /// 0 if the whole tensor is within one live object, so that any box is too.
+  MayOverrun,
+  TensorSummaryParts,
+};
+
+/// The elements of the vector that describes the global side of one copy.
+enum TensorExtentPart : uint8_t {
+  AddressOfTensor,
+  /// The offset of the first byte that it touches, and the bytes up to its
+  /// last.
+  FirstTouched,
+  BytesTouched,
+  TensorExtentParts,
+};
 
 /// The entries of the table, in which a later map takes an earlier one's place.
 constexpr uint32_t TensorShapeCount = 1 << 13;

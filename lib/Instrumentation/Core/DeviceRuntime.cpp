@@ -42,7 +42,8 @@ namespace {
 constexpr StringLiteral ReportGroupName = "__cudasan_report_group",
                         LookUpName = "__cudasan_look_up";
 constexpr StringLiteral WideLookUpName = "__cudasan_find_bounds";
-constexpr StringLiteral ShapeLookUpName = "__cudasan_find_tensor_shape";
+constexpr StringLiteral SummarizeTensorName = "__cudasan_summarize_tensor";
+constexpr StringLiteral MeasureTensorName = "__cudasan_measure_tensor_copy";
 
 constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
@@ -60,6 +61,35 @@ CallInst *emitCall(IRBuilderBase &Builder, StringRef Name,
                    ArrayRef<Value *> Arguments) {
   return Builder.CreateCall(
       Builder.GetInsertBlock()->getModule()->getFunction(Name), Arguments);
+}
+
+bool calls(const Value &V, StringRef Name) {
+  auto *Call = dyn_cast<CallInst>(&V);
+  return Call && Call->getCalledOperand()->getName() == Name;
+}
+
+CallInst *emitQueryOfMap(IRBuilderBase &Builder, StringRef Name, Type *Result,
+                         Value *Map, Value *IsUsed,
+                         ArrayRef<Value *> Others = {}) {
+  SmallVector<Value *> Arguments = {
+      Builder.CreateAddrSpaceCast(Map, Builder.getPtrTy()),
+      Builder.CreateZExt(IsUsed, Builder.getInt32Ty())};
+  for (Value *Each : Others)
+    Arguments.push_back(Builder.CreateSExtOrTrunc(Each, Builder.getInt32Ty()));
+  CallInst *Call = Builder.CreateCall(
+      Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+          Name,
+          FunctionType::get(
+              Result, map_to_vector(Arguments, std::mem_fn(&Value::getType)),
+              /*isVarArg=*/false)),
+      Arguments);
+  Call->setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref));
+  Call->addParamAttr(0, Attribute::getWithCaptureInfo(Builder.getContext(),
+                                                      CaptureInfo::none()));
+  Call->setDoesNotThrow();
+  Call->addFnAttr(Attribute::WillReturn);
+  Call->setNoSanitizeMetadata();
+  return Call;
 }
 
 bool constantBankHasRoom(const Module &M) {
@@ -255,7 +285,7 @@ void finish(Module &M, const ModuleState &State, Constant *Globals) {
   if (!Opts.RunsOnCpu) {
     inlineCalls(*M.getFunction(LookUpName));
     inlineCalls(*M.getFunction(WideLookUpName));
-    inlineCalls(*M.getFunction(ShapeLookUpName));
+    inlineCalls(*M.getFunction(SummarizeTensorName));
 
     Function &Touch = *M.getFunction(TouchName);
     defineTouch(Touch);
@@ -300,10 +330,7 @@ Origin emitLookUp(IRBuilderBase &Builder, Value *Root) {
           Builder.CreateExtractValue(Bounds, 1, "end"), Root};
 }
 
-bool isLookUp(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == LookUpName;
-}
+bool isLookUp(const Instruction &I) { return calls(I, LookUpName); }
 
 void widenLookUp(CallInst &LookUp, Value *Lists, bool FindsLocals) {
   IRBuilder<> Builder(&LookUp);
@@ -313,33 +340,27 @@ void widenLookUp(CallInst &LookUp, Value *Lists, bool FindsLocals) {
   LookUp.eraseFromParent();
 }
 
-Value *emitFindTensorShape(IRBuilderBase &Builder, Value *Map, Value *IsUsed) {
-  const FunctionCallee Find =
-      Builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-          ShapeLookUpName,
-          FixedVectorType::get(Builder.getInt64Ty(), abi::TensorShapeWords),
-          Builder.getPtrTy(), Builder.getInt32Ty());
-  CallInst *Call = Builder.CreateCall(
-      Find, {Builder.CreateAddrSpaceCast(Map, Builder.getPtrTy()),
-             Builder.CreateZExt(IsUsed, Builder.getInt32Ty())});
-  Call->setMemoryEffects(MemoryEffects::argMemOnly(ModRefInfo::Ref));
-  Call->addParamAttr(0, Attribute::getWithCaptureInfo(Builder.getContext(),
-                                                      CaptureInfo::none()));
-  Call->setDoesNotThrow();
-  Call->addFnAttr(Attribute::WillReturn);
-  Call->setNoSanitizeMetadata();
-  return Call;
+Value *emitSummarizeTensor(IRBuilderBase &Builder, Value *Map, Value *IsUsed) {
+  return emitQueryOfMap(
+      Builder, SummarizeTensorName,
+      FixedVectorType::get(Builder.getInt32Ty(), abi::TensorSummaryParts), Map,
+      IsUsed);
 }
 
-bool isTensorShapeLookUp(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == ShapeLookUpName;
+Value *emitMeasureTensorCopy(IRBuilderBase &Builder, Value *Map, Value *IsUsed,
+                             ArrayRef<Value *> Coordinates) {
+  SmallVector<Value *> All(Coordinates);
+  All.resize(abi::MostTensorRank, Builder.getInt32(0));
+  return emitQueryOfMap(
+      Builder, MeasureTensorName,
+      FixedVectorType::get(Builder.getInt64Ty(), abi::TensorExtentParts), Map,
+      IsUsed, All);
 }
 
-bool isFinalReport(const Instruction &I) {
-  auto *Call = dyn_cast<CallInst>(&I);
-  return Call && Call->getCalledOperand()->getName() == ReportGroupName;
-}
+bool summarizesTensor(const Value &V) { return calls(V, SummarizeTensorName); }
+bool measuresTensorCopy(const Value &V) { return calls(V, MeasureTensorName); }
+
+bool isFinalReport(const Instruction &I) { return calls(I, ReportGroupName); }
 
 Value *emitGroupCall(IRBuilderBase &Builder, GroupCall Kind, Value *Frame,
                      uint32_t Group) {

@@ -69,11 +69,15 @@ bool isLookUp(const llvm::Instruction &I);
 /// \p Lists, and perhaps the locals.
 void widenLookUp(llvm::CallInst &LookUp, llvm::Value *Lists, bool FindsLocals);
 
-/// The words of the abi::TensorShape of \p Map, as a vector. The map is read
-/// only if \p IsUsed. This may come before link().
-llvm::Value *emitFindTensorShape(llvm::IRBuilderBase &Builder, llvm::Value *Map,
+/// These return vectors of abi::TensorSummaryPart and abi::TensorExtentPart,
+/// which are zeros unless \p IsUsed. They may come before link().
+llvm::Value *emitSummarizeTensor(llvm::IRBuilderBase &Builder, llvm::Value *Map,
                                  llvm::Value *IsUsed);
-bool isTensorShapeLookUp(const llvm::Instruction &I);
+llvm::Value *emitMeasureTensorCopy(llvm::IRBuilderBase &Builder,
+                                   llvm::Value *Map, llvm::Value *IsUsed,
+                                   llvm::ArrayRef<llvm::Value *> Coordinates);
+bool summarizesTensor(const llvm::Value &V);
+bool measuresTensorCopy(const llvm::Value &V);
 
 /// What the runtime does with a group of checks whose branch has failed.
 enum class GroupCall : uint8_t {

@@ -228,6 +228,8 @@ private:
     const bool IsConditional = Passed.lookup(&I).IsConditional;
     if (auto *Load = dyn_cast<LoadInst>(&I))
       return !IsConditional && canHoistLoad(*Load);
+    if (runtime::measuresTensorCopy(I))
+      return !I.mayReadOrWriteMemory();
     return !I.mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(&I) &&
            !(IsConditional && runtime::isLookUp(I));
   }

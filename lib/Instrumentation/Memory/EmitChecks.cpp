@@ -207,6 +207,7 @@ void emitChecks(Function &F, BoundedEntry *Entry,
   SmallVector<BranchInst *> Branches;
   for (const CheckGroup &Group : reverse(Groups))
     Branches.push_back(GroupEmitter(Group, Shared, Frame, State).run());
+  sinkTensorMeasures(F);
   if (!F.hasOptNone())
     sinkAddresses(F, Branches);
 }

@@ -3,6 +3,7 @@
 
 #include "ProductOperands.h"
 
+#include "Analysis/LinearForm.h"
 #include "Analysis/StaticObject.h"
 #include "Instrumentation/Core/Marker.h"
 #include "Instrumentation/Core/Threads.h"
@@ -20,15 +21,16 @@ namespace {
 /// and goes with its marker.
 constexpr StringLiteral PlaceholderText = "//cudasan operand";
 /// A descriptor has so many of an address's bits.
-constexpr uint32_t AddressMask = 0x3FFFF;
+constexpr unsigned AddressBits = 18;
+constexpr uint32_t AddressMask = (1U << AddressBits) - 1;
 
-Value *emitPlaceholder(IRBuilderBase &Builder, Value *Start) {
+Value *emitPlaceholder(IRBuilderBase &Builder, Value *Descriptor) {
   CallInst *Call = Builder.CreateCall(
       InlineAsm::get(
           FunctionType::get(Builder.getPtrTy(NVPTXAS::ADDRESS_SPACE_SHARED),
-                            Start->getType(), /*isVarArg=*/false),
-          PlaceholderText, "=l,r", /*hasSideEffects=*/false),
-      Start);
+                            Descriptor->getType(), /*isVarArg=*/false),
+          PlaceholderText, "=l,l", /*hasSideEffects=*/false),
+      Descriptor);
   Call->setDoesNotAccessMemory();
   Call->setDoesNotThrow();
   Call->addFnAttr(Attribute::WillReturn);
@@ -36,12 +38,48 @@ Value *emitPlaceholder(IRBuilderBase &Builder, Value *Start) {
 }
 
 /// Null unless \p M is on a placeholder.
-Value *startBehind(Marker M) {
+Value *descriptorBehind(Marker M) {
   auto *Call = M.isBound() ? nullptr : dyn_cast<CallInst>(M.pointer());
   auto *Asm = Call ? dyn_cast<InlineAsm>(Call->getCalledOperand()) : nullptr;
   return Asm && Asm->getAsmString() == PlaceholderText ? Call->getArgOperand(0)
                                                        : nullptr;
 }
+
+/// A loop over K reads its operands through `desc`, `desc + 2`, `desc + 4` and
+/// so on. This spells their addresses as constant offsets from the first, so
+/// that they share one check.
+class OperandStarts {
+public:
+  Value *emitFor(Marker M) {
+    if (M.call().getParent() != std::exchange(Block, M.call().getParent()))
+      Earlier.clear();
+    IRBuilder<> Builder(&M.call());
+    Value *Descriptor = descriptorBehind(M);
+    LinearForm Form = LinearForm::ofSmall(Descriptor, Block->getDataLayout());
+    for (const auto &[OtherForm, OtherStart] : Earlier) {
+      const int64_t Distance =
+          SignExtend64<AddressBits>((Form.Constant - OtherForm.Constant) << 4);
+      if (std::abs(Distance) <= FurthestNeighbour &&
+          Form.hasSameTerms(OtherForm))
+        return Builder.CreateAdd(
+            OtherStart, ConstantInt::getSigned(Builder.getInt32Ty(), Distance));
+    }
+    Value *Start = Builder.CreateAnd(
+        Builder.CreateShl(Builder.CreateTrunc(Descriptor, Builder.getInt32Ty()),
+                          4),
+        AddressMask);
+    Earlier.emplace_back(std::move(Form), Start);
+    return Start;
+  }
+
+private:
+  /// The field wraps round at 256 KiB, and shared memory ends by 228 KiB. So a
+  /// step of this size cannot wrap from one valid address to another.
+  static constexpr int64_t FurthestNeighbour = 16 << 10;
+
+  BasicBlock *Block = nullptr;
+  SmallVector<std::pair<LinearForm, Value *>> Earlier;
+};
 
 /// All `extern __shared__` arrays start at one address, so one stands for all.
 SmallVector<StaticObject> sharedVariablesOf(Function &F) {
@@ -65,18 +103,18 @@ SmallVector<StaticObject> sharedVariablesOf(Function &F) {
   return Variables;
 }
 
-/// Moves \p M to the nearest variable that does not start after its operand.
+/// Copies \p M to the nearest variable that does not start after \p Start.
 /// Unless \p AreAll, the operand has to start within it to be checked.
-void place(Marker M, ArrayRef<StaticObject> Variables, bool AreAll) {
+void place(Marker M, Value *Start, ArrayRef<StaticObject> Variables,
+           bool AreAll) {
   IRBuilder<> Builder(&M.call());
   Value *Nearest = nullptr, *Least = nullptr,
         *StartsWithin = Builder.getFalse();
   for (const StaticObject &Each : Variables) {
     Value *Offset = Builder.CreateSub(
-        startBehind(M),
-        Builder.CreateAnd(
-            Builder.CreatePtrToInt(Each.base(), Builder.getInt32Ty()),
-            AddressMask));
+        Start, Builder.CreateAnd(
+                   Builder.CreatePtrToInt(Each.base(), Builder.getInt32Ty()),
+                   AddressMask));
     Value *Base = Builder.CreateAddrSpaceCast(Each.base(), Builder.getPtrTy());
     Value *IsNearer = Least ? Builder.CreateICmpULT(Offset, Least) : nullptr;
     Nearest = Least ? Builder.CreateSelect(IsNearer, Base, Nearest) : Base;
@@ -93,7 +131,6 @@ void place(Marker M, ArrayRef<StaticObject> Variables, bool AreAll) {
            AreAll ? M.size()
                   : Builder.CreateSelect(StartsWithin, M.size(),
                                          Builder.getInt64(0)));
-  M.erase();
 }
 
 } // namespace
@@ -140,21 +177,25 @@ MemoryAccess describeProductOperand(const AsyncOperation &Operation,
       Piece);
   if (Operation.Runs != Builder.getTrue())
     Size = Builder.CreateSelect(Operation.Runs, Size, Builder.getInt32(0));
-  return {Operation.At, AccessKind::Read, emitPlaceholder(Builder, BytesAt(0)),
-          Size};
+  return {Operation.At, AccessKind::Read,
+          emitPlaceholder(Builder, Read.Descriptor), Size};
 }
 
 void placeProductOperands(Function &F) {
   const auto Markers =
-      to_vector(make_filter_range(Marker::allIn(F), startBehind));
+      to_vector(make_filter_range(Marker::allIn(F), descriptorBehind));
   if (Markers.empty())
     return;
   const SmallVector<StaticObject> Variables = sharedVariablesOf(F);
   if (Variables.empty())
     return;
   const bool AreAll = runsOnlyItsOwnCode(F);
+  OperandStarts Starts;
   for (const Marker M : Markers)
-    place(M, Variables, AreAll);
+    place(M, Starts.emitFor(M), Variables, AreAll);
+  // Code is erased only at the end, since `Starts` remembers values.
+  for (Marker M : Markers)
+    M.erase();
 }
 
 } // namespace cudasan

@@ -33,8 +33,9 @@ void sinkToFirstUse(Instruction &I) {
   I.moveBefore(First->getIterator());
 }
 
-void sink(Instruction &I, const DominatorTree &Dominators,
-          const LoopInfo &Loops) {
+/// The last block that comes before all uses of \p I; null if none is
+/// reachable.
+BasicBlock *blockBeforeUses(Instruction &I, const DominatorTree &Dominators) {
   BasicBlock *Target = nullptr;
   for (const Use &U : I.uses()) {
     BasicBlock *Block = blockOfUse(U);
@@ -42,12 +43,31 @@ void sink(Instruction &I, const DominatorTree &Dominators,
       Target =
           Target ? Dominators.findNearestCommonDominator(Target, Block) : Block;
   }
+  return Target;
+}
+
+void sink(Instruction &I, const DominatorTree &Dominators,
+          const LoopInfo &Loops) {
+  BasicBlock *Target = blockBeforeUses(I, Dominators);
   if (!Target)
     return;
   for (const Loop *L = Loops.getLoopFor(Target); L && !L->contains(&I);
        L = Loops.getLoopFor(Target))
     Target = Dominators.getNode(L->getHeader())->getIDom()->getBlock();
   if (Target != I.getParent())
+    I.moveBefore(Target->getFirstInsertionPt());
+}
+
+/// Unlike `sink`, this may move code into a loop.
+void sinkWithUsers(Instruction &I, const DominatorTree &Dominators) {
+  for (User *By : to_vector(I.users()))
+    if (auto &Next = cast<Instruction>(*By);
+        isa<ExtractElementInst, ExtractValueInst, CastInst, GetElementPtrInst,
+            BinaryOperator>(Next) ||
+        runtime::isLookUp(Next))
+      sinkWithUsers(Next, Dominators);
+  if (BasicBlock *Target = blockBeforeUses(I, Dominators);
+      Target && Target != I.getParent())
     I.moveBefore(Target->getFirstInsertionPt());
 }
 
@@ -89,6 +109,16 @@ void sinkAddresses(Function &F, ArrayRef<BranchInst *> Branches) {
           !isa<PtrToIntInst, FPToSIInst, FPToUIInst>(I) &&
           (I.getType()->isPointerTy() || I.getType()->isIntegerTy(64)))
         sink(I, Dominators, Loops);
+}
+
+void sinkTensorMeasures(Function &F) {
+  const auto Measures = to_vector(make_pointer_range(
+      make_filter_range(instructions(F), runtime::measuresTensorCopy)));
+  if (Measures.empty())
+    return;
+  const DominatorTree Dominators(F);
+  for (Instruction *Each : Measures)
+    sinkWithUsers(*Each, Dominators);
 }
 
 } // namespace cudasan

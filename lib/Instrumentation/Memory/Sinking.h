@@ -26,6 +26,10 @@ void sinkLookUps(llvm::Function &F, const llvm::DominatorTree &Dominators,
 void sinkAddresses(llvm::Function &F,
                    llvm::ArrayRef<llvm::BranchInst *> Branches);
 
+/// Only the slow path of a tensor copy's check needs the copy's extent. This
+/// moves its measurement there, with all that is computed from it.
+void sinkTensorMeasures(llvm::Function &F);
+
 } // namespace cudasan
 
 #endif

@@ -4,6 +4,7 @@
 #include "Span.h"
 
 #include "Instrumentation/Core/BoundedEntry.h"
+#include "TensorCopies.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -49,8 +50,37 @@ Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
                   : Position;
 }
 
+/// A static object's size is a constant, or that of dynamic shared memory.
+bool isSmall(const Origin &Object) {
+  constexpr uint64_t LargestSmall = 1 << 24;
+  uint64_t End = 0;
+  return Object.isStatic() && match(Object.Begin, m_Zero()) &&
+         ((match(Object.End, m_ConstantInt(End)) && End < LargestSmall) ||
+          isa<ZExtInst>(Object.End));
+}
+
+/// For a size and an `int` offset that both have 32 bits, as the tile of a bulk
+/// copy has; otherwise null. A negative offset becomes a huge one.
+Value *emitNarrowIsInBounds(IRBuilderBase &Builder, Value *Position,
+                            Value *Size, const Origin &Object) {
+  const DataLayout &Layout = Builder.GetInsertBlock()->getDataLayout();
+  if (!isSmall(Object) ||
+      computeKnownBits(Size, Layout).countMaxActiveBits() > 32)
+    return nullptr;
+  const auto Offset = ScaledIndex::of(Position, Object.Begin, Layout);
+  if (!Offset || !Offset->IsSigned || Offset->Scale != 1)
+    return nullptr;
+  Type *Word = Builder.getInt32Ty();
+  Value *Room = Builder.CreateBinaryIntrinsic(
+      Intrinsic::usub_sat, Builder.CreateTrunc(Object.End, Word),
+      Builder.CreateFreeze(Builder.CreateTrunc(Position, Word)));
+  return Builder.CreateICmpULE(Builder.CreateTrunc(Size, Word), Room);
+}
+
 Value *emitAnySizeIsInBounds(IRBuilderBase &Builder, Value *Position,
                              Value *Size, const Origin &Object) {
+  if (Value *Narrow = emitNarrowIsInBounds(Builder, Position, Size, Object))
+    return Narrow;
   Value *InBounds = Builder.CreateAnd(
       Builder.CreateICmpSGE(Position, Object.Begin),
       Builder.CreateICmpSLE(Position, Builder.CreateSub(Object.End, Size)));
@@ -59,15 +89,6 @@ Value *emitAnySizeIsInBounds(IRBuilderBase &Builder, Value *Position,
   return emitOrIfZero(
       Builder, Size,
       Builder.CreateAnd(InBounds, Builder.CreateICmpSGT(Size, Zero)));
-}
-
-/// A static object's size is a constant, or that of dynamic shared memory.
-bool isSmall(const Origin &Object) {
-  constexpr uint64_t LargestSmall = 1 << 24;
-  uint64_t End = 0;
-  return Object.isStatic() && match(Object.Begin, m_Zero()) &&
-         ((match(Object.End, m_ConstantInt(End)) && End < LargestSmall) ||
-          isa<ZExtInst>(Object.End));
 }
 
 } // namespace
@@ -108,6 +129,8 @@ std::optional<int64_t> Span::absorb(const Span &Other) {
 Value *Span::emitIsInBounds(IRBuilderBase &Builder, BoundedEntry *Entry) const {
   Value *Position = Leader.position(), *Quick = nullptr;
   const Origin Object = Leader.origin();
+  if (Value *MayOverrun = mayOverrunTensor(Leader.size()))
+    return Builder.CreateIsNull(MayOverrun);
   if (Size && Object.isStatic())
     Quick = emitIndexIsInBounds(Builder, Position, Low, High, Object);
   else if (Size && Entry)

@@ -15,57 +15,6 @@ using namespace llvm::PatternMatch;
 namespace cudasan {
 namespace {
 
-/// Offsets in bytes from the tensor's address.
-struct Extent {
-  Value *First, *Size;
-};
-
-class TensorShape {
-public:
-  TensorShape(IRBuilderBase &Builder, Value *Map, Value *IsUsed)
-      : Builder(Builder),
-        Words(runtime::emitFindTensorShape(Builder, Map, IsUsed)) {}
-
-  Value *wordAt(size_t Offset) const {
-    return Builder.CreateExtractElement(Words, Offset / sizeof(uint64_t));
-  }
-
-  /// From the first element of the box that lies within the tensor, to the
-  /// last. The hardware leaves the others alone.
-  Extent emitExtent(ArrayRef<Value *> Coordinates) const {
-    using Dimension = abi::TensorShape::Dimension;
-    Value *Zero = Builder.getInt64(0);
-    Value *First = Zero, *Size = nullptr;
-    Value *HasAny =
-        Builder.CreateIsNotNull(wordAt(offsetof(abi::TensorShape, Address)));
-    for (const auto [Index, Coordinate] : enumerate(Coordinates)) {
-      const size_t At =
-          offsetof(abi::TensorShape, Dimensions) + Index * sizeof(Dimension);
-      Value *Stride = wordAt(At + offsetof(Dimension, Stride));
-      Value *LastAndBox = wordAt(At + offsetof(Dimension, Last));
-      Value *Start = Builder.CreateSExt(Coordinate, Builder.getInt64Ty());
-      Value *Low = Builder.CreateBinaryIntrinsic(Intrinsic::smax, Start, Zero);
-      Value *High = Builder.CreateBinaryIntrinsic(
-          Intrinsic::smin,
-          Builder.CreateAdd(
-              Start, Builder.CreateSub(Builder.CreateLShr(LastAndBox, 32),
-                                       Builder.getInt64(1))),
-          Builder.CreateAnd(LastAndBox, UINT32_MAX));
-      HasAny = Builder.CreateAnd(HasAny, Builder.CreateICmpSLE(Low, High));
-      First = Builder.CreateAdd(Builder.CreateMul(Low, Stride), First);
-      // The first stride is the size of an element.
-      Size = Builder.CreateAdd(
-          Builder.CreateMul(Builder.CreateSub(High, Low), Stride),
-          Size ? Size : Stride);
-    }
-    return {First, Builder.CreateSelect(HasAny, Size, Zero)};
-  }
-
-private:
-  IRBuilderBase &Builder;
-  Value *Words;
-};
-
 /// The kernel's argument that has the whole of \p Map, and the offset in that.
 std::pair<Argument *, int64_t> argumentWith(Value *Map,
                                             const DataLayout &Layout) {
@@ -98,47 +47,78 @@ std::pair<Argument *, int64_t> argumentWith(Value *Map,
 void describeTensorCopy(const AsyncOperation &Operation, const BulkCopy &Copy,
                         SmallVectorImpl<MemoryAccess> &Found) {
   IRBuilder<> Builder(Operation.At);
-  const TensorShape Shape(Builder, Copy.Map, Operation.Runs);
   auto Add = [&](bool Writes, Value *Pointer, Value *Size, Align Alignment) {
-    if (Operation.Runs != Builder.getTrue())
-      Size = Builder.CreateSelect(Operation.Runs, Size, Builder.getInt64(0));
     Found.push_back({Operation.At,
                      Writes ? AccessKind::Write : AccessKind::Read, Pointer,
                      Size, /*MayEnclose=*/false, Alignment});
   };
+  auto IfRuns = [&](Value *V) {
+    return Operation.Runs == Builder.getTrue()
+               ? V
+               : Builder.CreateSelect(Operation.Runs, V,
+                                      Constant::getNullValue(V->getType()));
+  };
   Add(/*Writes=*/false, Copy.Map,
-      Builder.getInt64(abi::TensorMapWords * sizeof(uint64_t)), Align(1));
-  const Extent Touched = Shape.emitExtent(Copy.Coordinates);
+      IfRuns(Builder.getInt64(abi::TensorMapWords * sizeof(uint64_t))),
+      Align(1));
+
+  Value *Summary =
+      runtime::emitSummarizeTensor(Builder, Copy.Map, Operation.Runs);
+  Value *Extent = runtime::emitMeasureTensorCopy(
+      Builder, Copy.Map,
+      IfRuns(Builder.CreateIsNotNull(
+          Builder.CreateExtractElement(Summary, abi::MayOverrun))),
+      Copy.Coordinates);
   Value *Tensor = Builder.CreateIntToPtr(
-      Shape.wordAt(offsetof(abi::TensorShape, Address)), Builder.getPtrTy());
-  Add(Copy.IsFromShared, Builder.CreatePtrAdd(Tensor, Touched.First),
-      Touched.Size, Align(1));
+      Builder.CreateExtractElement(Extent, abi::AddressOfTensor),
+      Builder.getPtrTy());
+  Value *First = Builder.CreatePtrAdd(
+      Tensor, Builder.CreateExtractElement(Extent, abi::FirstTouched));
+  Add(Copy.IsFromShared, First,
+      Builder.CreateExtractElement(Extent, abi::BytesTouched), Align(1));
   Found.back().Is = AccessRole::Tensor;
+
   Add(!Copy.IsFromShared, Copy.IsFromShared ? Copy.Source : Copy.Destination,
-      Shape.wordAt(offsetof(abi::TensorShape, BoxBytes)), Align(BulkAlignment));
+      IfRuns(Builder.CreateZExt(
+          Builder.CreateExtractElement(Summary, abi::BytesOfBox),
+          Builder.getInt64Ty())),
+      Align(BulkAlignment));
 }
 
 bool hoistLookUpsOfConstantMaps(Function &F, const LoopInfo &Loops) {
-  const auto LookUps = to_vector(make_pointer_range(
-      make_filter_range(instructions(F), runtime::isTensorShapeLookUp)));
+  const auto Queries = to_vector(make_pointer_range(
+      make_filter_range(instructions(F), [](const Instruction &I) {
+        return runtime::summarizesTensor(I) || runtime::measuresTensorCopy(I);
+      })));
   bool HasFound = false;
-  for (Instruction *I : LookUps) {
+  for (Instruction *I : Queries) {
     auto &Call = cast<CallInst>(*I);
     const auto [Whole, Offset] =
         argumentWith(Call.getArgOperand(0), F.getDataLayout());
     if (!Whole || Call.doesNotAccessMemory())
       continue;
-    if (const Loop *Inner = Loops.getLoopFor(Call.getParent()))
-      if (BasicBlock *Before = Inner->getOutermostLoop()->getLoopPreheader())
-        Call.moveBefore(Before->getTerminator()->getIterator());
+    if (runtime::summarizesTensor(Call)) {
+      if (const Loop *Inner = Loops.getLoopFor(Call.getParent()))
+        if (BasicBlock *Before = Inner->getOutermostLoop()->getLoopPreheader())
+          Call.moveBefore(Before->getTerminator()->getIterator());
+      Call.setArgOperand(1,
+                         ConstantInt::get(Call.getArgOperand(1)->getType(), 1));
+    }
     IRBuilder<> Builder(&Call);
     Call.setArgOperand(0,
                        Builder.CreatePtrAdd(Whole, Builder.getInt64(Offset)));
-    Call.setArgOperand(1, Builder.getInt32(1));
     Call.setDoesNotAccessMemory();
     HasFound = true;
   }
   return HasFound;
+}
+
+Value *mayOverrunTensor(Value *Size) {
+  Value *Extent = nullptr;
+  return match(Size, m_ExtractElt(m_Value(Extent), m_Value())) &&
+                 runtime::measuresTensorCopy(*Extent)
+             ? cast<CallInst>(Extent)->getArgOperand(1)
+             : nullptr;
 }
 
 } // namespace cudasan

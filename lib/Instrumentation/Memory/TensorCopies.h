@@ -18,6 +18,11 @@ void describeTensorCopy(const AsyncOperation &Operation, const BulkCopy &Copy,
 /// of loops, and returns whether it found any.
 bool hoistLookUpsOfConstantMaps(llvm::Function &F, const llvm::LoopInfo &Loops);
 
+/// The global side of a copy is measured only if its tensor is not wholly
+/// within one object, which is rare. If \p Size is such a measure, this returns
+/// the integer that tells whether it is needed.
+llvm::Value *mayOverrunTensor(llvm::Value *Size);
+
 } // namespace cudasan
 
 #endif

@@ -10,6 +10,7 @@
 // RUN: %run --exit=1 %t transposed 2>&1 | FileCheck %s --check-prefix=TRANSPOSED
 // RUN: %run --exit=1 %t narrow 2>&1 | FileCheck %s --check-prefix=NARROW
 // RUN: %run --exit=1 %t variable 2>&1 | FileCheck %s --check-prefix=VARIABLE
+// RUN: %run --exit=1 %t steps 2>&1 | FileCheck %s --check-prefix=STEPS
 
 #include "Inputs/Units.h"
 
@@ -67,6 +68,33 @@ static void variableCase(bool Bug) {
   EXPECT(result(Out + 127) == 16);
 }
 
+// Descriptors at constant distances share a check, which names the bad one.
+__global__ void steps(float *Out, int Bytes, int Start) {
+  extern __shared__ __align__(1024) uint16_t All[];
+  for (int I = threadIdx.x; I < Bytes / 2; I += 128)
+    All[I] = One;
+  fenceProxy();
+  __syncthreads();
+  float Sums[4] = {};
+  const uint64_t Left = describe(All + Start / 2, 128, 256),
+                 Right = describe(All, 128, 128);
+  multiply(Sums, Left, Right);
+  multiply(Sums, Left - 16, Right);
+  // STEPS: out-of-bounds READ of size 2048 in shared memory
+  // STEPS: steps{{.*}}.cu:[[@LINE+1]]:
+  multiply(Sums, Left + 16, Right);
+  awaitProducts<0>(Sums);
+  Out[threadIdx.x] = Sums[0];
+}
+
+static void stepsCase(bool Bug) {
+  constexpr int Start = 1024;
+  const int Bytes = Start + 256 + 2048 - (Bug ? 16 : 0);
+  float *Out = unwritten<float>(128);
+  steps<<<1, 128, Bytes>>>(Out, Bytes, Start);
+  EXPECT(result(Out + 127) == 48);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(
       Argc, Argv,
@@ -75,5 +103,6 @@ int main(int Argc, char **Argv) {
        {"swizzled", fitCase<0, 1024 + 96, 8192 - 96, 16, 1024, Swizzle128>},
        {"transposed", fitCase<1, 1024, 2048, 16, 1024, Swizzle128>},
        {"narrow", fitCase<1, 1024, 2048, 256, 1024, Swizzle32>},
-       {"variable", variableCase}});
+       {"variable", variableCase},
+       {"steps", stepsCase}});
 }

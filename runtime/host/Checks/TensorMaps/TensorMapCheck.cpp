@@ -32,17 +32,21 @@ std::optional<abi::TensorShape> shapeOf(const TensorLayout &Layout) {
   if (!ElementBytes || Layout.Box.empty() || Layout.Interleave ||
       Layout.Box.size() > abi::MostTensorRank)
     return std::nullopt;
-  abi::TensorShape Shape = {0, Layout.Address, {}, ElementBytes, 0};
+  abi::TensorShape Shape = {0, Layout.Address, {}, 0, ElementBytes, 0};
+  __uint128_t TensorBytes = ElementBytes;
   for (size_t I = 0; I < Layout.Box.size(); ++I) {
     Shape.Dimensions[I] = {I ? Layout.Strides[I - 1] : ElementBytes,
                            static_cast<uint32_t>(Layout.Sizes[I] - 1),
                            Layout.Box[I]};
+    TensorBytes +=
+        __uint128_t{Shape.Dimensions[I].Stride} * Shape.Dimensions[I].Last;
     // A box that skips elements may end before its bounds do.
     const uint32_t Step = std::max(Layout.ElementStrides[I], 1U);
     Shape.BoxBytes *= (Layout.Box[I] + Step - 1) / Step;
     if (Step > 1)
       Shape.Address = 0;
   }
+  Shape.TensorBytes = std::min<__uint128_t>(TensorBytes, INT64_MAX);
   // A swizzle spreads narrower rows out, and permutes whole lines of 128 bytes.
   const bool IsDense = !Layout.Swizzle || (Layout.Box[0] * ElementBytes ==
                                                spanOfSwizzle(Layout.Swizzle) &&
