@@ -32,6 +32,18 @@ template <int Step> static __device__ void multiplyTwice(unsigned Stage) {
 // CHECK: wgmma.mma_async
 extern "C" __global__ void near(unsigned Stage) { multiplyTwice<2>(Stage); }
 
+// So do those that are stepped in 32 bits.
+// CHECK-LABEL: @halves(
+// CHECK: shl i32
+// CHECK-NOT: shl i32
+// CHECK: wgmma.mma_async
+extern "C" __global__ void halves(unsigned Tile) {
+  constexpr long Layout = 0x4000004000000000;
+  float Sums[4] = {};
+  Shared[0] = 0;
+  multiply(Sums, Layout | Tile, Layout | (Tile + 2));
+}
+
 // A longer step could wrap round from one valid address to another.
 // CHECK-LABEL: @far(
 // CHECK-COUNT-2: icmp ult

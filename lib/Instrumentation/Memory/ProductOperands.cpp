@@ -10,9 +10,11 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace cudasan {
 namespace {
@@ -54,7 +56,7 @@ public:
     if (M.call().getParent() != std::exchange(Block, M.call().getParent()))
       Earlier.clear();
     IRBuilder<> Builder(&M.call());
-    Value *Descriptor = descriptorBehind(M);
+    Value *Descriptor = withSameAddress(descriptorBehind(M));
     LinearForm Form = LinearForm::ofSmall(Descriptor, Block->getDataLayout());
     for (const auto &[OtherForm, OtherStart] : Earlier) {
       const int64_t Distance =
@@ -73,6 +75,17 @@ public:
   }
 
 private:
+  /// CUTLASS steps only the lower half of a descriptor, as a 32-bit integer.
+  static Value *withSameAddress(Value *Descriptor) {
+    Value *Lower = nullptr;
+    const APInt *Upper = nullptr;
+    return match(Descriptor, m_Or(m_ZExt(m_Value(Lower)), m_APInt(Upper))) &&
+                   Lower->getType()->isIntegerTy(32) &&
+                   Upper->countr_zero() >= AddressBits
+               ? Lower
+               : Descriptor;
+  }
+
   /// The field wraps round at 256 KiB, and shared memory ends by 228 KiB. So a
   /// step of this size cannot wrap from one valid address to another.
   static constexpr int64_t FurthestNeighbour = 16 << 10;
