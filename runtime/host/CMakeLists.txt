@@ -92,6 +92,7 @@ cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Graphs/GraphRounds.cpp
   Checks/Launches/BiasedPointers.cpp
   Checks/Launches/BoundedGraphs.cpp
+  Checks/Launches/EntryLoader.cpp
   Checks/Launches/FailedLaunches.cpp
   Checks/Launches/LaunchBounds.cpp
   Checks/Launches/SharedShadow.cpp

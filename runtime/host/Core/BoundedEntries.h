@@ -60,7 +60,11 @@ struct BoundedEntry : abi::EntryHeader {
   std::vector<abi::RangeRequest> Ranges;
   /// See abi::EntryHeader::StepCount.
   Guard Proof;
-  /// Null until it is loaded.
+
+  /// Asks EntryLoader for it, unless that has been done.
+  void want() { Load = std::max(Load, Wanted); }
+  enum Stage : uint8_t { Unwanted, Wanted, Begun, Failed } Load = Unwanted;
+  /// Null until its load has succeeded.
   void *Function = nullptr;
 };
 

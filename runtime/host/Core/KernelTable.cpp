@@ -58,16 +58,18 @@ Module Module::read(Device &Gpu, void *Handle) {
   M.FollowsValues = Has(abi::ValuesName);
   M.HasCheckedHeap = Has(abi::HeapName);
   M.HasRecursion = Has(abi::RecursionName);
-  if (Gpu.loadsEagerly())
+  M.IsLoadedEagerly = Gpu.loadsEagerly();
+  if (M.IsLoadedEagerly)
     M.NeedsAtOnce = {stackGrowthIn(Gpu, Handle), M.HasCheckedHeap};
   return M;
 }
 
 Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
                     std::shared_ptr<const Module> In) {
-  Kernel K = {Loaded.Function, std::move(In)};
-  if (const auto Listed = K.In->Descriptions.find(Loaded.Name);
-      Listed != K.In->Descriptions.end())
+  Kernel K = {Loaded.Function, std::move(In), Loaded.Module};
+  const auto Listed = K.In->Descriptions.find(Loaded.Name);
+  const bool IsCompiledSeparately = Listed == K.In->Descriptions.end();
+  if (!IsCompiledSeparately)
     K.Checks = KernelDescription::read(Listed->second, Loaded.Name);
   else if (K.In->IsOurVersion)
     K.Checks = KernelDescription::read(
@@ -77,17 +79,16 @@ Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
         Loaded.Name);
   if (!K.Checks)
     return K;
-  for (BoundedEntry &Entry : K.Checks->Entries)
-    Entry.Function = Gpu.loadKernel(Loaded.Module, Entry.Name);
 
   K.Needs.TracksHeap =
       K.Checks->Flags & abi::KernelInfo::UsesHeap || K.In->HasCheckedHeap;
+  const auto CalleesOf = [&](const std::string &Symbol) {
+    // The text follows its length.
+    return contentsOf(Gpu, Loaded.Module, abi::CallsPrefix + Symbol)
+        .erase(0, sizeof(uint32_t));
+  };
   if (K.Checks->Flags & abi::KernelInfo::Recurses || K.In->HasRecursion ||
-      recursesAcrossFiles(Loaded.Name, [&](const std::string &Symbol) {
-        // The text follows its length.
-        return contentsOf(Gpu, Loaded.Module, abi::CallsPrefix + Symbol)
-            .erase(0, sizeof(uint32_t));
-      })) {
+      (IsCompiledSeparately && recursesAcrossFiles(Loaded.Name, CalleesOf))) {
     constexpr unsigned UsualGrowth = 8;
     const unsigned Measured = stackGrowthIn(Gpu, Loaded.Module);
     K.Needs.StackGrowth = Measured ? Measured : UsualGrowth;

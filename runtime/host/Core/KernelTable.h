@@ -8,6 +8,7 @@
 #include "KernelDescription.h"
 
 #include <unordered_map>
+#include <unordered_set>
 
 namespace cudasan {
 
@@ -25,6 +26,8 @@ struct Module {
   bool Recovers = false, NeedsCheckers = false, NeedsRaceShadow = false,
        FollowsValues = false;
   bool HasUncheckedHeap = false, HasCheckedHeap = false, HasRecursion = false;
+  /// See Device::loadsEagerly.
+  bool IsLoadedEagerly = false;
   /// What any of its kernels may need, where no launch loads a kernel and so
   /// none may wait. Otherwise nothing.
   DeviceLimits::Needs NeedsAtOnce;
@@ -35,7 +38,7 @@ struct Module {
 };
 
 struct Kernel {
-  /// Also loads its bounded entries. Blocking.
+  /// Blocking.
   static Kernel read(Device &Gpu, const LoadedFunction &Loaded,
                      std::shared_ptr<const Module> In);
 
@@ -44,6 +47,8 @@ struct Kernel {
 
   void *Function;
   std::shared_ptr<const Module> In;
+  /// The CUmodule that has its bounded entries.
+  void *ModuleOfEntries = nullptr;
   /// None if it was not instrumented.
   std::optional<KernelDescription> Checks = std::nullopt;
   DeviceLimits::Needs Needs = {};
@@ -62,6 +67,8 @@ struct Kernel {
   /// allocations. See BiasedPointers.
   std::vector<bool> StrayWords = {};
   bool HasRun = false;
+  /// CUDA has only just loaded it, so its entries may be loaded too.
+  bool IsAtFirstUse = false;
 };
 
 struct KernelTable {
@@ -70,7 +77,17 @@ struct KernelTable {
   std::unordered_map<const void *, std::shared_ptr<Kernel>> Kernels;
   /// By CUmodule.
   std::unordered_map<void *, std::shared_ptr<const Module>> Modules;
+  /// Those that wait for EntryLoader to load an entry.
+  std::unordered_set<std::shared_ptr<Kernel>> WantingEntries;
+  /// By CUfunction, a bit for each abi::EntryKind that CUDA has loaded.
+  std::unordered_map<void *, unsigned> LoadedKinds;
 
+  /// Drops all that can be asked of the driver again.
+  void forget() {
+    Kernels.clear();
+    Modules.clear();
+    WantingEntries.clear();
+  }
   std::shared_ptr<Kernel> find(const void *Handle) const {
     const auto Found = Kernels.find(Handle);
     return Found == Kernels.end() ? nullptr : Found->second;

@@ -71,12 +71,26 @@ public:
   void allMayHaveFinished();
 
   /// \p S has been given work that may run for any length of time.
-  void workQueued(const Stream &S) { Contexts[S.In].LatestWork = ++Latest; }
+  void workQueued(const Stream &S) {
+    Contexts[S.In].LatestWork = noteUnawaited(S.In, S.Line);
+  }
+  /// The same, announced around the call that queues it. A wait that another
+  /// thread makes during that call may not cover the work.
+  void beginQueueing(const Stream &S) {
+    ++CallsQueueing;
+    workQueued(S);
+  }
+  void endQueueing(const Stream &S);
+  /// Any of the context's streams may have been given such work.
+  void mayHaveQueued(ContextId In) { noteUnawaited(In, nullptr); }
   /// Whether a wait for some context could take as long as such work does.
   bool mayBeWorking() const {
     return std::any_of(Contexts.begin(), Contexts.end(),
                        [](const auto &Each) { return Each.second.LatestWork; });
   }
+  /// Whether all such work is known to have ended. Unlike mayBeWorking(), this
+  /// also counts the waits for single streams.
+  bool isIdle() const;
 
   // Order.
 
@@ -159,6 +173,8 @@ private:
     uint64_t LostGatesAt = 0;
     /// The tick of the latest workQueued(), or 0 once it has been waited for.
     uint64_t LatestWork = 0;
+    /// The same for each stream. Null stands for streams that are not known.
+    std::map<std::shared_ptr<Timeline>, uint64_t> Unawaited;
     std::deque<LaunchRecord> InGraphs;
     /// The first and last launches with no marker that may still be running.
     uint64_t FirstUnmarked = UINT64_MAX, LastUnmarked = 0;
@@ -168,6 +184,8 @@ private:
     bool IsShared = false;
   };
 
+  /// Returns the tick that it gives the work.
+  uint64_t noteUnawaited(ContextId In, const std::shared_ptr<Timeline> &Line);
   void publish(const Stream &Changed);
   Point advance(Stream &S, bool IsGate);
   void finish(const Clock &Reached, uint64_t Began);
@@ -180,7 +198,7 @@ private:
   /// A default stream has its context, and a per-thread one its thread too.
   std::map<std::tuple<ContextId, void *, uint64_t>, std::shared_ptr<Stream>>
       ByHandle;
-  size_t StreamsAtLastSweep = 0;
+  size_t StreamsAtLastSweep = 0, CallsQueueing = 0;
   /// Those with launches, destroyed or not, by the age of their first.
   std::deque<std::shared_ptr<Stream>> Busy;
   std::unordered_map<const void *, Event> Events;

@@ -92,6 +92,8 @@ Status LockedSession::instantiate(void *const *Executable, void *Graph,
                : Rounds.Choices[*Executable];
     Bodies = Rounds.bodiesIn(Shape, *Devices);
     Counters = Rounds.countersFor(Graph, Bodies, In->Id, Made);
+    if (IsLaunchedOnDevice == false)
+      Entries.loadForGraph(*In, Shape);
     Swaps = swapsFor(Shape);
     for (const GraphRounds::Body &Each : Bodies)
       for (NodeSwap &Inner : swapsFor(Each.Shape))

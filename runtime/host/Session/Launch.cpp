@@ -17,9 +17,10 @@ struct LockedSession::OpenLaunch {
   std::shared_ptr<Kernel> Lifted;
   std::shared_ptr<Device> Gpu;
   bool MayRecurse = false;
-  /// Null if there is nothing to end: the launch was captured, or has no
-  /// checks.
+  /// Null if there is nothing to end: the launch was captured, or has not
+  /// begun.
   std::shared_ptr<Stream> Queue;
+  /// 0 if it runs no checks.
   uint64_t Number = 0;
   std::vector<Use> Uses;
   RaceCheck::Findings Found;
@@ -43,6 +44,13 @@ LaunchRecord LockedSession::announce(const CallSite &Site, Context &In,
   return Record;
 }
 
+/// For any work that is not being captured.
+void LockedSession::beginQueueing(const StreamRef &Stream, OpenLaunch &Open) {
+  Open.Queue = Stream.Queue;
+  Process.Streams.beginQueueing(*Stream.Queue);
+  Entries.awaitIdleLoad();
+}
+
 /// For work that may run checked code.
 void LockedSession::beginInStream(const StreamRef &Stream,
                                   const LaunchRecord *Record,
@@ -51,7 +59,6 @@ void LockedSession::beginInStream(const StreamRef &Stream,
   Stream.In.flush(Process.Work);
   if (Stream.Capture)
     return Stream.In.Pools.launchCaptured();
-  Open.Queue = Stream.Queue;
   Open.Number =
       Process.Streams.beginLaunch(Stream.Queue, Record, Open.readsShadow());
   if (!Open.readsShadow())
@@ -63,15 +70,15 @@ void LockedSession::beginInStream(const StreamRef &Stream,
     Open.Follower = Stream.In.Gpu;
 }
 
-/// Returns false if the kernel is not in the table.
-bool LockedSession::beginLaunch(const CallSite &Site,
-                                const KernelLaunch &Launch, void *Handle,
-                                OpenLaunch &Open) {
+LockedSession::Start LockedSession::beginLaunch(const CallSite &Site,
+                                                const KernelLaunch &Launch,
+                                                void *Handle,
+                                                OpenLaunch &Open) {
   const std::optional<StreamRef> Stream = streamOf(Handle);
   const std::shared_ptr<Kernel> K =
       Stream ? Stream->In.Code.find(Launch.Kernel) : nullptr;
   if (!K)
-    return false;
+    return Start::NeedsKernel;
   Context &In = Stream->In;
   Values.launching(*K, In);
   Covered.count(*K);
@@ -93,6 +100,8 @@ bool LockedSession::beginLaunch(const CallSite &Site,
             return !Polling.Waits &&
                    Order.willJudge(A, *Stream->Queue, Open.Uses);
           });
+    if (Entries.loadWanted(In, K))
+      return Start::LoadsEntry;
     if (K->StandIn) {
       Open.Lifted = K;
       Open.Gpu = In.Gpu;
@@ -101,8 +110,9 @@ bool LockedSession::beginLaunch(const CallSite &Site,
     if (Races.isOn())
       Open.Found = Races.launching(*Stream, *K, Arguments, Launch,
                                    Record ? &*Record : nullptr);
-    Process.Streams.workQueued(*Stream->Queue);
+    beginQueueing(*Stream, Open);
   } else if (Record) {
+    Entries.loadAllIfFirstUse(In, K);
     // The program's graph gets the kernel itself: see BoundedGraphs.
     Process.Streams.addToGraph(In.Id, *Record);
     Races.nodeAdded(*Record);
@@ -120,13 +130,13 @@ bool LockedSession::beginLaunch(const CallSite &Site,
               Launch.Grid, Launch.Block, Process.Calls.capture(Site)};
   // An excluded kernel may call checked functions, or launch checked kernels.
   else if (!K->In->hasChecks())
-    return true;
+    return Start::Begun;
   // A framework's tensors change between any two launches, and each refresh
   // takes longer than a launch.
   if (Open.readsShadow())
     Process.Objects.pools().refresh();
   beginInStream(*Stream, Record ? &*Record : nullptr, Open);
-  return true;
+  return Start::Begun;
 }
 
 /// Like makingRoom, but a recursion keeps the stack that its checks need.
@@ -169,26 +179,33 @@ void LockedSession::endLaunch(OpenLaunch &Open, Status Result) {
   std::shared_ptr<Marker> After =
       Open.Follower ? Open.Follower->mark(Open.Handle) : nullptr;
   const Locked Held(*this);
-  Process.Streams.endLaunch(*Open.Queue, Open.Number, Result == Success,
+  const std::shared_ptr<Stream> Queue = std::move(Open.Queue);
+  Process.Streams.endQueueing(*Queue);
+  if (!Open.Number)
+    return;
+  Process.Streams.endLaunch(*Queue, Open.Number, Result == Success,
                             std::move(After), Open.readsShadow());
   if (Result != Success)
-    Order.retract(*Open.Queue, Open.Uses);
+    Order.retract(*Queue, Open.Uses);
   Races.launched(Open.Found, Result == Success);
-  Open.Queue = nullptr;
 }
 
 Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
                              void *Stream, const LaunchCalls &Calls) {
   OpenLaunch Open;
-  auto Begin = [&] {
+  auto TryToBegin = [&] {
     const Locked Held(*this);
     return beginLaunch(Site, Launch, Stream, Open);
   };
-  bool IsKnown = Begin();
-  if (!IsKnown) {
-    load(Launch.Kernel, Stream, Calls.Find);
-    IsKnown = Begin();
-  }
+  auto Begin = [&] {
+    for (Start Now; (Now = TryToBegin()) != Start::Begun;) {
+      Open.Faster.reset();
+      if (Now == Start::NeedsKernel && !load(Launch.Kernel, Stream, Calls.Find))
+        return false;
+    }
+    return true;
+  };
+  const bool IsKnown = Begin();
 
   // If the bounded entry fails, launch the kernel itself, and return that
   // launch's error. It can run out of memory, since CUDA may have to load the
@@ -297,7 +314,7 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
       Graphs.revive(Executable, *Stream);
       if (Races.isOn())
         Open.Found = Races.launchingGraph(By, Executable, *Stream);
-      Process.Streams.workQueued(*Stream->Queue);
+      beginQueueing(*Stream, Open);
     }
     beginInStream(*Stream, nullptr, Open);
     // A graph may have kernels in any context.

@@ -22,7 +22,8 @@ void LockedSession::codeUnloaded(const void *Handle) {
     return;
   const Locked Held(*this);
   for (auto &[Id, C] : Process.Contexts)
-    C.Code = {};
+    C.Code.forget();
+  Entries.awaitIdleLoad();
   unloadStandIns(Handle);
 }
 
@@ -40,11 +41,11 @@ LockedSession::readModule(ContextId Id, Device &Gpu, void *Handle) {
   return std::make_shared<Module>(Module::read(Gpu, Handle));
 }
 
-void LockedSession::load(const void *Handle, void *Stream,
+bool LockedSession::load(const void *Handle, void *Stream,
                          FunctionFinder Find) {
   void *Found = nullptr;
   if (makingRoom([&] { return Find(Handle, Found); }))
-    return;
+    return false;
   ContextId Id = 0;
   std::shared_ptr<Device> Gpu;
   std::string StubName;
@@ -54,7 +55,7 @@ void LockedSession::load(const void *Handle, void *Stream,
     // A stub stands for the current context's function, and CUDA refuses to
     // launch that in another's stream.
     if (!In || (Found != Handle && In != contextOf()))
-      return;
+      return false;
     Id = In->Id;
     Gpu = In->Gpu;
     if (const auto Stub = StubNames.find(Handle); Stub != StubNames.end())
@@ -62,7 +63,7 @@ void LockedSession::load(const void *Handle, void *Stream,
   }
   std::optional<LoadedFunction> Loaded = Gpu->loadFunction(Found);
   if (!Loaded)
-    return;
+    return false;
   if (Loaded->Name.empty())
     Loaded->Name = StubName;
 
@@ -70,11 +71,11 @@ void LockedSession::load(const void *Handle, void *Stream,
     const Locked Held(*this);
     const auto In = Process.Contexts.find(Id);
     if (In == Process.Contexts.end())
-      return;
+      return false;
     KernelTable &Code = In->second.Code;
     if (std::shared_ptr<Kernel> Known = Code.find(Loaded->Function)) {
       Code.Kernels[Handle] = std::move(Known);
-      return;
+      return true;
     }
   }
   std::shared_ptr<const Module> Owner = readModule(Id, *Gpu, Loaded->Module);
@@ -107,7 +108,7 @@ void LockedSession::load(const void *Handle, void *Stream,
   const Locked Held(*this);
   const auto In = Process.Contexts.find(Id);
   if (In == Process.Contexts.end())
-    return;
+    return false;
   KernelTable &Code = In->second.Code;
   // A stand-in uses the variables of its original.
   if (Original->GfortranFaults &&
@@ -124,8 +125,13 @@ void LockedSession::load(const void *Handle, void *Stream,
   New->Name = &*KernelNames.insert(Loaded->Name).first;
   New->NameHash = abi::hashName(New->Name->data(), New->Name->size());
   // Another thread may have been quicker.
-  New = Code.Kernels.try_emplace(Loaded->Function, New).first->second;
+  const auto [Entered, IsOurs] =
+      Code.Kernels.try_emplace(Loaded->Function, New);
+  if (IsOurs)
+    Entries.kernelFound(In->second, New);
+  New = Entered->second;
   Code.Kernels[Handle] = New;
+  return true;
 }
 
 /// Makes room for what the kernel's checks need.
@@ -148,6 +154,7 @@ void LockedSession::kernelLoaded(const void *Handle, FunctionFinder Find,
     if (!K)
       continue;
     prepare(*In, *K);
+    Entries.loadAllIfFirstUse(*In, K);
     if (IsExposed && !Process.SeesWholeProcess) {
       Covered.count(*K);
       Process.Streams.missLaunches();

@@ -12,6 +12,7 @@
 #include "host/Checks/Graphs/GraphCheck.h"
 #include "host/Checks/Graphs/GraphRounds.h"
 #include "host/Checks/Launches/BoundedGraphs.h"
+#include "host/Checks/Launches/EntryLoader.h"
 #include "host/Checks/Launches/FailedLaunches.h"
 #include "host/Checks/Launches/LaunchBounds.h"
 #include "host/Checks/Leaks/LeakCheck.h"
@@ -189,6 +190,9 @@ private:
     LockedSession &Owner;
   };
   struct OpenLaunch;
+  /// Unless a launch has Begun, beginLaunch has to be called again after a
+  /// load.
+  enum class Start : uint8_t { Begun, NeedsKernel, LoadsEntry };
 
   /// Whether such an access of the host can go by without the lock.
   bool needsNoLook(ByteRange Bytes, abi::HostAccess Kind) const;
@@ -217,9 +221,9 @@ private:
                           FreeOutcome &Outcome) CUDASAN_NEEDS_LOCK;
   std::shared_ptr<DeviceLimits> currentLimits();
 
-  /// Enters the kernel in the table of \p Stream's context, if it can be
-  /// loaded.
-  void load(const void *Handle, void *Stream, FunctionFinder Find);
+  /// Enters the kernel in the table of \p Stream's context. Returns false if it
+  /// cannot be loaded.
+  bool load(const void *Handle, void *Stream, FunctionFinder Find);
   std::shared_ptr<const Module> readModule(ContextId Id, Device &Gpu,
                                            void *Handle);
   /// The module with the checked copy of \p Original. If it is null, \p Given
@@ -235,8 +239,10 @@ private:
   void prepare(Context &In, Kernel &K) CUDASAN_NEEDS_LOCK;
   LaunchRecord announce(const CallSite &Site, Context &In, Kernel &K,
                         const LaunchArguments &Arguments) CUDASAN_NEEDS_LOCK;
-  bool beginLaunch(const CallSite &Site, const KernelLaunch &Launch,
-                   void *Stream, OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
+  Start beginLaunch(const CallSite &Site, const KernelLaunch &Launch,
+                    void *Stream, OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
+  void beginQueueing(const StreamRef &Stream,
+                     OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
   void beginInStream(const StreamRef &Stream, const LaunchRecord *Record,
                      OpenLaunch &Open) CUDASAN_NEEDS_LOCK;
   Status launchMakingRoom(RealCall Real, bool MayRecurse);
@@ -290,6 +296,7 @@ private:
   GraphCheck Graphs CUDASAN_GUARDED{Process};
   GraphRounds Rounds CUDASAN_GUARDED{Process};
   LaunchBounds Bounds CUDASAN_GUARDED{Process, Biases};
+  EntryLoader Entries CUDASAN_GUARDED{Process};
   BoundedGraphs GraphCopies CUDASAN_GUARDED{Process, Bounds};
   FailedLaunches Failures CUDASAN_GUARDED{Process};
   FaultCheck Faults CUDASAN_GUARDED{Process, IsReporting};

@@ -117,6 +117,9 @@ void LockedSession::ordered(OrderEvent What, void *Stream, const void *Event) {
   case OrderEvent::StreamDestroyed:
     return Table.streamDestroyed(Stream);
   case OrderEvent::MayHaveWaited:
+    // Some such calls launch kernels.
+    for (const auto &[Id, C] : Process.Contexts)
+      Table.mayHaveQueued(Id);
     return Table.allMayHaveFinished();
   case OrderEvent::Hidden:
     Process.IsOrderHidden = true;
@@ -128,6 +131,7 @@ void LockedSession::ordered(OrderEvent What, void *Stream, const void *Event) {
   const std::optional<StreamRef> In = streamOf(Stream);
   if (!In || In->Capture)
     return;
+  Entries.awaitIdleLoad();
   if (What == OrderEvent::EventRecorded)
     Table.record(Event, *In->Queue);
   else if (What == OrderEvent::EventAwaited)

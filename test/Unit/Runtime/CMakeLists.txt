@@ -8,6 +8,7 @@ cudasan_add_unit_test(runtime-tests
     ContextsTest.cpp
     DeviceLimitsTest.cpp
     DiagnosisTest.cpp
+    EntryLoaderTest.cpp
     ExitTest.cpp
     FailedLaunchesTest.cpp
     FakeDevice.cpp

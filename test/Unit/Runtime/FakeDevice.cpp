@@ -215,7 +215,7 @@ public:
     for (FakeKernel *K : {&Gpu->Kernel, &Gpu->OtherKernel})
       for (abi::EntryKind &Kind : K->Entries)
         if (Name == abi::entryName(K->Name, Kind, entryRecord(Kind)))
-          return &Kind;
+          return loadEntry(Kind);
     return nullptr;
   }
   std::optional<ByteRange> findVariable(void *,
@@ -287,6 +287,17 @@ private:
   FakeGpu &use() {
     Gpu->UsesWhileDead += !Gpu->IsAlive;
     return *Gpu;
+  }
+
+  /// CUDA loads each only once.
+  void *loadEntry(abi::EntryKind &Entry) {
+    if (Gpu->OnLoadEntry)
+      Gpu->OnLoadEntry();
+    const std::lock_guard Held(Gpu->Mutex);
+    auto &Loaded = Gpu->LoadedEntries;
+    if (std::find(Loaded.begin(), Loaded.end(), &Entry) == Loaded.end())
+      Loaded.push_back(&Entry);
+    return &Entry;
   }
 
   void land(const WriteQueue::Write &W) {

@@ -130,7 +130,7 @@ struct FakeGpu {
                          48 << 10,
                          227 << 10,
                          264};
-  std::function<void()> OnWait, OnSynchronize, OnLoadFunction;
+  std::function<void()> OnWait, OnSynchronize, OnLoadFunction, OnLoadEntry;
   std::function<void(uint64_t)> OnRelease;
 
   const abi::Bounds EmptyShadow = {};
@@ -156,6 +156,8 @@ struct FakeGpu {
   std::map<void *, std::deque<std::function<void()>>> Queued;
   std::map<void *, std::shared_ptr<Stall>> Stalls;
   std::map<uint64_t, size_t> Reserved;
+  /// The bounded entries that have been loaded, in order.
+  std::vector<const abi::EntryKind *> LoadedEntries;
   /// The program's blocks, in order.
   std::vector<uint64_t> Released;
   /// The graphs that end in a counting node just now.

@@ -269,6 +269,20 @@ TEST_F(CopiedGraphs, ACopyWithBoundedEntriesRunsInTheProgramsPlace) {
   EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
 }
 
+TEST_F(Graphs, AnInstantiationLoadsEntriesOnlyWhileTheDeviceIsIdle) {
+  Gpu->Kernel.Entries = {abi::EntryKind::Whole, abi::EntryKind::Interior};
+  allocate(Base, 16);
+  launchIn(&Stream, Base);
+  addKernel(Base + 4);
+  Graph.Nodes.back().Handle = &Pointers.back();
+  instantiate();
+  EXPECT_THAT(Gpu->GraphCopy, IsEmpty());
+  synchronize(&Stream);
+  instantiate();
+  EXPECT_THAT(Gpu->GraphCopy,
+              ElementsAre(Pair(abi::EntryKind::Interior, live(Base, 16))));
+}
+
 TEST_F(CopiedGraphs, AnyChangeEndsTheCopy) {
   const std::function<void()> Changes[] = {
       [&] { tell(GraphEvent::NodeChanged); },

@@ -19,6 +19,7 @@ protected:
     Gpu->Kernel.Entries = {Whole, Interior};
     Gpu->Kernel.UsesPointer = true;
     allocate(Base, 100);
+    loadKernel();
   }
 
   static auto ran(abi::EntryKind Entry, Ends Given) {

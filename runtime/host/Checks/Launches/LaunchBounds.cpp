@@ -82,12 +82,10 @@ std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
       Pointer - A->Begin < A->Size && A->isProgramsToFree() && IsItsOwn};
 }
 
-std::optional<BoundedLaunch>
-LaunchBounds::choose(const Kernel &K, const KernelLaunch &Launch,
-                     const LaunchArguments &Arguments,
-                     const LaunchRecord &Record, Context &In,
-                     LifeTest FindsLive) const {
-  const std::vector<BoundedEntry> &Entries = K.Checks->Entries;
+std::optional<BoundedLaunch> LaunchBounds::choose(
+    Kernel &K, const KernelLaunch &Launch, const LaunchArguments &Arguments,
+    const LaunchRecord &Record, Context &In, LifeTest FindsLive) const {
+  std::vector<BoundedEntry> &Entries = K.Checks->Entries;
   if (Entries.empty() || !Arguments.data() || !Process.Options.HostBounds)
     return std::nullopt;
   std::vector<GivenBounds> Given;
@@ -101,9 +99,14 @@ LaunchBounds::choose(const Kernel &K, const KernelLaunch &Launch,
     Given.push_back(*Found);
   }
   const uint64_t Key = uint64_t{Record.KernelHash} << 32 | Record.ArgumentHash;
-  for (const BoundedEntry &Entry : Entries) {
+  bool IsBest = true;
+  for (BoundedEntry &Entry : Entries) {
     auto Prepared = Entry.prepare(Arguments.data(), Key, Given);
-    if (!Prepared || !Entry.Function)
+    if (!Prepared || Entry.Load == BoundedEntry::Failed)
+      continue;
+    if (std::exchange(IsBest, false))
+      Entry.want();
+    if (!Entry.Function)
       continue;
     const bool TakesShadow = Entry.BytesPerCell,
                IsProven = admitsFirstThread(Entry.Proof, Launch.Grid,

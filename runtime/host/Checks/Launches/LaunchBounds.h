@@ -21,9 +21,9 @@ public:
 
   /// Whether the launch is sure to find a stream-ordered allocation live.
   using LifeTest = FunctionRef<bool(const Allocation &)>;
-  /// Returns a faster way to make the same launch, if there is one.
-  std::optional<BoundedLaunch> choose(const Kernel &K,
-                                      const KernelLaunch &Launch,
+  /// Returns a faster way to make the same launch, if there is one. If the
+  /// best entry has not been loaded, it is marked as wanted.
+  std::optional<BoundedLaunch> choose(Kernel &K, const KernelLaunch &Launch,
                                       const LaunchArguments &Arguments,
                                       const LaunchRecord &Record, Context &In,
                                       LifeTest FindsLive) const;
