@@ -66,6 +66,9 @@ struct BoundedEntry : abi::EntryHeader {
   enum Stage : uint8_t { Unwanted, Wanted, Begun, Failed } Load = Unwanted;
   /// Null until its load has succeeded.
   void *Function = nullptr;
+  /// How many attributes the program had set when it was last given its
+  /// kernel's. See LaunchBounds::attributeWasSet.
+  std::optional<uint64_t> CopiedAttributesAt;
 };
 
 } // namespace cudasan

@@ -62,6 +62,17 @@ Status loadSecond(const Call &C, void *, const void *Kernel, Rest...) {
   return load(C, Kernel);
 }
 
+template <class... Parameters>
+Status setAttribute(const Call &C, Parameters...) {
+  return C.then([] { session().attributeWasSet(); });
+}
+inline Status loadAndSetAttribute(const Call &C, const void *Kernel, int, int) {
+  const Status Result = load(C, Kernel);
+  if (Result == Success)
+    session().attributeWasSet();
+  return Result;
+}
+
 inline Status unload(const Call &C, void *Handle) {
   session().codeUnloaded(Handle);
   return C();

@@ -213,6 +213,9 @@ Status LockedSession::launch(const CallSite &Site, const KernelLaunch &Launch,
   bool IsQueued = Open.Faster && !Calls.Instead(Open.Faster->Function,
                                                 Open.Faster->Arguments.data(),
                                                 Open.Faster->SharedBytes);
+  // It may lack an attribute that was set unseen, as under RTLD_DEEPBIND.
+  if (Open.Faster && !IsQueued)
+    attributeWasSet();
   if (!IsQueued && !Open.readsShadow()) {
     endLaunch(Open, InvalidValue);
     Open = {};

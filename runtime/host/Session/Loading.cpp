@@ -165,4 +165,9 @@ void LockedSession::kernelLoaded(const void *Handle, FunctionFinder Find,
   }
 }
 
+void LockedSession::attributeWasSet() {
+  const Locked Held(*this);
+  Bounds.attributeWasSet();
+}
+
 } // namespace cudasan

@@ -120,6 +120,7 @@ public:
   void codeUnloaded(const void *Handle) override;
   void kernelLoaded(const void *Kernel, FunctionFinder Find,
                     bool IsExposed) override;
+  void attributeWasSet() override;
 
   // StandIns.cpp
   void imageLoaded(const CallSite &Site, const void *Handle,

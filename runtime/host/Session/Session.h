@@ -185,6 +185,8 @@ public:
   /// not wait for running ones. \p IsExposed: it has taken a handle to it.
   virtual void kernelLoaded(const void *Kernel, FunctionFinder Find,
                             bool IsExposed) = 0;
+  /// The program has set an attribute of some kernel.
+  virtual void attributeWasSet() = 0;
   virtual Status launch(const CallSite &Site, const KernelLaunch &Launch,
                         void *Stream, const LaunchCalls &Calls) = 0;
   /// See FailedLaunches.

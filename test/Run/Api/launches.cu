@@ -107,6 +107,9 @@ static void sharedMemory() {
   EXPECT_OK(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&Blocks, useShared,
                                                           32, Most));
   HOLDS(Blocks == 1);
+  // The bounded entry that has just run must get the lower limit too.
+  EXPECT_OK(cudaFuncSetAttribute(useShared, Dynamic, 1024));
+  FAILS(cudaErrorInvalidValue, Launch(1025));
 }
 
 static void cooperative() {

@@ -119,6 +119,7 @@ public:
     return {{0, sizeof(void *)}};
   }
   bool copyAttributes(void *, void *, bool) override {
+    ++Gpu->AttributeCopies;
     return Gpu->CanCopyAttributes;
   }
   LaunchLimits launchLimits(void *, const KernelLaunch &Launch) override {

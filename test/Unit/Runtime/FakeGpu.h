@@ -149,7 +149,7 @@ struct FakeGpu {
   // What the runtime has done.
 
   std::atomic<int> Waits = 0, Synchronizations = 0, LimitsSet = 0,
-                   FunctionsLoaded = 0, UsesWhileDead = 0;
+                   FunctionsLoaded = 0, AttributeCopies = 0, UsesWhileDead = 0;
   /// Guards the containers below, and the contents of device memory.
   std::recursive_mutex Mutex;
   std::map<uint64_t, std::pair<std::unique_ptr<abi::Bounds[]>, size_t>> Memory;

@@ -14,8 +14,8 @@ constexpr auto Whole = abi::EntryKind::Whole,
 class Bounded : public SessionFixture {
 protected:
   Bounded() { restart(""); }
-  void restart(const std::string &Options) {
-    start(Options);
+  void restart(const std::string &Options, LinkedCode Code = wholeProcess()) {
+    start(Options, Code);
     Gpu->Kernel.Entries = {Whole, Interior};
     Gpu->Kernel.UsesPointer = true;
     allocate(Base, 100);
@@ -79,6 +79,25 @@ TEST_F(Bounded, APoolsBlockIsGivenWhileItIsLive) {
   EXPECT_THAT(launchIn(&Stream, Base + 24), ranItself());
   Mark(PoolEvent::MarkedDead, {Base + 16, 8});
   EXPECT_THAT(launchIn(&Stream, Base + 16), ranItself());
+}
+
+TEST_F(Bounded, AttributesAreCopiedOnlyWhereTheyMayHaveChanged) {
+  auto CopiesInTwoLaunches = [&] {
+    launchIn(&Stream, Base);
+    launchIn(&Stream, Base);
+    return Gpu->AttributeCopies.exchange(0);
+  };
+  EXPECT_EQ(CopiesInTwoLaunches(), 0);
+  for (int Round = 0; Round < 2; ++Round) {
+    Tested->attributeWasSet();
+    EXPECT_EQ(CopiesInTwoLaunches(), 1);
+  }
+  Launch Refused = {&Stream, Base};
+  Refused.BoundedResult = InvalidValue;
+  launch(Refused);
+  EXPECT_EQ(CopiesInTwoLaunches(), 1);
+  restart("", /*The partial view:*/ {});
+  EXPECT_EQ(CopiesInTwoLaunches(), 2);
 }
 
 TEST_F(Bounded, TheKernelItselfRunsIfAnEntryCannot) {

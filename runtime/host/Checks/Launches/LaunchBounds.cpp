@@ -82,6 +82,21 @@ std::optional<GivenBounds> LaunchBounds::boundsOf(uint64_t Pointer,
       Pointer - A->Begin < A->Size && A->isProgramsToFree() && IsItsOwn};
 }
 
+/// Comparing the attributes takes seven calls of the driver, so it is left out
+/// where we would have seen any change.
+bool LaunchBounds::matchAttributes(const Kernel &K, BoundedEntry &Entry,
+                                   Device &Gpu) const {
+  const bool TakesShadow = Entry.BytesPerCell;
+  const bool AreAsCompiled = !AttributesSet && !K.StandIn && !TakesShadow;
+  if (Process.SeesWholeProcess &&
+      (AreAsCompiled || Entry.CopiedAttributesAt == AttributesSet))
+    return true;
+  if (!Gpu.copyAttributes(K.Function, Entry.Function, TakesShadow))
+    return false;
+  Entry.CopiedAttributesAt = AttributesSet;
+  return true;
+}
+
 std::optional<BoundedLaunch> LaunchBounds::choose(
     Kernel &K, const KernelLaunch &Launch, const LaunchArguments &Arguments,
     const LaunchRecord &Record, Context &In, LifeTest FindsLive) const {
@@ -113,7 +128,7 @@ std::optional<BoundedLaunch> LaunchBounds::choose(
                                             Launch.Block, Arguments.data());
     Prepared->SharedBytes = Launch.SharedBytes;
     if ((Entry.Kind == abi::EntryKind::Proven && !IsProven) ||
-        !In.Gpu->copyAttributes(K.Function, Entry.Function, TakesShadow) ||
+        !matchAttributes(K, Entry, *In.Gpu) ||
         (TakesShadow && !splitSharedMemory(*Prepared, Entry, K.Function, Launch,
                                            *In.Gpu, In.Id, !IsProven)))
       continue;

@@ -19,6 +19,10 @@ public:
   void markAnnounced();
   void markAmong(Kernel &K, const LaunchArguments &Arguments);
 
+  /// The program has set an attribute of some kernel, such as its limit of
+  /// shared memory. Each entry gets its kernel's again before its next launch.
+  void attributeWasSet() { ++AttributesSet; }
+
   /// Whether the launch is sure to find a stream-ordered allocation live.
   using LifeTest = FunctionRef<bool(const Allocation &)>;
   /// Returns a faster way to make the same launch, if there is one. If the
@@ -36,10 +40,12 @@ public:
 private:
   std::optional<GivenBounds> boundsIn(const Part &Block, uint64_t Pointer,
                                       bool IsOfArray) const;
+  bool matchAttributes(const Kernel &K, BoundedEntry &Entry, Device &Gpu) const;
   void mark(const std::vector<uint64_t> &Starts);
 
   ProcessState &Process;
   BiasedPointers &Biases;
+  uint64_t AttributesSet = 0;
 };
 
 } // namespace cudasan

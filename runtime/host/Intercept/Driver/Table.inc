@@ -27,6 +27,8 @@ CUDASAN_LOOKUP(cuLibraryEnumerateKernels, enumerateKernels)
 CUDASAN_LOOKUP(cuModuleGetFunction, getFunction<const char *>)
 CUDASAN_LOOKUP(cuKernelGetFunction, getFunction<>)
 CUDASAN_CALL(cuFuncLoad, loadFirst<>)
+CUDASAN_CALL(cuFuncSetAttribute, setAttribute<void *, int, int>)
+CUDASAN_CALL(cuKernelSetAttribute, setAttribute<int, int, void *, int>)
 CUDASAN_LOOKUP(cuModuleUnload, unload)
 CUDASAN_LOOKUP(cuLibraryUnload, unload)
 
