@@ -56,7 +56,11 @@ void LockedSession::beginInStream(const StreamRef &Stream,
                                   const LaunchRecord *Record,
                                   OpenLaunch &Open) {
   TensorMaps.launching(Stream.In);
-  Stream.In.flush(Process.Work);
+  // Updating the shadow takes longer than a launch. It can wait for a kernel
+  // that reads it, unless one is running: this launch may hand that a pointer.
+  if (Open.readsShadow() || !Streams.progress(Stream.In.Id).isIdle())
+    Stream.In.Shadow.flush();
+  Process.Work.finishWrites(Stream.In.Gpu);
   if (Stream.Capture)
     return Stream.In.Pools.launchCaptured();
   Open.Number =

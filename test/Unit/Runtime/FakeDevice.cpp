@@ -17,9 +17,10 @@ template <class... Records> std::string packed(const Records &...Each) {
           ...);
 }
 
-std::string entryRecord(abi::EntryKind Kind) {
+std::string entryRecord(const FakeKernel &K, abi::EntryKind Kind) {
   abi::EntryHeader Header = {};
   Header.Kind = Kind;
+  Header.Flags = K.EntryFlags;
   Header.ArgumentCount = Header.RootCount = 1;
   return packed(Header, abi::RootPlace{0, 0, 1});
 }
@@ -32,7 +33,7 @@ std::string tableOf(const FakeKernel &K) {
   if (K.UsesPointer)
     Bytes += packed(abi::UseHeader{0, 0, 0, 7, 1, 0, 4, 4, 0}) + "filla.cu";
   for (const abi::EntryKind Kind : K.Entries)
-    Bytes += entryRecord(Kind);
+    Bytes += entryRecord(K, Kind);
   return packed(abi::TableRow{static_cast<uint32_t>(K.Name.size()),
                               static_cast<uint32_t>(Bytes.size())}) +
          K.Name + Bytes;
@@ -215,7 +216,7 @@ public:
     checkMayBlock();
     for (FakeKernel *K : {&Gpu->Kernel, &Gpu->OtherKernel})
       for (abi::EntryKind &Kind : K->Entries)
-        if (Name == abi::entryName(K->Name, Kind, entryRecord(Kind)))
+        if (Name == abi::entryName(K->Name, Kind, entryRecord(*K, Kind)))
           return loadEntry(Kind);
     return nullptr;
   }

@@ -80,6 +80,8 @@ struct FakeKernel {
   bool UsesPointer = false;
   /// The address of each is the CUfunction of that bounded entry.
   std::vector<abi::EntryKind> Entries = {};
+  /// Those of all its entries: see abi::EntryHeader.
+  uint32_t EntryFlags = 0;
 };
 
 /// One context and its one module. Threads may call the functions, but a test

@@ -81,6 +81,22 @@ TEST_F(Bounded, APoolsBlockIsGivenWhileItIsLive) {
   EXPECT_THAT(launchIn(&Stream, Base + 16), ranItself());
 }
 
+TEST_F(Bounded, ASelfContainedEntryLeavesTheShadowToKernelsThatReadIt) {
+  start("");
+  Gpu->Kernel.Entries = {Whole};
+  Gpu->Kernel.EntryFlags = abi::EntryHeader::IsSelfContained;
+  allocate(Base, 100);
+  EXPECT_THAT(launchIn(&Stream, Base), ran(Whole, live(Base, 100)));
+  EXPECT_NE(Gpu->Module.Faults, 0U);
+  EXPECT_EQ(Gpu->boundsAt(Base), Unknown);
+  EXPECT_THAT(launchIn(&Other, Base + 4), ranItself());
+  EXPECT_EQ(Gpu->boundsAt(Base), live(Base, 100));
+  // That kernel is still running.
+  allocate(Base + MB, 8);
+  EXPECT_THAT(launchIn(&Stream, Base + MB), ran(Whole, live(Base + MB, 8)));
+  EXPECT_EQ(Gpu->boundsAt(Base + MB), live(Base + MB, 8));
+}
+
 TEST_F(Bounded, AttributesAreCopiedOnlyWhereTheyMayHaveChanged) {
   auto CopiesInTwoLaunches = [&] {
     launchIn(&Stream, Base);
