@@ -45,11 +45,13 @@ const std::vector<ByteRange> &LaunchArguments::parameters() const {
   return *Launched.Parameters;
 }
 
-std::vector<uint64_t> LaunchArguments::words() const {
-  std::vector<uint64_t> Words;
+const std::vector<uint64_t> &LaunchArguments::words() const {
+  if (Words)
+    return *Words;
+  std::vector<uint64_t> &All = Words.emplace();
   auto Add = [&](size_t Argument, size_t Bytes) {
     for (size_t End = sizeof(uint64_t); End <= Bytes; End += sizeof(uint64_t))
-      Words.push_back(wordAt(Argument, End - sizeof(uint64_t)));
+      All.push_back(wordAt(Argument, End - sizeof(uint64_t)));
   };
   if (Each && Launched.Checks)
     for (size_t I = 0; I < sizeof Launched.Checks->HashedBytes; ++I)
@@ -57,24 +59,25 @@ std::vector<uint64_t> LaunchArguments::words() const {
   else if (Each)
     for (size_t I = 0; I < parameters().size(); ++I)
       Add(I, parameters()[I].Size);
-  return Words;
+  return All;
 }
 
-std::vector<uint64_t> LaunchArguments::pointers() const {
-  std::vector<uint64_t> Words = words();
+const std::vector<uint64_t> &LaunchArguments::pointers() const {
+  if (Pointers)
+    return *Pointers;
+  std::vector<uint64_t> &All = Pointers.emplace(words());
   if (const auto &Checks = Launched.Checks) {
     for (const ArgumentUse &Access : Checks->Uses)
-      Words.push_back(pointerAt(Access));
+      All.push_back(pointerAt(Access));
     if (!Checks->Entries.empty())
       for (const abi::RootPlace &Root : Checks->Entries.front().Roots)
-        Words.push_back(pointerAt(Root));
+        All.push_back(pointerAt(Root));
   }
-  Words.erase(
-      std::remove_if(Words.begin(), Words.end(), std::not_fn(mayBeAddress)),
-      Words.end());
-  std::sort(Words.begin(), Words.end());
-  Words.erase(std::unique(Words.begin(), Words.end()), Words.end());
-  return Words;
+  All.erase(std::remove_if(All.begin(), All.end(), std::not_fn(mayBeAddress)),
+            All.end());
+  std::sort(All.begin(), All.end());
+  All.erase(std::unique(All.begin(), All.end()), All.end());
+  return All;
 }
 
 LaunchRecord LaunchArguments::record(const HostCall *By) const {
@@ -98,9 +101,8 @@ LaunchArguments::uses(const LaunchRecord &By,
   std::vector<Use> Uses;
   if (!Launch.Grid.volume() || !Launch.Block.volume())
     return Uses;
-  const std::vector<uint64_t> Pointers = pointers();
   const std::vector<ArgumentUse> &Accesses = Launched.Checks->Uses;
-  for (const uint64_t Pointer : Pointers) {
+  for (const uint64_t Pointer : pointers()) {
     Use &New = Uses.emplace_back(Use{Pointer, By});
     const auto Access =
         std::find_if(Accesses.begin(), Accesses.end(), [&](const auto &One) {
@@ -110,7 +112,7 @@ LaunchArguments::uses(const LaunchRecord &By,
     const Allocation *Holder = Allocations.containing(Pointer);
     New.IsCertain =
         Access != Accesses.end() &&
-        !(Holder && mayBeBiased(Pointer, *Holder, Pointers, Allocations));
+        !(Holder && mayBeBiased(Pointer, *Holder, pointers(), Allocations));
     if (New.IsCertain)
       New.Where = Access->Where;
   }

@@ -26,9 +26,9 @@ public:
   }
   /// Their aligned 8-byte words, pointers among them. Of a checked kernel, only
   /// those that go into the hash.
-  std::vector<uint64_t> words() const;
+  const std::vector<uint64_t> &words() const;
   /// All that could be addresses, in order.
-  std::vector<uint64_t> pointers() const;
+  const std::vector<uint64_t> &pointers() const;
 
   // The rest are for checked kernels.
 
@@ -51,6 +51,8 @@ private:
   Device &Gpu;
   std::vector<void *> Unpacked;
   void *const *Each;
+  /// Each is made at its first use. One launch asks several times.
+  mutable std::optional<std::vector<uint64_t>> Words, Pointers;
 };
 
 inline bool mayBeAddress(uint64_t Word) {

@@ -28,11 +28,18 @@ inline std::optional<ContextId> idOfPrimary(CUdevice Ordinal) {
   return Id;
 }
 
+inline CUcontext currentContext() {
+  CUcontext Current = nullptr;
+  driver().cuCtxGetCurrent(&Current);
+  return Current;
+}
+
 /// Given null, it leaves the thread's context as it is.
 class InContext {
 public:
   explicit InContext(CUcontext Context)
-      : Pushed(Context && !driver().cuCtxPushCurrent(Context)) {}
+      : Pushed(Context && Context != currentContext() &&
+               !driver().cuCtxPushCurrent(Context)) {}
   InContext(const InContext &) = delete;
   ~InContext() {
     if (Pushed)

@@ -10,11 +10,10 @@ namespace cudasan {
 namespace {
 
 CUcontext contextOf(void *Stream) {
-  CUcontext Owner = nullptr;
   if (isDefaultStream(Stream))
-    driver().cuCtxGetCurrent(&Owner);
-  else
-    driver().cuStreamGetCtx(static_cast<CUstream>(Stream), &Owner);
+    return currentContext();
+  CUcontext Owner = nullptr;
+  driver().cuStreamGetCtx(static_cast<CUstream>(Stream), &Owner);
   return Owner;
 }
 

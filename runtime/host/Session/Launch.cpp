@@ -34,7 +34,7 @@ LaunchRecord LockedSession::announce(const CallSite &Site, Context &In,
                                      Kernel &K,
                                      const LaunchArguments &Arguments) {
   const LaunchRecord Record = Arguments.record(Process.Calls.capture(Site));
-  const std::vector<uint64_t> Pointers = Arguments.pointers();
+  const std::vector<uint64_t> &Pointers = Arguments.pointers();
   Unseen.verify();
   for (const uint64_t Pointer : Pointers)
     Unseen.consider(Pointer, In, *Record.LaunchedBy);

@@ -53,8 +53,7 @@ void end(Status Before, bool HasFailed, Status Result) {
 
 /// A thread has no context before its first call that needs one.
 void bindContext() {
-  if (CUcontext Current = nullptr;
-      !driver().cuCtxGetCurrent(&Current) && idOf(Current))
+  if (idOf(currentContext()))
     return;
   const Status Before = realcudaPeekAtLastError();
   if (cudaStreamCaptureStatus State;
