@@ -58,7 +58,9 @@ private:
     /// Where on the thread's stack each of the call's return addresses lies.
     std::vector<const uintptr_t *> Places;
 
-    bool isCurrent() const;
+    /// Whether the frames from the one with that index outwards are still
+    /// there.
+    bool isCurrent(size_t From = 0) const;
   };
 
   const HostCall *captureNative(const CallSite &Site);
@@ -69,6 +71,9 @@ private:
       WithPython;
   /// By the address of captureNative()'s frame, and the call's return address.
   std::multimap<std::pair<const void *, void *>, CachedStack> Cache;
+  /// The latest stack that was unwound to its end. The next is likely to have
+  /// the same outer frames, which then need no unwinding.
+  CachedStack Latest = {};
 };
 
 } // namespace cudasan

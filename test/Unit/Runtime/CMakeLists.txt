@@ -17,6 +17,7 @@ cudasan_add_unit_test(runtime-tests
     FreesTest.cpp
     GraphMemoryTest.cpp
     GraphsTest.cpp
+    HostCallTest.cpp
     LaunchBoundsTest.cpp
     LaunchesTest.cpp
     MemoryBudgetTest.cpp
