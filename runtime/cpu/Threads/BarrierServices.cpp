@@ -39,12 +39,18 @@ CUDASAN_CPU_SERVICE(void, barrier_arrive, uint32_t Id, uint32_t Count) {
   Block::enteredBy(Running, Thread).arriveAtBarrier(Id, Count);
 }
 
+// In a launch without clusters, ptxas drops the arrival, and makes the wait a
+// __syncthreads. It then meets the __syncthreads of other warps.
 CUDASAN_CPU_SERVICE(void, cluster_arrive) {
-  Block::enteredBy(Running, Thread).arriveAtCluster();
+  if (Block &Own = Block::enteredBy(Running, Thread); Own.IsInExplicitCluster)
+    Own.arriveAtCluster();
 }
 
 CUDASAN_CPU_SERVICE(void, cluster_wait) {
-  Block::enteredBy(Running, Thread).waitForCluster();
+  if (Block &Own = Block::enteredBy(Running, Thread); Own.IsInExplicitCluster)
+    Own.waitForCluster();
+  else
+    Own.waitAtBarrier(0, 0, false);
 }
 
 CUDASAN_CPU_SERVICE(void, mbarrier_init, uint64_t *Object, uint32_t Count) {

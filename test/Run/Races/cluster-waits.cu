@@ -5,6 +5,7 @@
 // RUN: %clangxx_sanitized -fsanitize=cuda %build_flags %s -o %t
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t after 2>&1 | FileCheck %s
+// RUN: %run --exit=1 %t unclustered 2>&1 | FileCheck %s --check-prefix=EARLY
 // CHECK: ERROR: CudaSanitizer: race
 
 #include "../Inputs/Cases.h"
@@ -44,6 +45,36 @@ static void apartCase(bool) {
   EXPECT(result(Out + 31) == 1);
 }
 
+// The CPU device lets other threads run while one polls.
+__device__ volatile int NeverSet;
+
+__global__ void writeLate(int *Out) {
+  __shared__ int Values[32];
+  arrive();
+  if (threadIdx.x < 32) {
+    wait();
+    for (int Round = 0; Round < 100 && !NeverSet; ++Round)
+      __nanosleep(10000);
+    Values[threadIdx.x] = 1;
+  }
+  __syncthreads();
+  if (threadIdx.x >= 32) {
+    // EARLY: uninitialized READ of size 4 in shared memory
+    // EARLY: #0 writeLate{{.*}}cluster-waits.cu:[[@LINE+1]]:
+    Out[blockIdx.x * 32 + threadIdx.x - 32] = Values[threadIdx.x - 32] + 1;
+    wait();
+  }
+}
+
+// Without a cluster, the first warp's wait lets the second past its
+// __syncthreads, and it does read too early.
+static void unclusteredCase(bool Bug) {
+  if (Bug)
+    writeLate<<<1, 64>>>(sequence(32));
+  else
+    launchCluster(writeLate, sequence(64));
+}
+
 // What follows the wait is checked as usual.
 __global__ void exchangeAfter(int *Out, bool Bug) {
   __shared__ int Values[64];
@@ -60,5 +91,8 @@ static void afterCase(bool Bug) {
 }
 
 int main(int Argc, char **Argv) {
-  return runCases(Argc, Argv, {{"apart", apartCase}, {"after", afterCase}});
+  return runCases(Argc, Argv,
+                  {{"apart", apartCase},
+                   {"unclustered", unclusteredCase},
+                   {"after", afterCase}});
 }
