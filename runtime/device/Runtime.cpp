@@ -398,6 +398,8 @@ void __cudasan_poison(uint64_t Begin, uint64_t Size, uint32_t Index,
   fillWithPoison(Begin, Size, Index, Count);
 }
 
+void __cudasan_distrust_poison() { distrustPoison(); }
+
 /// \p Program is a word of the table of groups. Returns the thread's mode.
 uint32_t __cudasan_follow_values(Local<abi::ValueFrame> *Frame,
                                  uint32_t Program, uint32_t Mode) {

@@ -57,6 +57,7 @@ void checkUses(Module &M, const Reachability &Calls, ModuleState &State) {
     if (F.hasKernelCallingConv())
       poisonSharedMemory(F, Calls);
   }
+  announcePoisonInVariables(M);
 }
 
 } // namespace cudasan

@@ -9,11 +9,13 @@
 #include "Instrumentation/Core/HeapCalls.h"
 #include "cudasan/ABI/Values.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/ConstantFolding.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/Utils/BasicBlockUtils.h"
@@ -136,6 +138,24 @@ void findSharedVariables(Value *V, SetVector<GlobalVariable *> &Found) {
       findSharedVariables(Part, Found);
 }
 
+bool isInitializedWithPoison(GlobalVariable &Variable) {
+  if (!Variable.hasInitializer() || Variable.getName().starts_with("__cudasan"))
+    return false;
+  Constant *Initial = Variable.getInitializer();
+  if (Initial->isNullValue() || isa<UndefValue>(Initial))
+    return false;
+  const DataLayout &Layout = Variable.getDataLayout();
+  const uint64_t Words =
+      Layout.getTypeAllocSize(Initial->getType()) / abi::WordSize;
+  Constant *Poison =
+      ConstantInt::get(Type::getInt32Ty(Variable.getContext()), abi::Poison);
+  return any_of(seq(Words), [&](uint64_t Word) {
+    return ConstantFoldLoadFromConst(Initial, Poison->getType(),
+                                     APInt(64, Word * abi::WordSize),
+                                     Layout) == Poison;
+  });
+}
+
 } // namespace
 
 void poisonLocals(Function &F, ModuleState &State) {
@@ -184,6 +204,15 @@ std::optional<SiteTable::Chain> declarationOfScalar(const Value &Variable) {
 }
 
 bool readsNumber(const Instruction &I) { return I.hasMetadata(NumberMetadata); }
+
+void announcePoisonInVariables(Module &M) {
+  if (none_of(M.globals(), isInitializedWithPoison))
+    return;
+  for (Function &Kernel : make_filter_range(M, isCheckedKernel)) {
+    IRBuilder<> Builder(&*Kernel.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    runtime::emitCheckerCall(Builder, "distrust_poison", {});
+  }
+}
 
 void poisonSharedMemory(Function &Kernel, const Reachability &Calls) {
   // Naming any other would add it to the kernel's shared memory.

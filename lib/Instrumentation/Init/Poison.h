@@ -24,6 +24,10 @@ declarationOfScalar(const llvm::Value &Variable);
 /// Whether \p I is a load of a scalar in the source, and no part of a copy.
 bool readsNumber(const llvm::Instruction &I);
 
+/// If the initial value of a variable has the word Poison, has each kernel tell
+/// the runtime that such words may be data.
+void announcePoisonInVariables(llvm::Module &M);
+
 void poisonSharedMemory(llvm::Function &Kernel, const Reachability &Calls);
 void poisonHeapBlocks(llvm::Function &F);
 

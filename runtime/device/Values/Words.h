@@ -43,11 +43,23 @@ inline void markStore(uint64_t Address, uint32_t Salt, uint32_t Bytes) {
     return;
   exchange(valueState()->HasRealBytes, 1);
   __nvvm_membar_gl();
-  // Where a trail has been lost or reported, unwritten words come here too.
+  // A copy would leave the mark behind, and could shift the word within its
+  // line. Where a trail has been lost or reported, unwritten words come here
+  // too.
   if (Bytes == 0xF && !isSet(valueState()->HasMetUnwritten) &&
       (realBytes(Address - abi::WordSize, Salt) == 0xF ||
-       realBytes(Address + abi::WordSize, Salt) == 0xF))
+       realBytes(Address + abi::WordSize, Salt) == 0xF ||
+       abi::looksUnwritten(Address, wordAt)))
     exchange(valueState()->HasMisleadingPoison, 1);
+}
+
+/// Some data equals Poison, and has no marks.
+inline void distrustPoison() {
+  if (!valueState() || (isSet(valueState()->HasUnseenWriters) &&
+                        isSet(valueState()->HasMisleadingPoison)))
+    return;
+  exchange(valueState()->HasMisleadingPoison, 1);
+  exchange(valueState()->HasUnseenWriters, 1);
 }
 
 /// Whether real data may equal Poison without a mark. An asynchronous copy to

@@ -7,6 +7,7 @@
 // RUN: %run --silent %t counter
 // RUN: %run --silent %t bytes
 // RUN: %run --silent %t sweep
+// RUN: %run %t moved 2>&1 | FileCheck %s --check-prefix=UPLOAD --implicit-check-not=ERROR
 // RUN: %run --exit=1 %t beside 2>&1 | FileCheck %s --check-prefix=BESIDE
 // RUN: %run %t upload 2>&1 | FileCheck %s --check-prefix=UPLOAD --implicit-check-not=ERROR
 
@@ -96,6 +97,14 @@ static void uploadCase(bool) {
   EXPECT(sumOf(Moved, 4) == 4 * Fill);
 }
 
+// The same holds of one such word that a kernel has put among small numbers.
+static void movedCase(bool) {
+  unsigned *Values = sequence<unsigned>(32), *Moved = unwritten<unsigned>(32);
+  fill<<<1, 1>>>(Values, Fill, 0U);
+  EXPECT_OK(cudaMemcpy(Moved, Values, 32 * sizeof Fill, cudaMemcpyDefault));
+  EXPECT(sumOf(Moved, 4) == Fill + 6);
+}
+
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv,
                   {{"kernel", kernelCase},
@@ -103,5 +112,6 @@ int main(int Argc, char **Argv) {
                    {"counter", counterCase},
                    {"bytes", bytesCase},
                    {"sweep", sweepCase},
+                   {"moved", movedCase},
                    {"upload", uploadCase}});
 }
