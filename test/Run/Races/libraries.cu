@@ -1,8 +1,10 @@
-// NVIDIA's libraries give right answers and no report under every checker.
+// NVIDIA's libraries give right answers and no report under every checker, but
+// for the known race in CUB's merge sort that docs/stream-races.md describes.
 //
 // REQUIRES: gpu, cublas
 // RUN: %clangxx_sanitized -fsanitize=cuda -O2 -Wno-pass-failed %s -o %t -lcublas -lcurand
-// RUN: %run --silent %t
+// RUN: echo 'race:kernel:DeviceMergeSortMergeKernel' > %t.supp
+// RUN: env CUDASAN_OPTIONS=suppressions=%t.supp %run --silent %t
 
 #include "../Inputs/Cases.h"
 

@@ -7,6 +7,7 @@
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t load 2>&1 | FileCheck %s --check-prefix=LOAD
 // RUN: %run --exit=1 %t store 2>&1 | FileCheck %s --check-prefix=STORE
+// RUN: %run --exit=1 %t merge 2>&1 | FileCheck %s --check-prefix=MERGE
 
 #include "Inputs/Buffers.h"
 
@@ -68,6 +69,28 @@ static void storeCase(bool Bug) {
   B.run(true, B.Spare, Bug ? B.Late : B.Early);
 }
 
+__global__ void partition(int *Starts) { Starts[threadIdx.x] = threadIdx.x; }
+
+// As CUB's kernel of this name did before CCCL 3.1, it reads the partitions
+// ahead of its wait. That races, though `partition` has no trigger.
+__global__ void DeviceMergeSortMergeKernel(int *Starts, int *Out, bool Bug) {
+  if (Bug)
+    Out[threadIdx.x] = Starts[threadIdx.x];
+  cudaGridDependencySynchronize();
+  Out[threadIdx.x] += Starts[threadIdx.x];
+}
+
+// MERGE: even if that one has no trigger
+// MERGE: to mend it, build with CCCL 3.1 or later
+static void mergeCase(bool Bug) {
+  int *Starts = zeros(N), *Out = zeros(N);
+  cudaStream_t Stream = newStream();
+  partition<<<1, N, 0, Stream>>>(Starts);
+  launch(DeviceMergeSortMergeKernel, true, Stream, Starts, Out, Bug);
+}
+
 int main(int Argc, char **Argv) {
-  return runCases(Argc, Argv, {{"load", loadCase}, {"store", storeCase}});
+  return runCases(
+      Argc, Argv,
+      {{"load", loadCase}, {"store", storeCase}, {"merge", mergeCase}});
 }

@@ -83,6 +83,13 @@ std::optional<std::string> whyStillRunning(const Party &Earlier) {
                                                : " from pageable memory");
 }
 
+/// Some versions of this kernel wait too late. Every thrust::sort with a
+/// comparison of its own launches it, and the user cannot add the wait.
+bool isMergeOfCub(const Operation &Launched) {
+  const std::string *Name = Launched.Launch.Kernel;
+  return Name && Name->find("DeviceMergeSortMergeKernel") != std::string::npos;
+}
+
 void explainOrder(const StreamRace &Race, const Party &Earlier, Report &R) {
   const auto Say = [&](std::string Missing, const std::string &Remedy) {
     R.Notes.push_back({std::move(Missing)});
@@ -107,8 +114,12 @@ void explainOrder(const StreamRace &Race, const Party &Earlier, Report &R) {
                "event of the other");
   case Between::DependentLaunches:
     return Say("this kernel is launched with programmatic stream "
-               "serialization, so it may overlap that one until its wait",
-               "call cudaGridDependencySynchronize() before this access");
+               "serialization, so it may overlap that one until its wait, even "
+               "if that one has no trigger",
+               isMergeOfCub(*Race.Bytes.Later.Of)
+                   ? "build with CCCL 3.1 or later, whose merge sort waits "
+                     "before it reads its partitions"
+                   : "call cudaGridDependencySynchronize() before this access");
   case Between::HostAndStream:
     return Say("the host has not waited for that operation of " +
                    nameOfStream(Race.Earlier.Stream, "a thread's"),
