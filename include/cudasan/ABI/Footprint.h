@@ -55,6 +55,9 @@ struct AccessRecord {
     InLibrary = 16,
     /// It is only described for the first iteration of some loop.
     IsPartial = 32,
+    /// For the record without roots: some store is at a fixed offset from a
+    /// loaded pointer, as `*job->done = 1` is.
+    MayStoreFlag = 64,
   };
 
   /// A bit for each root that the address may be derived from. One record may

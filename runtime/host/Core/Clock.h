@@ -59,6 +59,12 @@ public:
   bool isAfter(const Point &P) const {
     return !P.On || P.Tick <= std::max(P.On->Polled, reached(P.On));
   }
+  /// Whether the host may know that all of it has ended.
+  bool isKnown() const {
+    return std::all_of(Ticks.begin(), Ticks.end(), [](const auto &Each) {
+      return Each.second <= Each.first->Known;
+    });
+  }
   /// Whether it may be after anything at all.
   bool isGated() const {
     return std::any_of(Ticks.begin(), Ticks.end(), [](const auto &Each) {

@@ -29,6 +29,8 @@ struct Footprint {
   std::vector<Access> Accesses;
   /// One of the accesses through pointers that the kernel loads, if it has any.
   std::optional<Frame> Unrooted;
+  /// See abi::AccessRecord::MayStoreFlag.
+  bool MayStoreUnrootedFlag = false;
   std::vector<Variable> Variables;
   /// A bit for each root through which the kernel may write.
   uint64_t WrittenRoots = 0;

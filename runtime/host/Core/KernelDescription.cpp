@@ -98,6 +98,8 @@ bool takeFootprint(std::string_view &Bytes, unsigned ArgumentCount,
       Into.Accesses.push_back({Each, std::move(Where)});
     else
       Into.Unrooted = std::move(Where);
+    if (Each.Flags & abi::AccessRecord::MayStoreFlag)
+      Into.MayStoreUnrootedFlag = true;
     if (Each.Role >= abi::AccessRole::Atomic)
       Into.WrittenRoots |= Each.Roots;
   }

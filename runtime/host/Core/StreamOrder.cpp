@@ -56,8 +56,8 @@ Point StreamTable::advance(Stream &S, bool IsGate) {
   return New;
 }
 
-void StreamTable::follow(Stream &S, const Point &Earlier) {
-  S.Seen.add(Earlier);
+void StreamTable::follow(Stream &S, const Clock &Earlier) {
+  S.Seen.join(Earlier);
   publish(S);
 }
 

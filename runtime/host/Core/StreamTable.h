@@ -110,7 +110,7 @@ public:
   }
   Point stamp(Stream &S) { return advance(S, /*IsGate=*/false); }
   /// Has what \p S is given from now on come after \p Earlier.
-  void follow(Stream &S, const Point &Earlier);
+  void follow(Stream &S, const Clock &Earlier);
   /// The host may poll a flag that tells it how far \p S has got by now.
   void mayBePolled(Stream &S);
   /// The latest operation of \p S may set a flag. That tells nothing until

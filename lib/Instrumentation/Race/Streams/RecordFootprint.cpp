@@ -76,6 +76,19 @@ SmallVector<Value *> sourcesOf(Value *Pointer) {
   return to_vector(Values);
 }
 
+/// Whether \p Pointer has been loaded, and then moved only by constants.
+bool isAtFixedOffsetFromLoad(Value *Pointer) {
+  using namespace PatternMatch;
+  while (true) {
+    auto *Member = dyn_cast<GetElementPtrInst>(Pointer);
+    if (!isa<CastInst>(Pointer) &&
+        !(Member && Member->hasAllConstantIndices()) &&
+        !match(Pointer, m_Add(m_Value(), m_ConstantInt())))
+      return isa<LoadInst>(Pointer);
+    Pointer = cast<Instruction>(Pointer)->getOperand(0);
+  }
+}
+
 class FootprintWriter {
 public:
   FootprintWriter(Function &Flat, FunctionAnalysisManager &Analyses,
@@ -135,12 +148,16 @@ private:
   }
 
   void describeUnrooted(const MemoryAccess &Access) {
-    if (!HasUnrooted && Spaces::of(Access.Pointer).Global &&
-        any_of(sourcesOf(Access.Pointer), IsaPred<LoadInst>)) {
-      Description &New = Described.emplace_back();
-      New.Where = ownFrameOf(*Access.At, State);
-      HasUnrooted = true;
+    if (!Spaces::of(Access.Pointer).Global ||
+        none_of(sourcesOf(Access.Pointer), IsaPred<LoadInst>))
+      return;
+    if (!Unrooted) {
+      Unrooted = Described.size();
+      Described.emplace_back().Where = ownFrameOf(*Access.At, State);
     }
+    if (Access.Kind != AccessKind::Read &&
+        isAtFixedOffsetFromLoad(Access.Pointer))
+      Described[*Unrooted].Record.Flags |= AccessRecord::MayStoreFlag;
   }
 
   void describe(const MemoryAccess &Access) {
@@ -251,7 +268,8 @@ private:
   SetVector<Step> Roots;
   /// Those on which the kernel makes atomics.
   uint64_t UpdatedRoots = 0;
-  bool HasUnrooted = false;
+  /// The place in Described of the record without roots.
+  std::optional<size_t> Unrooted;
   std::set<std::tuple<std::string, Step, Step, Step>> Distinct;
   std::vector<Description> Described;
   std::vector<std::string> Strings;

@@ -19,7 +19,12 @@ public:
   const void *table() const { return Table; }
 
   // With the lock.
-  void mayHoldFlag(ByteRange Bytes) { mark(Bytes, abi::MayHoldFlag); }
+  void mayHoldFlag(ByteRange Bytes) {
+    mark(Bytes, abi::MayHoldFlag);
+    MayHoldAnyFlag = true;
+  }
+  /// Whether the program has had memory that both host and device can access.
+  bool mayHoldAnyFlag() const { return MayHoldAnyFlag; }
   void isInUse(ByteRange Bytes);
   void nothingIsInUse();
   void setHasPendingWork(bool Has) {
@@ -41,6 +46,7 @@ private:
   /// What threads have noted as harmless holds until this changes.
   std::atomic<uint64_t> Generation = 1;
   std::atomic<bool> HasPendingWork = false;
+  bool MayHoldAnyFlag = false;
 };
 
 } // namespace cudasan

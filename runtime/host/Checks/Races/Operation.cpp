@@ -192,11 +192,15 @@ std::vector<Operation::Extent> Operation::extents() const {
   return ByRoot;
 }
 
-bool Operation::accessesOnlyFlags() const {
-  const std::vector<Extent> All = extents();
-  return std::all_of(All.begin(), All.end(), [](const Extent &Each) {
-    return Each.High - Each.Low <= LargestFlag;
-  });
+bool Operation::mayUseAsFlag(size_t Root) const {
+  Wide Low = UINT64_MAX, High = 0;
+  for (size_t Access = 0; Access < accessCount(); ++Access)
+    if (record(Access).Roots >> Root & 1)
+      if (const Interval::Ends Own = extentOf(Access); Own.High) {
+        Low = std::min(Low, Own.Low);
+        High = std::max(High, Own.High);
+      }
+  return High <= Low + LargestFlag;
 }
 
 const std::string *Operation::symbolOf(size_t Root) const {

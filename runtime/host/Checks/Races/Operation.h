@@ -79,8 +79,12 @@ public:
   /// For each root, from the first to the last byte that it reads, and the same
   /// for those that it writes.
   std::vector<Extent> extents() const;
-  /// Whether each of those could be one flag.
-  bool accessesOnlyFlags() const;
+  /// Whether all that it accesses through \p Root could be one flag.
+  bool mayUseAsFlag(size_t Root) const;
+  /// See abi::AccessRecord::MayStoreFlag.
+  bool mayStoreUnrootedFlag() const {
+    return Accesses && Accesses->MayStoreUnrootedFlag;
+  }
   /// Null for a copy or a set.
   const Frame *sourceOf(size_t Access) const {
     return Accesses ? &Accesses->Accesses[Access].Where : nullptr;

@@ -23,6 +23,9 @@ struct QueuedWork {
   bool MayBeFlag = false;
   /// It is a copy or a set whose call has no `Async`.
   bool LooksSynchronous = false;
+  /// It comes after other work that the host has not waited for, so a flag that
+  /// it sets would have something to tell.
+  bool FollowsWork = true;
 };
 
 class PendingWork {

@@ -39,15 +39,23 @@ bool joinsDevices(const CallSite &Site, const Operation &Done,
          });
 }
 
+bool isToHost(const Operation &Copied) {
+  const Target &To = Copied.Targets[0];
+  return !To.isKnown() || To.Kind != MemoryKind::Device;
+}
+
 /// The host may watch a flag on the device by copying it in another stream.
+/// The flag's writer is a small copy or set, or a kernel that does nothing
+/// else.
 bool isPollOfFlag(const StreamRace &Race) {
-  const auto IsOfFlag = [](const Conflict::Side &Side) {
-    return !Side.Of->Launch.Kernel && Side.Of->Transfer.mayBeOfFlag();
-  };
-  const Conflict::Side &Poll = Race.Bytes.Later;
-  const Target &To = Poll.Of->Targets[0];
-  return IsOfFlag(Race.Bytes.Earlier) && IsOfFlag(Poll) && Poll.Access == 1 &&
-         (!To.isKnown() || To.Kind != MemoryKind::Device);
+  const auto &[Set, Poll, Address] = Race.Bytes;
+  const bool MaySetFlag = Set.Of->Launch.Kernel
+                              ? Race.Earlier.FollowsWork &&
+                                    Set.Of->accessCount() == 1 &&
+                                    Set.Of->mayUseAsFlag(Set.Root)
+                              : Set.Of->Transfer.mayBeOfFlag();
+  return MaySetFlag && Poll.Of->Transfer.mayBeOfFlag() && Poll.Access == 1 &&
+         isToHost(*Poll.Of);
 }
 
 /// Two launches of one kernel, with the same sizes and arguments.
@@ -139,16 +147,48 @@ void RaceCheck::followUnchecked(const StreamRef &Stream,
                                 const LaunchArguments &Arguments) {
   constexpr size_t MostPointers = 4096;
   Process.Streams.mayHaveReadSignals();
-  const Point Now = Process.Streams.stamp(*Stream.Queue);
+  cudasan::Stream &In = *Stream.Queue;
+  const auto Now = std::make_shared<UncheckedLaunch>();
+  Now->At = Process.Streams.stamp(In);
   if (GivenToUnchecked.size() >= MostPointers)
     GivenToUnchecked.clear();
   for (const uint64_t Pointer : Arguments.pointers()) {
     if (!Target::at(Pointer, Process.Objects).isKnown())
       continue;
-    if (const Point Earlier = std::exchange(GivenToUnchecked[Pointer], Now);
-        Earlier.On && Earlier.Tick > Stream.Queue->Seen.reached(Earlier.On))
-      Process.Streams.follow(*Stream.Queue, Earlier);
+    if (const auto Earlier = std::exchange(GivenToUnchecked[Pointer], Now);
+        Earlier && !Earlier->comesBefore(In))
+      Process.Streams.follow(In, Earlier->Reached);
   }
+  Now->Reached = In.Seen;
+}
+
+bool RaceCheck::isGivenToUnchecked(const Target &Memory,
+                                   const Stream &In) const {
+  const auto [Begin, Size] = Memory.Innermost;
+  return std::any_of(
+      GivenToUnchecked.lower_bound(Begin),
+      GivenToUnchecked.lower_bound(Begin + Size),
+      [&](const auto &Each) { return !Each.second->comesBefore(In); });
+}
+
+bool RaceCheck::mayShareFlag(const Operation *Does,
+                             const LaunchArguments &Arguments,
+                             const Stream &In) const {
+  if (GivenToUnchecked.empty())
+    return false;
+  // A footprint has no volatile accesses, so a flag may have no root in it.
+  const auto MayBeFlag = [&](const Target &Memory) {
+    for (size_t Root = 0; Does && Root < Does->Targets.size(); ++Root)
+      if (Does->Targets[Root].Innermost.Begin == Memory.Innermost.Begin &&
+          !Does->mayUseAsFlag(Root))
+        return false;
+    return true;
+  };
+  const std::vector<uint64_t> Pointers = Arguments.pointers();
+  return std::any_of(Pointers.begin(), Pointers.end(), [&](uint64_t Pointer) {
+    const Target Memory = Target::at(Pointer, Process.Objects);
+    return isGivenToUnchecked(Memory, In) && MayBeFlag(Memory);
+  });
 }
 
 RaceCheck::Findings RaceCheck::launching(const StreamRef &Stream,
@@ -164,11 +204,14 @@ RaceCheck::Findings RaceCheck::launching(const StreamRef &Stream,
   }
   Node Described = nodeFor(K, Arguments, Launch, Stream.In);
   const Point Previous = {In.Line, In.LatestOperation};
+  const bool FollowsWork = !Streams.enqueue(In).isKnown();
   Findings Found = {Streams.stamp(In), {}};
+  if (mayShareFlag(Described.Does ? &*Described.Does : nullptr, Arguments, In))
+    Streams.allMayHaveFinished();
   if (Described.Does) {
-    const QueuedWork New = {Found.At, intern(std::move(*Described.Does)),
-                            Record->LaunchedBy, Stream.Handle,
-                            Record->ArgumentHash};
+    QueuedWork New = {Found.At, intern(std::move(*Described.Does)),
+                      Record->LaunchedBy, Stream.Handle, Record->ArgumentHash};
+    New.FollowsWork = FollowsWork;
     std::optional<QueuedWork> Overlapped;
     if (const QueuedWork *Old =
             Launch.MayOverlap ? Pending.find(Previous) : nullptr;
@@ -202,10 +245,13 @@ void RaceCheck::launched(const Findings &Found, bool WasQueued) {
       Reporter.report(Each);
 }
 
-/// Work that only moves a few bytes is likely to set a flag, which a file that
-/// was built without the checks may poll. If no host code is watched, any store
-/// of a kernel to host memory counts as such a flag.
+/// A few bytes of host memory are likely to be a flag, which a file that was
+/// built without the checks may poll. If no host code is watched, any store of
+/// a kernel to host memory counts as such a flag.
 bool RaceCheck::isPolledUnseen(const Operation &Of, Device &Gpu) const {
+  if (Watched != HostCode::All && Of.mayStoreUnrootedFlag() &&
+      Watch.mayHoldAnyFlag())
+    return true;
   for (size_t Root = 0; Root < Of.Targets.size(); ++Root) {
     const Target &Each = Of.Targets[Root];
     if (!Of.mayWrite(Root) ||
@@ -214,7 +260,7 @@ bool RaceCheck::isPolledUnseen(const Operation &Of, Device &Gpu) const {
     if (!Each.isKnown()
             ? Of.Launch.Kernel && Gpu.readsPageableMemory()
             : (Of.Launch.Kernel && Watched == HostCode::None) ||
-                  (Watched != HostCode::All && Of.accessesOnlyFlags()))
+                  (Watched != HostCode::All && Of.mayUseAsFlag(Root)))
       return true;
   }
   return false;
@@ -230,23 +276,33 @@ void RaceCheck::copied(const CallSite &Site, const StreamRef &Stream,
     Streams.allMayHaveFinished();
     Ended = Awaited::CopyItself;
   }
-  if (!Made.Targets[0].isKnown() || Made.Targets[0].Kind != MemoryKind::Device)
+  if (isToHost(Made))
     Streams.mayHaveReadSignals();
   const bool MayBeFlag =
       Done.mayBeOfFlag() && isPolledUnseen(Made, *Stream.In.Gpu);
   if (MayBeFlag)
     Ended = std::max(Ended, Awaited::EarlierWork);
   const Point At = Streams.stamp(In);
+  // It may set a flag for an unchecked kernel, or poll one that it sets.
+  if (Done.mayBeOfFlag() && (isGivenToUnchecked(Made.Targets[0], In) ||
+                             isGivenToUnchecked(Made.Targets[1], In)))
+    Streams.allMayHaveFinished();
   // A library may order its copies in ways of its own.
   if (Site.isProgramsOwn() && (Made.Reads || Made.Writes)) {
     const std::vector<StreamRace> Races =
         queue({At, intern(Made), Process.Calls.capture(Site), Stream.Handle,
                std::nullopt, MayBeFlag, !IsAsync},
               In);
-    if (std::any_of(Races.begin(), Races.end(), isPollOfFlag))
-      Streams.allMayHaveFinished();
-    else
+    const auto Poll = std::find_if(Races.begin(), Races.end(), isPollOfFlag);
+    if (Poll == Races.end()) {
       launched({At, Races}, /*WasQueued=*/true);
+    } else {
+      // What a kernel has stored may as well be a result.
+      if (const Conflict::Side &Set = Poll->Bytes.Earlier;
+          Set.Of->Launch.Kernel)
+        Finder.leaveUndecided(*Set.Of, Set.Access);
+      Streams.allMayHaveFinished();
+    }
   }
   if (Ended == Awaited::CopyItself)
     In.Seen.markKnown();

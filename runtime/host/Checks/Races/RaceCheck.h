@@ -92,6 +92,13 @@ private:
                                      const QueuedWork &Later, Concurrency How);
   void followUnchecked(const StreamRef &Stream,
                        const LaunchArguments &Arguments);
+  /// Whether an unchecked kernel that \p In does not come after was given a
+  /// pointer into \p Memory.
+  bool isGivenToUnchecked(const Target &Memory, const Stream &In) const;
+  /// Whether a checked kernel may pass a flag to or from such a kernel. \p Does
+  /// is null if it has no footprint.
+  bool mayShareFlag(const Operation *Does, const LaunchArguments &Arguments,
+                    const Stream &In) const;
   /// The latest work of \p In may set a flag.
   void signal(Stream &In);
   /// Whether host code that is not watched may poll what \p Of writes.
@@ -128,8 +135,17 @@ private:
            std::optional<Conflict>>
       Verdicts;
 
+  struct UncheckedLaunch {
+    Point At;
+    /// It, and all that it comes after.
+    Clock Reached;
+
+    bool comesBefore(const Stream &Later) const {
+      return At.Tick <= Later.Seen.reached(At.On);
+    }
+  };
   /// For each pointer that an unchecked kernel was given lately, its launch.
-  std::unordered_map<uint64_t, Point> GivenToUnchecked;
+  std::map<uint64_t, std::shared_ptr<const UncheckedLaunch>> GivenToUnchecked;
 
   std::unordered_map<const void *, Graph> Graphs;
   uint64_t GraphCount = 0;
