@@ -7,6 +7,7 @@
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "Instrumentation/Core/Marker.h"
+#include "Instrumentation/Memory/Annotations.h"
 #include "cudasan/ABI/Bounded.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -89,7 +90,8 @@ void prepareRegisterCaps(Module &M, ModuleState &State) {
              return isCheckedKernel(F) &&
                     State.Opts.Kernels.checks(F.getName());
            }))
-    State.PlainBuild = measurePlainBuild(M, State.Level, State.Opts.Ptxas);
+    State.PlainBuild =
+        measurePlainBuild(M, stripAnnotations, State.Level, State.Opts.Ptxas);
 }
 
 void noteOccupancyOfProducts(Function &Kernel) {

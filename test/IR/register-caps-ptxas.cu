@@ -3,9 +3,21 @@
 // RUN: %device_sanitized -O2 %s -o - | FileCheck %s
 // RUN: %device_sanitized -O2 -fgpu-rdc %s -o - | FileCheck %s --check-prefix=RDC
 
+#include <cudasan/cudasan.h>
+
 // CHECK-LABEL: .entry small(
 // CHECK: .maxnreg 32
 extern "C" __global__ void small(float *Out) { *Out = 0; }
+
+// The plain build has no calls for a view's subscripts.
+// RDC-LABEL: .entry subscripts(
+// RDC-NOT: .entry
+// RDC: local_maxnreg 32
+extern "C" __global__ void subscripts(cudasan::view<float, 3> A) {
+  const int I = threadIdx.x, J = blockIdx.x, K = blockIdx.y;
+  A(I, J, K) =
+      A(I - 1, J, K) + A(I + 1, J, K) + A(I, J - 1, K) + A(I, J + 1, K);
+}
 
 // A kernel with tight launch bounds, in another file, may call this.
 // RDC-LABEL: .func light(

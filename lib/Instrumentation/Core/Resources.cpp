@@ -119,9 +119,8 @@ void addCopiedFunctions(const object::ObjectFile &Cubin, ResourceTable &Table) {
   }
 }
 
-enum class Progress : uint8_t { Unoptimised, Optimised };
-
-ResourceTable measure(const std::string &Bitcode, Progress Done,
+/// \p MakePlain is null for a module that has been optimised already.
+ResourceTable measure(const std::string &Bitcode, FunctionEdit MakePlain,
                       OptimizationLevel Level, const Assembler &Ptxas) {
   // The real compilation gives the same diagnostics.
   LLVMContext Context;
@@ -145,8 +144,10 @@ ResourceTable measure(const std::string &Bitcode, Progress Done,
   const FileRemover RemovePTX(PTX), RemoveCubin(Cubin), RemoveLog(Log);
   if (!Machine || !HaveFiles)
     return {};
-  if (Done == Progress::Unoptimised)
+  if (MakePlain) {
+    for_each(*M, MakePlain);
     optimize(*M, *Machine, Level);
+  }
   if (!writePTX(*M, *Machine, PTX))
     return {};
 
@@ -181,15 +182,16 @@ std::string bitcodeOf(const Module &M) {
 } // namespace
 
 std::shared_future<ResourceTable> measurePlainBuild(const Module &M,
+                                                    FunctionEdit MakePlain,
                                                     OptimizationLevel Level,
                                                     const Assembler &Ptxas) {
-  return std::async(std::launch::async, measure, bitcodeOf(M),
-                    Progress::Unoptimised, Level, Ptxas);
+  return std::async(std::launch::async, measure, bitcodeOf(M), MakePlain, Level,
+                    Ptxas);
 }
 
 ResourceTable measureFinishedModule(const Module &M, OptimizationLevel Level,
                                     const Assembler &Ptxas) {
-  return measure(bitcodeOf(M), Progress::Optimised, Level, Ptxas);
+  return measure(bitcodeOf(M), nullptr, Level, Ptxas);
 }
 
 } // namespace cudasan

@@ -12,6 +12,7 @@
 #include <vector>
 
 namespace llvm {
+class Function;
 class Module;
 } // namespace llvm
 
@@ -31,11 +32,15 @@ struct Resources {
 /// By symbol. It is empty if any step of the measurement has failed.
 using ResourceTable = llvm::StringMap<Resources>;
 
+using FunctionEdit = void (*)(llvm::Function &);
+
 /// Optimises, compiles and assembles a copy of \p M on another thread. Only
 /// ptxas knows the answer, and only for the very code of the plain build.
+/// \p MakePlain removes from each function of the copy what a plain build
+/// lacks.
 std::shared_future<ResourceTable>
-measurePlainBuild(const llvm::Module &M, llvm::OptimizationLevel Level,
-                  const Assembler &Ptxas);
+measurePlainBuild(const llvm::Module &M, FunctionEdit MakePlain,
+                  llvm::OptimizationLevel Level, const Assembler &Ptxas);
 
 /// Compiles and assembles a copy of \p M, which is optimised already.
 ResourceTable measureFinishedModule(const llvm::Module &M,
