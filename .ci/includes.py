@@ -37,7 +37,7 @@ MAY_INCLUDE: dict[str, tuple[str, ...]] = {
     "lib/PTX": ("include",),
     "lib/PTX/Lift": PTX,
     "lib/Image": ("include",),
-    "lib/Fortran": ("include",),
+    "lib/Fortran": PTX,
     "lib/Analysis": PTX,
     "lib/Instrumentation/Core": PASS_CORE,
     "lib/Instrumentation/*": PASS_CORE,

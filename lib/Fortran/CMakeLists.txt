@@ -1,7 +1,7 @@
 add_library(cudasan-fortran STATIC
   DeviceCode.cpp HostAccesses.cpp HostOperations.cpp KernelLoops.cpp LibraryCalls.cpp
   Privates.cpp Reductions.cpp SharedData.cpp Subscripts.cpp Support.cpp Symbols.cpp Pipelines.cpp
-  FinishDevice.cpp FinishHost.cpp Prints.cpp)
+  FinishDevice.cpp FinishHost.cpp ModuleArrays.cpp Prints.cpp)
 # The first twelve are written for MLIR's `Value` and `Type`, and the rest for LLVM's.
 set_target_properties(cudasan-fortran PROPERTIES UNITY_BUILD_BATCH_SIZE 12)
 # MLIR's templates take minutes to optimise, and the work is in flang's libraries.

@@ -12,6 +12,10 @@ namespace cudasan::fortran {
 /// Lists the kernels and device variables for registration.
 void finishHost(llvm::Module &M, const DeviceSymbols &Symbols);
 
+/// Makes each kernel take the descriptors of the modules' allocatables that it
+/// names as further arguments, and lists those in \p Symbols.
+void passModuleArrays(llvm::Module &M, DeviceSymbols &Symbols);
+
 /// Returns false if it has printed an error.
 bool finishDevice(llvm::Module &M, const DeviceSymbols &Symbols,
                   llvm::StringRef Library);

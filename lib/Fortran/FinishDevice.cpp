@@ -2,6 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Finish.h"
+#include "PTX/Attributes.h"
 #include "cudasan/ABI/ManagedVariable.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/DebugInfoMetadata.h"
@@ -29,10 +30,12 @@ void describeProcedure(Function &F, const DeviceProcedure &Procedure) {
   if (!Procedure.IsKernel)
     return;
   F.setCallingConv(CallingConv::PTX_Kernel);
+  F.addFnAttr(ptx::ArraysAttribute);
   if (Procedure.MostThreads)
     F.addFnAttr("nvvm.maxntid", std::to_string(Procedure.MostThreads));
-  for (auto [Each, Name] : zip(F.args(), Procedure.Arguments)) {
+  for (auto [Each, Name] : zip(F.args(), Procedure.Arguments))
     Each.setName(Name);
+  for (Argument &Each : F.args()) {
     Each.addAttr(Attribute::NoUndef);
     if (Each.hasByValAttr())
       Each.addAttr(Attribute::getWithAlignment(

@@ -17,12 +17,29 @@ void finishHost(Module &M, const DeviceSymbols &Symbols) {
     offloading::emitOffloadingEntry(M, object::OFK_Cuda, Key, Name, Size, Flags,
                                     0);
   };
-  for (const auto &[Name, Procedure] : Symbols.Procedures)
-    if (Function *Stub = M.getFunction(Name);
-        Stub && Procedure.IsKernel && !Stub->isDeclaration())
-      AddEntry(Stub, Procedure.DeviceName, 0, offloading::OffloadGlobalEntry);
+  IRBuilder<> Builder(M.getContext());
+  const auto CallAtStart = [&](StringRef Name, auto *...Arguments) {
+    if (!Builder.GetInsertBlock()) {
+      Function *Constructor = createSanitizerCtor(M, "cudasan.descriptors");
+      appendToGlobalCtors(M, Constructor, UINT16_MAX);
+      Builder.SetInsertPoint(Constructor->getEntryBlock().getTerminator());
+    }
+    Builder.CreateCall(M.getOrInsertFunction(Name, Builder.getVoidTy(),
+                                             Arguments->getType()...),
+                       {Arguments...});
+  };
 
-  Function *Constructor = nullptr;
+  for (const auto &[Name, Procedure] : Symbols.Procedures) {
+    Function *Stub = M.getFunction(Name);
+    if (!Stub || !Procedure.IsKernel || Stub->isDeclaration())
+      continue;
+    AddEntry(Stub, Procedure.DeviceName, 0, offloading::OffloadGlobalEntry);
+    for (const auto [Index, Array] : enumerate(Procedure.AddedArguments))
+      CallAtStart("__cudasan_cuf_add_argument", Stub,
+                  Builder.getInt64(Procedure.Arguments.size() + Index),
+                  M.getOrInsertGlobal(Array, Builder.getInt8Ty()));
+  }
+
   for (const auto &[Name, Kind] : Symbols.Variables) {
     GlobalVariable *Variable = M.getNamedGlobal(Name);
     if (!Variable || Kind == Storage::Shared)
@@ -37,17 +54,8 @@ void finishHost(Module &M, const DeviceSymbols &Symbols) {
     AddEntry(Variable, deviceName(Name), Size,
              Kind == Storage::Constant ? offloading::OffloadGlobalConstant
                                        : offloading::OffloadGlobalEntry);
-    if (Kind != Storage::Allocatable && Kind != Storage::Pointer)
-      continue;
-    if (!Constructor) {
-      Constructor = createSanitizerCtor(M, "cudasan.descriptors");
-      appendToGlobalCtors(M, Constructor, UINT16_MAX);
-    }
-    IRBuilder<> Builder(Constructor->getEntryBlock().getTerminator());
-    Builder.CreateCall(
-        M.getOrInsertFunction("__cudasan_cuf_mirror", Builder.getVoidTy(),
-                              Builder.getPtrTy(), Builder.getInt64Ty()),
-        {Variable, Builder.getInt64(Size)});
+    if (Kind == Storage::Allocatable || Kind == Storage::Pointer)
+      CallAtStart("__cudasan_cuf_mirror", Variable, Builder.getInt64(Size));
   }
   // A tail call of the runtime would drop its caller from a report's stack.
   for (Function &F : M)

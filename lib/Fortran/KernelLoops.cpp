@@ -1,10 +1,13 @@
 // Makes a kernel and its launch of each `!$cuf kernel do`.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
-// The innermost three loops are spread over x, y and z, and each thread strides
-// by the grid's size, so any launch shape is right. Host scalars reach the
-// kernel as private copies. For a reduction, each thread stores its own result
-// and the host combines those, so the sum has the same bits in every run.
+// The innermost three loops are spread over x, y and z. Where the grid's size
+// is
+// `*`, each iteration has a thread, in several launches if one grid is too
+// small. Otherwise each thread strides by the grid's size. Host scalars reach
+// the kernel as private copies. For a reduction, each thread stores its own
+// result and the host combines those, so the sum has the same bits in every
+// run.
 
 #include "Passes.h"
 #include "Privates.h"
@@ -74,7 +77,7 @@ public:
       Trips.push_back(Host.genExtentFromTriplet(Host.At, Lower, Upper, Step,
                                                 Host.getIndexType()));
     const SmallVector<Value> Shape = chooseShape();
-    emitNest();
+    emitNest(Shape);
     Kernel.setType(Host.getFunctionType(Entry->getArgumentTypes(), {}));
     Kernel.setAllArgAttrs(Attributes);
     Host.make<cuf::KernelLaunchOp>(SymbolRefAttr::get(Kernel), Shape[0],
@@ -240,15 +243,31 @@ private:
     return Sizes;
   }
 
-  /// Of the innermost loop, which then takes far fewer registers.
-  bool hasThreadForEachIteration() {
-    return Reductions.empty() &&
-           (Loop.getGrid().empty() ||
-            fir::getIntIfConstant(Loop.getGrid().front()) ==
-                abi::fortran::LaunchShape::Any);
+  /// The kernel then has no loop on that axis, and takes far fewer registers.
+  bool hasThreadForEachIteration(size_t Axis) {
+    const ValueRange Grid = Loop.getGrid();
+    return Reductions.empty() && Axis < Axes &&
+           (Grid.empty() ||
+            (Axis < Grid.size() && fir::getIntIfConstant(Grid[Axis]) ==
+                                       abi::fortran::LaunchShape::Any));
   }
 
-  void emitNest() {
+  /// Puts the launch in a loop that covers \p Count iterations on one axis.
+  /// Returns the first iteration of each launch, as the kernel gets it.
+  Value repeatLaunch(Value Count, Value Blocks, Value InBlock) {
+    const auto AtLeastOne = [&](Value Size) -> Value {
+      return Host.make<arith::MaxSIOp>(Host.convert(Host.getIndexType(), Size),
+                                       Host.index(1));
+    };
+    const Value Last = Host.make<arith::SubIOp>(Count, Host.index(1));
+    const Value Step =
+        Host.make<arith::MulIOp>(AtLeastOne(Blocks), AtLeastOne(InBlock));
+    auto Launches = Host.make<fir::DoLoopOp>(Host.index(0), Last, Step);
+    Host.setInsertionPointToStart(Launches.getBody());
+    return pass(Launches.getInductionVar(), false);
+  }
+
+  void emitNest(ArrayRef<Value> Shape) {
     const auto Positions = readPositions(Device);
     SmallVector<Value> Indices;
     Region &Body = Loop.getRegion();
@@ -270,14 +289,18 @@ private:
       Block *Test = Kernel.addBlock(), *Inside = Kernel.addBlock(),
             *Latch = Kernel.addBlock();
       const Value Trip = Test->addArgument(Device.getIndexType(), Device.At);
-      Device.make<cf::BranchOp>(Test, Own.Thread);
+      Value First = Own.Thread;
+      if (hasThreadForEachIteration(Axis))
+        First = Device.make<arith::AddIOp>(
+            First, repeatLaunch(Trips[Depth], Shape[Axis], Shape[Axes + Axis]));
+      Device.make<cf::BranchOp>(Test, First);
       Device.setInsertionPointToStart(Test);
       Device.make<cf::CondBranchOp>(
           Device.make<arith::CmpIOp>(arith::CmpIPredicate::slt, Trip,
                                      Each.Count),
           Inside, Next);
       Device.setInsertionPointToStart(Latch);
-      if (Axis == 0 && hasThreadForEachIteration()) {
+      if (hasThreadForEachIteration(Axis)) {
         Device.make<cf::BranchOp>(Next);
       } else {
         const Value Later = Device.make<arith::AddIOp>(Trip, Own.Threads);

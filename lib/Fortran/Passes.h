@@ -27,6 +27,10 @@ mlir::LogicalResult lowerHostOperations(mlir::ModuleOp Module);
 mlir::LogicalResult prepareDeviceCode(mlir::ModuleOp Module);
 /// As HLFIR: makes a variable in shared memory of each `shared` declaration.
 mlir::LogicalResult placeSharedData(mlir::ModuleOp Module);
+/// As FIR: computes the subscript `i + 1` in 64 bits. LLVM would merge it with
+/// the sum that defines `i`, which may overflow, and then no longer know that
+/// `a(i)` and `a(i + 1)` are neighbours, which can share their checks.
+mlir::LogicalResult widenSubscripts(mlir::ModuleOp Module);
 /// As FIR: announces each subscript to the sanitizer, as cudasan::view does.
 mlir::LogicalResult markSubscripts(mlir::ModuleOp Module);
 /// As FIR: replaces what would need the host's libraries, or the heap.

@@ -154,6 +154,7 @@ LogicalResult lowerDevice(ModuleOp Module, const Settings &With,
   fir::createHLFIRToFIRPassPipeline(Passes, fir::EnableOpenMP::None,
                                     Config.OptLevel);
   add(Passes, avoidLibraryCalls);
+  add(Passes, widenSubscripts);
   if (With.ChecksSubscripts)
     add(Passes, markSubscripts);
   fir::createDefaultFIROptimizerPassPipeline(Passes, Config);
@@ -193,8 +194,10 @@ std::optional<BothSides> lower(const Settings &With,
   BothSides Result = {
       translateModuleToLLVMIR(*Host, Context, With.SourceFile),
       translateModuleToLLVMIR(*Device, Context, With.SourceFile)};
-  if (!Result.Host || !Result.Device ||
-      !finishDevice(*Result.Device, Symbols, With.DeviceLibrary))
+  if (!Result.Host || !Result.Device)
+    return std::nullopt;
+  passModuleArrays(*Result.Device, Symbols);
+  if (!finishDevice(*Result.Device, Symbols, With.DeviceLibrary))
     return std::nullopt;
   finishHost(*Result.Host, Symbols);
   return Result;

@@ -164,7 +164,38 @@ private:
   std::string Name;
 };
 
+/// \p Index as a \p Wide, with its constant terms added after the conversion.
+Value widen(Emitter &Emit, Value Index, Type Wide) {
+  Operation *From = Index.getDefiningOp();
+  if (auto Conversion = dyn_cast_or_null<fir::ConvertOp>(From);
+      Conversion && Conversion.getValue().getType().isSignlessInteger(32) &&
+      Index.getType() == Wide)
+    return widen(Emit, Conversion.getValue(), Wide);
+  // The front end leaves out the promise of no overflow under -fwrapv.
+  if (Index.getType() == Wide ||
+      !isa_and_nonnull<arith::AddIOp, arith::SubIOp>(From) ||
+      !cast<arith::ArithIntegerOverflowFlagsInterface>(From)
+           .hasNoSignedWrap() ||
+      llvm::none_of(From->getOperands(), fir::getIntIfConstant))
+    return Emit.convert(Wide, Index);
+  const Value Left = widen(Emit, From->getOperand(0), Wide),
+              Right = widen(Emit, From->getOperand(1), Wide);
+  if (isa<arith::AddIOp>(From))
+    return Emit.make<arith::AddIOp>(Left, Right);
+  return Emit.make<arith::SubIOp>(Left, Right);
+}
+
 } // namespace
+
+LogicalResult widenSubscripts(ModuleOp Module) {
+  for (fir::ArrayCoorOp Element : allOf<fir::ArrayCoorOp>(Module)) {
+    Emitter Emit(Element);
+    for (OpOperand &Index : Element.getIndicesMutable())
+      if (Index.get().getType().isSignlessInteger(64))
+        Index.set(widen(Emit, Index.get(), Emit.getI64Type()));
+  }
+  return success();
+}
 
 LogicalResult markSubscripts(ModuleOp Module) {
   // Names are traced through operations whose results the checks replace.

@@ -27,6 +27,8 @@ struct DeviceProcedure {
   /// From `launch_bounds`, or 0.
   int64_t MostThreads = 0;
   std::vector<std::string> Arguments;
+  /// The modules' allocatables whose descriptors a kernel takes after those.
+  std::vector<std::string> AddedArguments;
   std::string DeviceName;
 };
 

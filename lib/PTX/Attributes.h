@@ -19,7 +19,7 @@ constexpr llvm::StringLiteral ImportedWordAttribute = "cudasan-imported-word";
 /// module's constant bank can be reached.
 constexpr llvm::StringLiteral ConstantAttribute = "cudasan-constant";
 /// Marks a kernel whose pointers are declared `.ptr .global`, which no compiler
-/// of CUDA C++ does: see abi::EntryHeader::TakesArrays.
+/// of CUDA C++ does, or one from Fortran: see abi::EntryHeader::TakesArrays.
 constexpr llvm::StringLiteral ArraysAttribute = "cudasan-takes-arrays";
 
 } // namespace cudasan::ptx

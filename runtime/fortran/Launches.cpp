@@ -64,6 +64,40 @@ private:
   std::vector<Mirror> All;
 };
 
+/// The descriptors of modules' allocatables that kernels take after their own
+/// arguments. A caller in another file cannot know which those are.
+class AddedArguments {
+public:
+  static AddedArguments &get() {
+    static AddedArguments *const One = new AddedArguments;
+    return *One;
+  }
+
+  void add(const void *Kernel, size_t Place, void *Descriptor) {
+    const std::lock_guard Lock(Mutex);
+    std::vector<void *> &Added = ByKernel[Kernel];
+    Added.resize(std::max(Added.size(), Place + 1));
+    Added[Place] = Descriptor;
+  }
+
+  /// Empty if \p Kernel takes only its \p Own arguments.
+  std::vector<void *> complete(const void *Kernel, void *const *Own) {
+    const std::lock_guard Lock(Mutex);
+    const auto Found = ByKernel.find(Kernel);
+    if (Found == ByKernel.end())
+      return {};
+    std::vector<void *> All = Found->second;
+    for (size_t Place = 0; !All[Place]; ++Place)
+      All[Place] = Own[Place];
+    return All;
+  }
+
+private:
+  std::mutex Mutex;
+  /// With null in the places of the kernel's own arguments.
+  std::map<const void *, std::vector<void *>> ByKernel;
+};
+
 /// A reduction whose launch has failed has no result.
 thread_local cudaError_t LastLaunch = cudaSuccess;
 
@@ -88,6 +122,11 @@ void __cudasan_cuf_mirror(const char *Descriptor, size_t Size) {
   Mirrors::get().add({Descriptor, Size});
 }
 
+void __cudasan_cuf_add_argument(const void *Kernel, size_t Place,
+                                void *Descriptor) {
+  AddedArguments::get().add(Kernel, Place, Descriptor);
+}
+
 /// As with C++'s chevrons, an error is left for cudaGetLastError.
 void __cudasan_cuf_launch(const void *Kernel, const LaunchShape *Shape,
                           int32_t SharedBytes, const cudaStream_t *Given,
@@ -95,6 +134,9 @@ void __cudasan_cuf_launch(const void *Kernel, const LaunchShape *Shape,
                           const char *Where) {
   cudaStream_t Stream = streamOf(Given);
   Mirrors::get().update(Stream, Where);
+  std::vector<void *> All = AddedArguments::get().complete(Kernel, Arguments);
+  if (!All.empty())
+    Arguments = All.data();
   const dim3 Grid = toDim3(Shape->Grid), Block = toDim3(Shape->Block);
   LastLaunch = IsCooperative
                    ? cudaLaunchCooperativeKernel(Kernel, Grid, Block, Arguments,
@@ -128,9 +170,6 @@ int64_t __cudasan_cuf_choose_shape(LaunchShape *Shape, const int64_t *Trips,
       Grid = static_cast<int32_t>(std::clamp<int64_t>(
           (Trips[Axis] + Block - 1) / std::max(Block, 1), 1, Most));
       Blocks /= Grid;
-      if (!Axis && !Reduces && Block > 0 && int64_t{Grid} * Block < Trips[0])
-        fail("", "a `!$cuf kernel do` loop",
-             "it has too many iterations for a grid");
     }
     Threads *= int64_t{Grid} * Block;
   }

@@ -3,6 +3,7 @@ attributes(global) subroutine step(f)
   implicit none
   type(field) :: f
   real :: w
-  w = weighted(threadIdx%x)
+  ! The caller, in another file, does not know that the kernel takes `weights`.
+  w = weighted(threadIdx%x) + size(weights) - 3
   f%values(threadIdx%x) = GAIN * (w + squares(threadIdx%x))
 end subroutine
