@@ -45,7 +45,8 @@ struct EntryHeader {
   /// The length of its guard, which evaluates proofs of ownership. For Proven,
   /// those are all of the kernel's, and a launch has to pass. For Apart, they
   /// are those for shared memory, and a launch that passes needs no shadow
-  /// there.
+  /// there. For Whole, it tests a Fortran kernel's arrays, and a launch has to
+  /// pass. A guard may read the slots, as the argument after the kernel's own.
   uint32_t StepCount = 0;
   /// Not 0 if it can keep the race shadow of its shared memory in more shared
   /// memory: see SharedSplit. One race cell then stands for so many bytes.

@@ -177,8 +177,9 @@ BoundedEntry::apartCopyOf(Function &Kernel,
 }
 
 void BoundedEntry::assume(Guard Passed) {
-  assert(Kind == abi::EntryKind::Apart && "proofs take the roots to be apart");
-  Kind = abi::EntryKind::Proven;
+  assert(Kind != abi::EntryKind::Interior && "it is what failed proofs get");
+  if (Kind == abi::EntryKind::Apart)
+    Kind = abi::EntryKind::Proven;
   Proof = std::move(Passed);
 }
 

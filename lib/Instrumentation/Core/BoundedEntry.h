@@ -28,8 +28,10 @@ public:
               llvm::ArrayRef<std::pair<KernelArgument, bool>> Accessed,
               ModuleState &State);
 
-  /// Turns an Apart entry into a Proven one.
+  /// Keeps the entry for launches that pass \p Proof. That turns an Apart entry
+  /// into a Proven one, and leaves a Whole one as it is.
   void assume(Guard Proof);
+  bool isWhole() const { return Kind == abi::EntryKind::Whole; }
   bool isProven() const { return Kind == abi::EntryKind::Proven; }
 
   /// Asks the host for a race shadow in shared memory, but for launches that

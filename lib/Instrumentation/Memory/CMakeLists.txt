@@ -25,5 +25,6 @@ add_library(cudasan-instrument-memory STATIC
   Span.cpp
   TensorCopies.cpp
   VariableLists.cpp
-  VersionLoops.cpp)
+  VersionLoops.cpp
+  ArrayProofs.cpp)
 target_link_libraries(cudasan-instrument-memory PUBLIC cudasan-instrument-core)

@@ -1,6 +1,7 @@
 // Turns each group of markers into one branch, with a call behind it.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "ArrayProofs.h"
 #include "GroupRecord.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/ProductFusion.h"
@@ -180,6 +181,8 @@ private:
 
 void emitChecks(Function &F, BoundedEntry *Entry,
                 FunctionAnalysisManager &Analyses, ModuleState &State) {
+  if (Entry)
+    proveArrays(*Entry, State);
   sinkLookUps(F, Analyses.getResult<DominatorTreeAnalysis>(F),
               Analyses.getResult<LoopAnalysis>(F));
 

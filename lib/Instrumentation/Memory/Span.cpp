@@ -3,8 +3,10 @@
 
 #include "Span.h"
 
+#include "ArrayProofs.h"
 #include "Instrumentation/Core/BoundedEntry.h"
 #include "TensorCopies.h"
+#include "llvm/Analysis/InstructionSimplify.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/PatternMatch.h"
 
@@ -43,6 +45,47 @@ Value *emitAreInBounds(IRBuilderBase &Builder, Value *Position, int64_t Bytes,
                                : Builder.CreateICmpULE(Position, Last);
   Value *StartsInside = Builder.CreateICmpSGE(Position, Object.Begin);
   return Builder.CreateAnd(StartsInside, Builder.CreateICmpSLE(Position, Last));
+}
+
+/// With no instruction where \p Valid was made from a descriptor's extent.
+Value *emitExtent(IRBuilderBase &Builder, const Origin &Valid) {
+  Value *Given = simplifySubInst(Valid.End, Valid.Begin, false, false,
+                                 Builder.GetInsertBlock()->getDataLayout());
+  return Given ? Given : Builder.CreateSub(Valid.End, Valid.Begin);
+}
+
+/// Whether the subscripts from \p Low to before \p High after \p Subscript's
+/// own are valid, by one comparison of 32 bits. Null unless that is enough.
+Value *emitNarrowSubscriptsAreValid(IRBuilderBase &Builder, Marker Subscript,
+                                    int64_t Low, int64_t High) {
+  const DataLayout &Layout = Subscript.call().getDataLayout();
+  const LinearForm Own =
+      LinearForm::ofOffset(Subscript.position(), Builder.getInt64(0), Layout);
+  const auto Added = static_cast<int64_t>(Own.Constant);
+  if (Own.Terms.size() != 1 || !isInt<31>(Added) ||
+      std::abs(Added) + High - Low > NarrowMargin)
+    return nullptr;
+  const auto [Index, Widening, Scale] = Own.Terms.front();
+  if (Scale != 1 || Widening == LinearForm::Extension::Unsigned ||
+      !Index->getType()->isIntegerTy() ||
+      ComputeMaxSignificantBits(Index, Layout) > 32)
+    return nullptr;
+  const auto Narrow = [&](Value *V, int64_t Less) {
+    return Builder.CreateSub(
+        Builder.CreateTrunc(V, Builder.getInt32Ty()),
+        ConstantInt::getSigned(Builder.getInt32Ty(), Less));
+  };
+  // Count values of the index are valid, from First on.
+  Value *First = Narrow(Subscript.origin().Begin, Added + Low);
+  Value *Count =
+      Narrow(emitExtent(Builder, Subscript.origin()), High - Low - 1);
+  if (High - Low > 1)
+    Count = Builder.CreateBinaryIntrinsic(Intrinsic::smax, Count,
+                                          Builder.getInt32(0));
+  return Builder.CreateICmpULT(
+      Builder.CreateSub(Builder.CreateSExtOrTrunc(Index, Builder.getInt32Ty()),
+                        First),
+      Count);
 }
 
 Value *emitOffsetBy(IRBuilderBase &Builder, Value *Position, int64_t Distance) {
@@ -131,9 +174,11 @@ Value *Span::emitIsInBounds(IRBuilderBase &Builder, BoundedEntry *Entry) const {
   const Origin Object = Leader.origin();
   if (Value *MayOverrun = mayOverrunTensor(Leader.size()))
     return Builder.CreateIsNull(MayOverrun);
-  if (Size && Object.isStatic())
+  if (Size && hasNarrowBounds(Leader))
+    Quick = emitNarrowSubscriptsAreValid(Builder, Leader, Low, High);
+  if (Size && !Quick && Object.isStatic())
     Quick = emitIndexIsInBounds(Builder, Position, Low, High, Object);
-  else if (Size && Entry)
+  else if (Size && !Quick && Entry)
     Quick = Entry->emitIsInBounds(Builder, Position, Low, High, Object);
   return Quick ? emitUnlessSkipped(Builder, Quick)
                : emitIsInBounds(Builder, Position, Object);

@@ -34,8 +34,8 @@ bool BoundedEntry::isWellFormed(uint32_t KernelArguments) const {
   };
   return ArgumentCount == KernelArguments && RootCount <= abi::MostRoots &&
          RangeCount <= abi::MostRanges &&
-
-         cudasan::isWellFormed(Proof, ArgumentCount) &&
+         // The proof may read the slots, which are one more argument.
+         cudasan::isWellFormed(Proof, ArgumentCount + 1) &&
          std::all_of(Roots.begin(), Roots.end(), IsValidRoot) &&
          std::all_of(Ranges.begin(), Ranges.end(), IsValidRange);
 }

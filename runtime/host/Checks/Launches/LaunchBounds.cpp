@@ -119,16 +119,16 @@ std::optional<BoundedLaunch> LaunchBounds::choose(
     auto Prepared = Entry.prepare(Arguments.data(), Key, Given);
     if (!Prepared || Entry.Load == BoundedEntry::Failed)
       continue;
+    const bool TakesShadow = Entry.BytesPerCell,
+               IsProven =
+                   admitsFirstThread(Entry.Proof, Launch.Grid, Launch.Block,
+                                     Prepared->Arguments.data());
+    if (Entry.Kind != abi::EntryKind::Apart && !IsProven)
+      continue;
     if (std::exchange(IsBest, false))
       Entry.want();
-    if (!Entry.Function)
-      continue;
-    const bool TakesShadow = Entry.BytesPerCell,
-               IsProven = admitsFirstThread(Entry.Proof, Launch.Grid,
-                                            Launch.Block, Arguments.data());
     Prepared->SharedBytes = Launch.SharedBytes;
-    if ((Entry.Kind == abi::EntryKind::Proven && !IsProven) ||
-        !matchAttributes(K, Entry, *In.Gpu) ||
+    if (!Entry.Function || !matchAttributes(K, Entry, *In.Gpu) ||
         (TakesShadow && !splitSharedMemory(*Prepared, Entry, K.Function, Launch,
                                            *In.Gpu, In.Id, !IsProven)))
       continue;
