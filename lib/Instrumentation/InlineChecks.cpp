@@ -10,7 +10,6 @@
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Transforms/InstCombine/InstCombine.h"
 #include "llvm/Transforms/Scalar/DCE.h"
 #include "llvm/Transforms/Scalar/EarlyCSE.h"
@@ -111,28 +110,6 @@ void specializeRaceChecks(Module &M, FunctionAnalysisManager &Analyses) {
     IRBuilder<>(Call).CreateCall(Copy, Others);
     Call->eraseFromParent();
   }
-}
-
-void addressThreadsAsLocal(Module &M, const ModuleState &State) {
-  SmallSetVector<Function *, 16> Callees;
-  for (Function &F : make_filter_range(M, isChecked))
-    if (Value *Thread = threadOf(F, State); !isa<Constant>(Thread))
-      for (const Use &Each : Thread->uses())
-        if (auto *Call = dyn_cast<CallInst>(Each.getUser());
-            Call && Each.getOperandNo() == 0 && Call->getCalledFunction() &&
-            runtime::isOwn(*Call->getCalledFunction()))
-          Callees.insert(Call->getCalledFunction());
-  for (Function *Callee : Callees)
-    for (User *By : to_vector(Callee->getArg(0)->users()))
-      if (auto *Pointer = dyn_cast<IntToPtrInst>(By)) {
-        IRBuilder<> Builder(Pointer);
-        Pointer->replaceAllUsesWith(Builder.CreateAddrSpaceCast(
-            Builder.CreateAddrSpaceCast(
-                Builder.Insert(Pointer->clone()),
-                Builder.getPtrTy(NVPTXAS::ADDRESS_SPACE_LOCAL)),
-            Pointer->getType()));
-        Pointer->eraseFromParent();
-      }
 }
 
 void inlineThreadChecks(Function &Kernel, FunctionAnalysisManager &Analyses,

@@ -20,11 +20,6 @@ void inlineThreadChecks(llvm::Function &Kernel,
 void specializeRaceChecks(llvm::Module &M,
                           llvm::FunctionAnalysisManager &Analyses);
 
-/// The checks that stay calls get their thread's state by an integer address.
-/// This tells the back end that it is in local memory, since a generic load
-/// takes three instructions, and may not pass a store to the shadow.
-void addressThreadsAsLocal(llvm::Module &M, const ModuleState &State);
-
 } // namespace cudasan
 
 #endif

@@ -401,8 +401,6 @@ struct EmitPass : Stage<EmitPass> {
       inlineThreadChecks(Kernel, Analyses, *State);
     if (State->Opts.ChecksRaces)
       specializeRaceChecks(M, Analyses);
-    if (!State->Opts.RunsOnCpu)
-      addressThreadsAsLocal(M, *State);
     BoundedEntry::finish(Entries, *State);
     Constant *Globals = listOfGlobals(M, *State);
     runtime::finish(M, *State, Globals);
