@@ -73,9 +73,9 @@ void setElementStrides(TensorMap &Map, const cuuint32_t *Strides) {
 }
 
 void setSharedLayout(TensorMap &Map, unsigned Interleave, unsigned Swizzle) {
-  require(Swizzle <= CU_TENSOR_MAP_SWIZZLE_128B + BlackwellChoices &&
-          (Interleave != CU_TENSOR_MAP_INTERLEAVE_32B ||
-           Swizzle == CU_TENSOR_MAP_SWIZZLE_32B));
+  // cuda.h asks for a 32-byte swizzle with a 32-byte interleave, but NVIDIA's
+  // driver takes such a map without.
+  require(Swizzle <= CU_TENSOR_MAP_SWIZZLE_128B + BlackwellChoices);
   if (Swizzle > CU_TENSOR_MAP_SWIZZLE_128B)
     refuse("tensor maps that swizzle 32 or 64 bytes at a time");
   Map.set(Field::Swizzle, Swizzle);
