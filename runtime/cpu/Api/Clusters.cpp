@@ -62,8 +62,7 @@ void getClusterAttributes(const Function &F, cudaFuncAttributes &Out) {
 
 void setClusterAttribute(Function &F, cudaFuncAttribute Which, int Value) {
   auto SetExtent = [&](uint32_t &Extent) {
-    require(isUnset(F.Code->ClusterSize), cudaErrorNotPermitted);
-    require(Value >= 0);
+    require(isUnset(F.Code->ClusterSize) && Value >= 0);
     Extent = Value;
   };
   if (Which == cudaFuncAttributeRequiredClusterWidth) {

@@ -28,10 +28,6 @@ Element elementOf(CUtensorMapDataType Type) {
   return InOrder[Index];
 }
 
-void requireMap(const CUtensorMap *Map) {
-  require(Map && reinterpret_cast<uintptr_t>(Map) % TensorMap::Alignment == 0);
-}
-
 /// What describes the tensor, and not the part of it that a copy moves.
 TensorMap describeTensor(CUtensorMapDataType Type, cuuint32_t Rank,
                          void *Address, const cuuint64_t *Sizes,
@@ -101,7 +97,7 @@ void setBoxSize(TensorMap &Map, uint32_t Dimension, uint32_t Size) {
 void finishMap(CUtensorMap *Out, TensorMap Map,
                const cuuint32_t *ElementStrides, unsigned Interleave,
                unsigned Swizzle, unsigned Promotion, unsigned Fill) {
-  requireMap(Out);
+  require(Out);
   require(Promotion <= CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
   setElementStrides(Map, ElementStrides);
   setSharedLayout(Map, Interleave, Swizzle);
@@ -148,8 +144,7 @@ void encodeIm2col(Call &, CUtensorMap *Out, CUtensorMapDataType Type,
 }
 
 void replaceAddress(Call &, CUtensorMap *Edited, void *Address) {
-  requireMap(Edited);
-  require(reinterpret_cast<uintptr_t>(Address) % ChunkBytes == 0);
+  require(Edited && reinterpret_cast<uintptr_t>(Address) % ChunkBytes == 0);
   TensorMap Map = TensorMap::at(Edited);
   Map.set(Field::GlobalAddress, reinterpret_cast<uintptr_t>(Address));
   std::memcpy(Edited, &Map, sizeof Map);

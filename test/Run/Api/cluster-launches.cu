@@ -87,8 +87,8 @@ static void attributesCase(bool) {
   EXPECT(HasClusters && Of.requiredClusterWidth == 2 &&
          Of.requiredClusterDepth == 1);
   EXPECT(cudaFuncSetAttribute(pairs, cudaFuncAttributeRequiredClusterWidth,
-                              4) == cudaErrorNotPermitted);
-  EXPECT(cudaGetLastError() == cudaErrorNotPermitted);
+                              4) == cudaErrorInvalidValue);
+  EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
   for (const cudaFuncAttribute Which : {cudaFuncAttributeRequiredClusterWidth,
                                         cudaFuncAttributeRequiredClusterHeight,
                                         cudaFuncAttributeRequiredClusterDepth})

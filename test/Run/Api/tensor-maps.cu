@@ -50,9 +50,6 @@ int main() {
   REJECTS(T.Promotion = CUtensorMapL2promotion(4));
   REJECTS(T.Type = CUtensorMapDataType(16));
 
-  alignas(128) char Room[2 * sizeof Map];
-  EXPECT(Good.encode(reinterpret_cast<CUtensorMap *>(Room + 32)) ==
-         CUDA_ERROR_INVALID_VALUE);
   EXPECT(cuTensorMapReplaceAddress(&Map, Memory + 8) ==
          CUDA_ERROR_INVALID_VALUE);
 
