@@ -356,9 +356,14 @@ private:
 
 } // namespace
 
-void proveArrays(BoundedEntry &Entry, const ModuleState &State) {
+bool hasArrayProofs(const BoundedEntry &Entry) {
   // In C++, `p[i]` may follow `view(i)`, though p is shorter than the view.
-  if (Entry.isWhole() && Entry.function().hasFnAttribute(ptx::ArraysAttribute))
+  return Entry.isWhole() &&
+         Entry.function().hasFnAttribute(ptx::ArraysAttribute);
+}
+
+void proveArrays(BoundedEntry &Entry, const ModuleState &State) {
+  if (hasArrayProofs(Entry))
     ArrayProver(Entry, State).run();
 }
 

@@ -19,6 +19,9 @@ class BoundedEntry;
 /// checks.
 void proveArrays(BoundedEntry &Entry, const ModuleState &State);
 
+/// Whether proveArrays applies to \p Entry.
+bool hasArrayProofs(const BoundedEntry &Entry);
+
 /// How far from the limits of an `int` a bound is, if it is known to fit one.
 constexpr int64_t NarrowMargin = 1 << 16;
 

@@ -4,6 +4,7 @@
 #include "CheckGroup.h"
 
 #include "Analysis/StaticObject.h"
+#include "ArrayProofs.h"
 #include "CheckMotion.h"
 #include "OriginTracer.h"
 #include "cudasan/ABI/Groups.h"
@@ -208,6 +209,9 @@ private:
   /// A load may go ahead of the group unless the group holds its check, which
   /// would have the load's own root.
   bool canHoistLoad(LoadInst &Load) const {
+    // There, a subscript's check may stand for that of the address.
+    if (Entry && hasArrayProofs(*Entry))
+      return false;
     Value *Base = baseOf(Load.getPointerOperand());
     return !PassedStore && isa<Argument, LoadInst>(Base) &&
            !StaticObject::behind(Base, Load.getDataLayout()) &&
