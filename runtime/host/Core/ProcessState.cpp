@@ -34,6 +34,11 @@ void ProcessState::forgetIfReplaced(uint64_t Address, const HostCall *Free) {
   if (!A || !A->isLive() || A->From == Source::Graph ||
       Contexts.at(A->Owner).Gpu->allocationId(A->Begin) == A->DriverId)
     return;
+  // It knows no memory at all once CUDA has shut down, as when another thread
+  // calls exit() during a launch. The program has not freed that memory.
+  if (std::none_of(Contexts.begin(), Contexts.end(),
+                   [](const auto &Each) { return Each.second.Gpu->isAlive(); }))
+    return;
   Freed.remember(*A);
   Objects.change(*A, State::Gone,
                  Free ? Free : Calls.intern({"unchecked code", {}}));

@@ -13,6 +13,15 @@ namespace {
 using Exit = SessionFixture;
 using ExitDeathTest = SessionFixture;
 
+TEST_F(Exit, ByAnotherThreadDuringALaunchFreesNothing) {
+  Gpu->Kernel.UsesPointer = true;
+  allocate(Base, 16);
+  launchIn(&Stream, Base);
+  Gpu->OnAllocationId = [&] { Gpu->destroy(); };
+  launchIn(&Stream, Base);
+  EXPECT_THAT(takeOutput(), IsEmpty());
+}
+
 TEST_F(Exit, AReportReplacesOnlyASuccessfulStatus) {
   start("exitcode=42");
   allocate(Base, 16);

@@ -84,6 +84,8 @@ public:
     return addressOf(New);
   }
   uint64_t allocationId(uint64_t Address) override {
+    if (Gpu->OnAllocationId)
+      Gpu->OnAllocationId();
     const std::optional<DriverRange> Range = identify(Address);
     return Range ? Range->Id : 0;
   }

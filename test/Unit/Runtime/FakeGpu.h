@@ -132,7 +132,8 @@ struct FakeGpu {
                          48 << 10,
                          227 << 10,
                          264};
-  std::function<void()> OnWait, OnSynchronize, OnLoadFunction, OnLoadEntry;
+  std::function<void()> OnWait, OnSynchronize, OnLoadFunction, OnLoadEntry,
+      OnAllocationId;
   std::function<void(uint64_t)> OnRelease;
 
   const abi::Bounds EmptyShadow = {};
