@@ -132,6 +132,8 @@ void LockedSession::ordered(OrderEvent What, void *Stream, const void *Event) {
   if (!In || In->Capture)
     return;
   Entries.awaitIdleLoad();
+  if (What == OrderEvent::Gate)
+    Entries.gateAnnounced();
   if (What == OrderEvent::EventRecorded)
     Table.record(Event, *In->Queue);
   else if (What == OrderEvent::EventAwaited)

@@ -34,7 +34,7 @@ TEST_F(EntryLoads, AFirstLaunchLoadsOnlyItsOwnEntryEvenOnABusyDevice) {
   for (const auto &[Pointer, Entry] :
        {std::pair(Start, Kind::Whole), {Middle, Kind::Interior}}) {
     restart();
-    Tested->ordered(OrderEvent::Gate, &Other);
+    launch({&Other, 0, nullptr, &Gpu->OtherKernel});
     EXPECT_EQ(entryFor(Pointer), Entry);
     synchronize();
     EXPECT_EQ(entryFor(Pointer), Entry);
@@ -70,7 +70,11 @@ TEST_F(EntryLoads, ALoopOverChunksHasBothFromItsSecondRound) {
 
 TEST_F(EntryLoads, WhateverMayStillBeRunningPreventsALoad) {
   const std::function<void()> Cases[] = {
-      [&] { Tested->ordered(OrderEvent::Gate, &Other); },
+      [&] {
+        // The wait may have overtaken the gate's call.
+        Tested->ordered(OrderEvent::Gate, &Other);
+        synchronize();
+      },
       [&] { Tested->ordered(OrderEvent::MayHaveWaited); },
       [&] { Tested->ordered(OrderEvent::Hidden); },
       [&] { synchronize(nullptr, [&] { launchIn(&Other, Start); }); },

@@ -30,7 +30,7 @@ bool wantsEntry(const Kernel &K) {
 
 bool EntryLoader::mayDefer(const Kernel &K) const {
   // Only the whole view can tell that the devices are idle.
-  if (!Process.SeesWholeProcess)
+  if (!Process.SeesWholeProcess || HasGates)
     return false;
   // There is little to save: CUDA has loaded the entries already, or the first
   // launch has had to fetch and load a whole module.
@@ -103,7 +103,7 @@ bool EntryLoader::load(Context &In, const std::shared_ptr<Kernel> &K) {
 /// It loads what any of the context's kernels wants. In a loop, the launch that
 /// wants an entry need not be the one that follows the wait.
 bool EntryLoader::loadIfIdle(Context &In) {
-  if (In.Code.WantingEntries.empty() || IdleLoad.valid() ||
+  if (In.Code.WantingEntries.empty() || IdleLoad.valid() || HasGates ||
       Process.IsOrderHidden || !Process.Streams.isIdle())
     return false;
   const auto Done = std::make_shared<std::promise<void>>();

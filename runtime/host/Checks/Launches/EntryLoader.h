@@ -31,6 +31,9 @@ public:
   /// Call this before giving a device work, or unloading code. It holds the
   /// caller back while another thread loads entries for idle devices.
   void awaitIdleLoad();
+  /// A stream may wait for the host. Other threads cannot tell at what moment
+  /// the call queues that wait, so no device counts as idle from now on.
+  void gateAnnounced() { HasGates = true; }
 
 private:
   bool mayDefer(const Kernel &K) const;
@@ -38,6 +41,7 @@ private:
   bool loadIfIdle(Context &In);
 
   ProcessState &Process;
+  bool HasGates = false;
   /// Valid while loadIfIdle's loads are under way.
   std::shared_future<void> IdleLoad;
 };
