@@ -73,6 +73,7 @@ __global__ void partition(int *Starts) { Starts[threadIdx.x] = threadIdx.x; }
 
 // As CUB's kernel of this name did before CCCL 3.1, it reads the partitions
 // ahead of its wait. That races, though `partition` has no trigger.
+// NOLINTNEXTLINE(readability-identifier-naming)
 __global__ void DeviceMergeSortMergeKernel(int *Starts, int *Out, bool Bug) {
   if (Bug)
     Out[threadIdx.x] = Starts[threadIdx.x];

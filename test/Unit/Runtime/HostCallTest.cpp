@@ -18,7 +18,8 @@ namespace {
 [[gnu::noinline]] void descend(CallDepot &Depot, int Depth, uint64_t Path) {
   if (!Depth)
     expectTrueStack(Depot);
-  else if (Path & 1) // NOLINT(bugprone-branch-clone)
+  else if (Path & 1)
+    // NOLINTNEXTLINE(bugprone-branch-clone): the return addresses differ.
     descend(Depot, Depth - 1, Path >> 1);
   else
     descend(Depot, Depth - 1, Path >> 1);

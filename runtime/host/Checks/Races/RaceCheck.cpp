@@ -184,7 +184,7 @@ bool RaceCheck::mayShareFlag(const Operation *Does,
         return false;
     return true;
   };
-  const std::vector<uint64_t> Pointers = Arguments.pointers();
+  const std::vector<uint64_t> &Pointers = Arguments.pointers();
   return std::any_of(Pointers.begin(), Pointers.end(), [&](uint64_t Pointer) {
     const Target Memory = Target::at(Pointer, Process.Objects);
     return isGivenToUnchecked(Memory, In) && MayBeFlag(Memory);
