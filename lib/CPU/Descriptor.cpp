@@ -1,10 +1,10 @@
 // The table from which the runtime learns a module's kernels and variables.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
+#include "Analysis/LaunchAttributes.h"
 #include "KernelEntry.h"
 #include "Lowering.h"
 #include "Retarget.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
@@ -14,19 +14,6 @@ using namespace llvm;
 
 namespace cudasan::cpu {
 namespace {
-
-/// An attribute such as "16,16"; zeros if there is none.
-abi::Dim3 sizeIn(const Function &Kernel, StringRef Attribute) {
-  if (!Kernel.hasFnAttribute(Attribute))
-    return {};
-  std::array<uint32_t, 3> Extents = {1, 1, 1};
-  SmallVector<StringRef, 3> Texts;
-  Kernel.getFnAttribute(Attribute).getValueAsString().split(Texts, ',');
-  for (const auto [Extent, Text] : zip(Extents, Texts))
-    if (!to_integer(Text, Extent) || !Extent)
-      return {};
-  return {Extents[0], Extents[1], Extents[2]};
-}
 
 uint32_t flagsOf(const Function &Kernel, SharedLayout::OfKernel Shared) {
   using Flags = abi::cpu::Kernel;

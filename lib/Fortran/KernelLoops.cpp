@@ -2,8 +2,7 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 // The innermost three loops are spread over x, y and z. Where the grid's size
-// is
-// `*`, each iteration has a thread, in several launches if one grid is too
+// is `*`, each iteration has a thread, in several launches if one grid is too
 // small. Otherwise each thread strides by the grid's size. Host scalars reach
 // the kernel as private copies. For a reduction, each thread stores its own
 // result and the host combines those, so the sum has the same bits in every

@@ -4,6 +4,7 @@
 #include "RegisterCap.h"
 
 #include "Analysis/InlinePTX.h"
+#include "Analysis/LaunchAttributes.h"
 #include "Analysis/Reachability.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
 #include "Instrumentation/Core/Marker.h"
@@ -48,16 +49,9 @@ unsigned mostRegistersLike(unsigned Plain, unsigned WarpLimit = MostWarps) {
 
 /// By the kernel's launch bounds; 0 if it has none.
 uint64_t mostThreadsOf(const Function &Kernel) {
-  for (const StringRef Name : {"nvvm.reqntid", "nvvm.maxntid"}) {
-    if (!Kernel.hasFnAttribute(Name))
-      continue;
-    uint64_t Threads = 1;
-    for (const StringRef Side :
-         split(Kernel.getFnAttribute(Name).getValueAsString(), ','))
-      if (uint64_t Count = 0; to_integer(Side.trim(), Count))
-        Threads *= Count;
-    return Threads;
-  }
+  for (const StringRef Name : {"nvvm.reqntid", "nvvm.maxntid"})
+    if (const uint64_t Threads = sizeIn(Kernel, Name).volume())
+      return Threads;
   return 0;
 }
 

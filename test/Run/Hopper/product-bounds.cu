@@ -14,15 +14,19 @@
 
 #include "Inputs/Units.h"
 
+INLINE void fillWithOnes(uint16_t *Operands, int Bytes) {
+  for (int I = threadIdx.x; I < Bytes / 2; I += 128)
+    Operands[I] = One;
+  fenceProxy();
+  __syncthreads();
+}
+
 // B comes first, and A ends where the launch's shared memory does.
 template <int IsTransposed>
 __global__ void product(float *Out, int Bytes, int Start, uint64_t Leading,
                         uint64_t Stride, Swizzle Mode) {
   extern __shared__ __align__(1024) uint16_t All[];
-  for (int I = threadIdx.x; I < Bytes / 2; I += 128)
-    All[I] = One;
-  fenceProxy();
-  __syncthreads();
+  fillWithOnes(All, Bytes);
   float Sums[4] = {};
   multiply<IsTransposed>(Sums, describe(All + Start / 2, Leading, Stride, Mode),
                          describe(All, 128, 128));
@@ -71,10 +75,7 @@ static void variableCase(bool Bug) {
 // Descriptors at constant distances share a check, which names the bad one.
 __global__ void steps(float *Out, int Bytes, int Start) {
   extern __shared__ __align__(1024) uint16_t All[];
-  for (int I = threadIdx.x; I < Bytes / 2; I += 128)
-    All[I] = One;
-  fenceProxy();
-  __syncthreads();
+  fillWithOnes(All, Bytes);
   float Sums[4] = {};
   const uint64_t Left = describe(All + Start / 2, 128, 256),
                  Right = describe(All, 128, 128);
