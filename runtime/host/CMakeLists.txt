@@ -38,7 +38,8 @@ target_include_directories(cudasan-host-support SYSTEM PRIVATE ${CMAKE_CURRENT_B
 cudasan_add_layer(device USES cudasan-host-support cudasan-cuda-headers SOURCES
   Device/DriverDevice.cpp
   Device/DriverGraphs.cpp
-  Device/DriverPlatform.cpp)
+  Device/DriverPlatform.cpp
+  Device/ThreadExit.cpp)
 
 cudasan_add_layer(core USES cudasan-host-support SOURCES
   Core/Annotations.cpp

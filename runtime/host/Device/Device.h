@@ -223,6 +223,8 @@ public:
   virtual std::unique_ptr<Device> openOwnerOf(void *Stream) = 0;
   /// The arguments in the result are the graph's own.
   virtual GraphShape describe(void *Graph) = 0;
+  /// The calling thread allocates or frees memory in the order of \p Stream.
+  virtual void memoryOrderedIn(void *Stream) = 0;
 };
 
 std::unique_ptr<Platform> createDriverPlatform();

@@ -3,6 +3,7 @@
 
 #include "DriverContext.h"
 #include "DriverGraphs.h"
+#include "ThreadExit.h"
 
 #include <unordered_map>
 
@@ -52,6 +53,11 @@ public:
 
   GraphShape describe(void *Graph) override {
     return describeGraph(static_cast<CUgraph>(Graph));
+  }
+
+  void memoryOrderedIn(void *Stream) override {
+    if (Stream == perThreadStream())
+      drainOwnStreamAtThreadExit();
   }
 
 private:

@@ -76,6 +76,7 @@ Status LockedSession::allocate(const CallSite &Site,
                                const AllocationRequest &Asked,
                                Allocator Allocate) {
   IsQuietCall = !Asked.Stream;
+  Devices->memoryOrderedIn(Asked.Stream);
   Allocation A = {0, Asked.Size, Asked.Kind};
   if (!canBePadded(Asked.Size) || (Asked.Pitch && !Asked.Width))
     return Allocate(Asked.Size, A.Begin);
@@ -178,6 +179,7 @@ Status LockedSession::free(const CallSite &Site, uint64_t Address,
     return Real();
   FreeOutcome Outcome = FreeOutcome::Forward;
   IsQuietCall = !Stream;
+  Devices->memoryOrderedIn(Stream);
   const uint64_t Began = Streams.latest(), Busy = BusyCalls;
   AllocationRef Block;
   std::vector<std::shared_ptr<Device>> Users;

@@ -18,6 +18,7 @@ struct FakePlatform final : Platform {
     if (OnLoad)
       OnLoad();
   }
+  void memoryOrderedIn(void *) override {}
   std::optional<StreamOwner> ownerOf(void *Stream) override {
     const FakeGpu &Owner = *gpuOf(Stream);
     if (!Owner.IsAlive)
