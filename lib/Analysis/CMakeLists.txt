@@ -10,6 +10,7 @@ add_library(cudasan-analysis STATIC
   GuardBuilder.cpp
   Guards.cpp
   GuardsOfLoops.cpp
+  InductiveRange.cpp
   InlinePTX.cpp
   IntrinsicAccesses.cpp
   LinearForm.cpp

@@ -5,6 +5,7 @@
 
 #include "Analysis/InlinePTX.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
+#include "Instrumentation/Memory/Stages.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/IRBuilder.h"
@@ -48,23 +49,51 @@ BasicBlock *afterCheck(BasicBlock &Block, const DominatorTree &Dominators) {
              : nullptr;
 }
 
+/// Has the warp go to \p Passed only if all its lanes would.
+void branchAsWarp(BranchInst &Branch, const BasicBlock &Passed) {
+  IRBuilder<> Builder(&Branch);
+  Branch.setCondition(Builder.CreateIntrinsic(
+      Branch.getSuccessor(0) == &Passed ? Intrinsic::nvvm_vote_all_sync
+                                        : Intrinsic::nvvm_vote_any_sync,
+      {Builder.getInt32(~0U), Branch.getCondition()}));
+}
+
+/// Once a branch has parted lanes that both go on, ptxas no longer keeps
+/// descriptors in uniform registers. So a warp takes the slow path of a memory
+/// check together: that makes the exact test, and is right for any lane.
 void waitIfAnyFails(BasicBlock &Check, BasicBlock &Passed) {
   auto *Branch = cast<BranchInst>(Check.getTerminator());
-  BasicBlock *Wait = Check.splitBasicBlock(Branch);
-  IRBuilder<> Builder(Branch);
-  emitPTX(Builder, "wgmma.wait_group.sync.aligned 0;")->setConvergent();
-
-  Check.getTerminator()->eraseFromParent();
-  Builder.SetInsertPoint(&Check);
   const bool PassesIfTrue = Branch->getSuccessor(0) == &Passed;
-  Value *Vote =
-      Builder.CreateIntrinsic(PassesIfTrue ? Intrinsic::nvvm_vote_all_sync
-                                           : Intrinsic::nvvm_vote_any_sync,
-                              {Builder.getInt32(~0U), Branch->getCondition()});
-  Builder.CreateCondBr(Vote, PassesIfTrue ? &Passed : Wait,
-                       PassesIfTrue ? Wait : &Passed, Branch);
-  for (PHINode &Phi : Passed.phis())
-    Phi.addIncoming(Phi.getIncomingValueForBlock(Wait), &Check);
+  BasicBlock &Slow = *Branch->getSuccessor(PassesIfTrue);
+  Value *OfLane = Branch->getCondition();
+  branchAsWarp(*Branch, Passed);
+  if (endsInMemoryCheck(Check) && endsInMemoryCheck(Slow) &&
+      Slow.getTerminator()->getSuccessor(0) == &Passed)
+    return waitIfAnyFails(Slow, Passed);
+
+  BasicBlock *Wait = BasicBlock::Create(Check.getContext(), "cudasan.wait",
+                                        Check.getParent(), &Slow);
+  Branch->setSuccessor(PassesIfTrue, Wait);
+  Slow.replacePhiUsesWith(&Check, Wait);
+  IRBuilder<> Builder(Wait);
+  Builder.SetCurrentDebugLocation(Branch->getDebugLoc());
+  emitPTX(Builder, "wgmma.wait_group.sync.aligned 0;")->setConvergent();
+  if (!endsInMemoryCheck(Check)) {
+    Builder.CreateCondBr(OfLane, PassesIfTrue ? &Passed : &Slow,
+                         PassesIfTrue ? &Slow : &Passed);
+    for (PHINode &Phi : Passed.phis())
+      Phi.addIncoming(Phi.getIncomingValueForBlock(&Check), Wait);
+    return;
+  }
+  // Only a lane that has failed may report. It will stop the whole kernel.
+  if (any_of(Slow, runtime::isFinalReport))
+    Builder.CreateCall(InlineAsm::get(FunctionType::get(Builder.getVoidTy(),
+                                                        Builder.getInt1Ty(),
+                                                        /*isVarArg=*/false),
+                                      "@$0 exit;", "b",
+                                      /*hasSideEffects=*/true),
+                       OfLane);
+  Builder.CreateBr(&Slow);
 }
 
 /// A report that stops the kernel never returns, and the `exit` after it only
@@ -137,6 +166,14 @@ void waitBeforeSlowPaths(Function &F) {
     for (const auto *Direction : {&Next, &Previous})
       for (BasicBlock *Each = &Block; Each; Each = Direction->lookup(Each))
         WholeWarp.insert(Each);
+  // A whole warp starts the kernel too. Any other branch with weights may be
+  // the program's own.
+  for (BasicBlock *Each = &F.getEntryBlock(); Each && F.hasKernelCallingConv();
+       Each = Next.lookup(Each)) {
+    if (Checks.contains(Each) && !endsInMemoryCheck(*Each))
+      break;
+    WholeWarp.insert(Each);
+  }
   for (const auto &[Check, Passed] : Checks)
     if (WholeWarp.contains(Check))
       waitIfAnyFails(*Check, *Passed);

@@ -11,7 +11,8 @@ namespace cudasan {
 /// A thread must not call or exit while a `wgmma.mma_async` of its warp runs.
 /// If a path that some threads take alone does so, ptxas waits after every
 /// multiplication instead (its message C7518). So when a check beside one
-/// fails in any thread, this has the whole warp wait first.
+/// fails in any thread, this has the whole warp wait first. The warp then takes
+/// the slow path of a memory check together.
 void waitBeforeSlowPaths(llvm::Function &F);
 
 /// ptxas refuses a kernel that both makes a call and moves registers between

@@ -26,5 +26,7 @@ add_library(cudasan-instrument-memory STATIC
   TensorCopies.cpp
   VariableLists.cpp
   VersionLoops.cpp
-  ArrayProofs.cpp)
+  ArrayProofs.cpp
+  LoopPath.cpp
+  SafeIterations.cpp)
 target_link_libraries(cudasan-instrument-memory PUBLIC cudasan-instrument-core)

@@ -24,6 +24,8 @@ struct CheckGroup {
   /// Under recovery, the failure path has its own copy of the code up to here,
   /// so that only that copy has to redirect accesses.
   llvm::Instruction *CopiedUpTo = nullptr;
+  /// Where this i1 is true, no member can fail. It may be null.
+  llvm::Value *IsSafe = nullptr;
 };
 
 /// Moves address arithmetic up where that lets markers be grouped. \p Entry may

@@ -5,9 +5,11 @@
 #include "GroupRecord.h"
 #include "Instrumentation/Core/HiddenArguments.h"
 #include "Instrumentation/Core/ProductFusion.h"
+#include "SafeIterations.h"
 #include "Sinking.h"
 #include "Stages.h"
 #include "cudasan/ABI/Groups.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
@@ -21,6 +23,8 @@ namespace cudasan {
 namespace {
 
 using runtime::GroupCall;
+
+constexpr StringLiteral CheckTag = "cudasan.check";
 
 /// The local memory in which all groups of a function pass their values.
 class GroupFrame {
@@ -62,16 +66,19 @@ public:
         First(Group.Members.front().Check.call()), Builder(&First) {}
 
   BranchInst *run() {
+    BasicBlock *Start = First.getParent();
+    if (Group.IsSafe) {
+      Start->splitBasicBlock(&First, "cudasan.check");
+      Builder.SetInsertPoint(&First);
+    }
     Value *AllInBounds = emitForAllSpans(&Span::emitIsInBounds);
     BasicBlock *Head = First.getParent();
     BasicBlock *Fast = Head->splitBasicBlock(&First, "cudasan.ok");
     BasicBlock *Failed = BasicBlock::Create(
         First.getContext(), "cudasan.failed", First.getFunction());
-    Head->getTerminator()->eraseFromParent();
-    Builder.SetInsertPoint(Head);
-    BranchInst *Branch = Builder.CreateCondBr(
-        AllInBounds, Fast, Failed,
-        MDBuilder(First.getContext()).createLikelyBranchWeights());
+    BranchInst *Branch = endWithBranch(*Head, AllInBounds, *Fast, *Failed);
+    if (Group.IsSafe)
+      Branch = endWithBranch(*Start, Group.IsSafe, *Fast, *Head);
 
     Builder.SetInsertPoint(Failed);
     emitFailurePath(*Fast);
@@ -81,6 +88,17 @@ public:
   }
 
 private:
+  BranchInst *endWithBranch(BasicBlock &Block, Value *IsUsual,
+                            BasicBlock &Usual, BasicBlock &Rare) {
+    Block.getTerminator()->eraseFromParent();
+    Builder.SetInsertPoint(&Block);
+    BranchInst *Branch = Builder.CreateCondBr(
+        IsUsual, &Usual, &Rare,
+        MDBuilder(First.getContext()).createLikelyBranchWeights());
+    Branch->setMetadata(CheckTag, MDNode::get(First.getContext(), {}));
+    return Branch;
+  }
+
   Value *emitForAllSpans(Value *(Span::*Test)(IRBuilderBase &, BoundedEntry *)
                              const) {
     Value *All = nullptr;
@@ -95,8 +113,9 @@ private:
   void emitSecondLook(BasicBlock &Fast) {
     BasicBlock *Bad = BasicBlock::Create(First.getContext(), "cudasan.bad",
                                          First.getFunction());
-    Builder.CreateCondBr(emitForAllSpans(&Span::emitIsExactlyInBounds), &Fast,
-                         Bad);
+    Builder
+        .CreateCondBr(emitForAllSpans(&Span::emitIsExactlyInBounds), &Fast, Bad)
+        ->setMetadata(CheckTag, MDNode::get(First.getContext(), {}));
     Builder.SetInsertPoint(Bad);
   }
 
@@ -179,6 +198,10 @@ private:
 
 } // namespace
 
+bool endsInMemoryCheck(const BasicBlock &Block) {
+  return Block.getTerminator()->hasMetadata(CheckTag);
+}
+
 void emitChecks(Function &F, BoundedEntry *Entry,
                 FunctionAnalysisManager &Analyses, ModuleState &State) {
   if (Entry)
@@ -192,7 +215,9 @@ void emitChecks(Function &F, BoundedEntry *Entry,
   GroupFrame Frame(Builder);
   const FunctionChecks Shared = {Entry, emitTrace(Builder),
                                  variablesOf(F, State)};
-  const std::vector<CheckGroup> Groups = planGroups(F, Entry);
+  std::vector<CheckGroup> Groups = planGroups(F, Entry);
+  if (!F.hasOptNone())
+    findSafeIterations(F, Groups, Analyses);
 
   SmallPtrSet<Instruction *, 16> Splits;
   SmallSetVector<BasicBlock *, 16> SplitBlocks;
@@ -213,6 +238,7 @@ void emitChecks(Function &F, BoundedEntry *Entry,
   sinkTensorMeasures(F);
   if (!F.hasOptNone())
     sinkAddresses(F, Branches);
+  Analyses.invalidate(F, PreservedAnalyses::none());
 }
 
 } // namespace cudasan

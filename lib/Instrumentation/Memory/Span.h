@@ -40,6 +40,8 @@ public:
   /// The bytes from the lowest that is touched to the highest; 0 if the sizes
   /// are not fixed.
   uint64_t extent() const { return High - Low; }
+  /// The lowest byte that is touched, relative to the leader's position.
+  int64_t low() const { return Low; }
 
   /// The leader's position as an offset from its root, or from the start of
   /// its static object, if the check is made on that index.

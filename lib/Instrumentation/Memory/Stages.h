@@ -56,6 +56,10 @@ void versionLoops(llvm::Function &F, llvm::FunctionAnalysisManager &Analyses);
 void emitChecks(llvm::Function &F, BoundedEntry *Entry,
                 llvm::FunctionAnalysisManager &Analyses, ModuleState &State);
 
+/// Whether the branch of \p Block is one of emitChecks. Its first successor is
+/// then for threads that have passed, and its second looks more closely.
+bool endsInMemoryCheck(const llvm::BasicBlock &Block);
+
 } // namespace cudasan
 
 #endif
