@@ -41,6 +41,17 @@ SmallVector<Function *> programsFunctions(Module &M) {
   });
 }
 
+/// ptxas's option holds for all functions of a file. The program's own get no
+/// more registers than their smallest caller, and spill, which only unoptimised
+/// code can afford. The frames of a recursion have been measured without it.
+bool mayShareFunctions(Module &M, ArrayRef<Function *> Called) {
+  return all_of(Called,
+                [](const Function *F) {
+                  return F->hasOptNone() && !F->hasAddressTaken();
+                }) &&
+         !Reachability(M).mayRecurse(Called);
+}
+
 /// Shared slow paths of division and the like cost their callers a few
 /// instructions and registers, which a checked kernel's cap absorbs.
 bool mayShareSlowPaths(const Module &M, const ResourceTable &Plain) {
@@ -53,7 +64,7 @@ bool mayShareSlowPaths(const Module &M, const ResourceTable &Plain) {
     if (!Measured.Registers || (Measured.MakesCalls && !isChecked(F)))
       return false;
     Checked += isChecked(F);
-    HasSlowPaths |= Measured.MakesCalls;
+    HasSlowPaths |= Measured.MakesCalls && !F.hasOptNone();
   }
   return Checked && (!HasSlowPaths || Checked >= ManyKernels);
 }
@@ -127,10 +138,8 @@ void settleRuntimeCalls(Module &M, const ModuleState &State) {
   for (const StringRef Name : ReturningCalls)
     if (Function *F = M.getFunction(Name))
       Returning.push_back(F);
-  // The option holds for all functions of a file. The program's own would get
-  // no more registers than their smallest caller, and spill.
   const SmallVector<Function *> Called = programsFunctions(M);
-  const bool Shares = Called.empty() && !State.Opts.LiftedFrom &&
+  const bool Shares = mayShareFunctions(M, Called) && !State.Opts.LiftedFrom &&
                       mayShareSlowPaths(M, State.PlainBuild.get());
   if (Shares) {
     M.appendModuleInlineAsm(abi::OneCopyRequest);

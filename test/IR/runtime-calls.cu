@@ -9,6 +9,8 @@
 // RUN: %{assemble} -DDIVIDES -DMANY -fsanitize-cuda-kernel-exclude=first && %{copies}=EACH
 // RUN: %{assemble} -DMANY -fsanitize-cuda-kernel-exclude=first && %{copies}=ONCE
 // RUN: %{assemble} -DCALLS -DMANY && %{copies}=EACH
+// RUN: %{assemble} -DCALLS -O0 && %{copies}=ONCE
+// RUN: %{assemble} -DRECURSES -O0 && %{copies}=EACH
 // ONCE: {{ }}__cudasan_judge_group{{$}}
 // EACH: $__cudasan_judge_group{{$}}
 //
@@ -22,11 +24,17 @@
 // It stays in the PTX whether it is called or not.
 __device__ __noinline__ float twice(float X) { return 2 * X; }
 
+#ifdef RECURSES
+__device__ float power(float X, int N) { return N ? X * power(X, N - 1) : 1; }
+#endif
+
 extern "C" __global__ void first(float *Data, float Factor) {
 #if defined(DIVIDES)
   Data[threadIdx.x] /= Factor;
 #elif defined(CALLS)
   Data[threadIdx.x] = twice(Factor);
+#elif defined(RECURSES)
+  Data[threadIdx.x] = power(Factor, threadIdx.x);
 #else
   Data[threadIdx.x] *= Factor;
 #endif

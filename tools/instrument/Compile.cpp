@@ -12,6 +12,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Program.h"
@@ -89,6 +90,9 @@ Error Compiler::optimize(std::optional<Options> Checks) {
   Tuning.LoopUnrolling = Tuning.LoopInterleaving = Tuning.LoopVectorization =
       Tuning.SLPVectorization = false;
   PassInstrumentationCallbacks Callbacks;
+  // The device runtime is optimised already, and marked `optnone` to say so.
+  OptNoneInstrumentation SkipsOptNone(/*DebugLogging=*/false);
+  SkipsOptNone.registerCallbacks(Callbacks);
   PassBuilder Builder(Machine.get(), Tuning, std::nullopt, &Callbacks);
   if (Checks) {
     Checks->LiftedFrom.emplace()[Asked.Kernel].Registers = Asked.Registers;

@@ -41,12 +41,20 @@ namespace {
 
 constexpr StringLiteral ReportGroupName = "__cudasan_report_group",
                         LookUpName = "__cudasan_look_up";
+constexpr StringLiteral JudgeGroupName = "__cudasan_judge_group";
+constexpr StringLiteral RecoverGroupName = "__cudasan_recover_group";
 constexpr StringLiteral WideLookUpName = "__cudasan_find_bounds";
 constexpr StringLiteral SummarizeTensorName = "__cudasan_summarize_tensor";
 constexpr StringLiteral MeasureTensorName = "__cudasan_measure_tensor_copy";
 
 constexpr StringLiteral AllocateName = "__cudasan_allocate";
 constexpr StringLiteral FreeName = "__cudasan_free";
+
+/// All that the checks of cuda-memory call.
+constexpr StringLiteral MemoryFunctions[] = {
+    ReportGroupName,   JudgeGroupName, RecoverGroupName,
+    LookUpName,        WideLookUpName, SummarizeTensorName,
+    MeasureTensorName, AllocateName,   FreeName};
 
 constexpr StringLiteral TouchName = "__cudasan_touch";
 constexpr StringLiteral GlobalsName = "__cudasan_variables";
@@ -206,15 +214,18 @@ bool targetsAtLeast(const Module &M, unsigned Gpu, unsigned Isa) {
 }
 
 /// The other branch must go even at -O0, since the back end may refuse it.
-void answer(Function &Question, bool Answer) {
-  while (!Question.use_empty()) {
-    auto *Call = cast<CallInst>(Question.user_back());
+void answer(Module &M, StringRef Name, bool Answer) {
+  Function *Question = M.getFunction(Name);
+  if (!Question)
+    return;
+  while (!Question->use_empty()) {
+    auto *Call = cast<CallInst>(Question->user_back());
     Function &Asker = *Call->getFunction();
     replaceAndRecursivelySimplify(
         Call, ConstantInt::getBool(Call->getType(), Answer));
     removeUnreachableBlocks(Asker);
   }
-  Question.eraseFromParent();
+  Question->eraseFromParent();
 }
 
 void defineTouch(Function &Touch) {
@@ -242,16 +253,12 @@ void defineAbstractMethods(Module &M) {
 void link(Module &M, const Options &Opts) {
   const StringRef Bitcode(CudasanBitcodeBegin,
                           CudasanBitcodeEnd - CudasanBitcodeBegin);
-  std::unique_ptr<Module> Runtime = cantFail(
-      parseBitcodeFile(MemoryBufferRef(Bitcode, "cudasan"), M.getContext()));
+  std::unique_ptr<Module> Runtime = cantFail(getLazyBitcodeModule(
+      MemoryBufferRef(Bitcode, "cudasan"), M.getContext()));
   Runtime->setTargetTriple(M.getTargetTriple());
   Runtime->setDataLayout(M.getDataLayout());
   for (NamedMDNode &Node : make_early_inc_range(Runtime->named_metadata()))
     Node.eraseFromParent();
-  answer(*Runtime->getFunction("__cudasan_has_wide_atomics"),
-         Opts.RunsOnCpu || targetsAtLeast(M, 90, 84));
-  answer(*Runtime->getFunction("__cudasan_has_clusters"),
-         targetsAtLeast(M, 90, 78));
   for (Function &F : *Runtime) {
     F.removeFnAttr("target-cpu");
     F.removeFnAttr("target-features");
@@ -262,23 +269,30 @@ void link(Module &M, const Options &Opts) {
     // It is optimised already, and the rest of the pipeline would undo that.
     F.addFnAttr(Attribute::NoInline);
     F.addFnAttr(Attribute::OptimizeNone);
+    // Most of the bitcode serves the other checkers. The linker reads a
+    // function of this linkage only if one that it has linked calls it.
+    if (!Opts.hasFindings() && F.hasExternalLinkage() &&
+        !is_contained(MemoryFunctions, F.getName()))
+      F.setLinkage(GlobalValue::LinkOnceODRLinkage);
   }
   // The shadow entry of an object in use is constant, so lookups may move.
   Runtime->getFunction(LookUpName)->setDoesNotAccessMemory();
   Runtime->getFunction(LookUpName)->setSpeculatable();
   Linker::linkModules(M, std::move(Runtime));
+  answer(M, "__cudasan_has_wide_atomics",
+         Opts.RunsOnCpu || targetsAtLeast(M, 90, 84));
+  answer(M, "__cudasan_has_clusters", targetsAtLeast(M, 90, 78));
 }
 
 void settleHandoffs(Module &M, bool HasAny) {
-  if (Function *Question = M.getFunction("__cudasan_has_handoffs"))
-    answer(*Question, HasAny);
+  answer(M, "__cudasan_has_handoffs", HasAny);
 }
 
 void finish(Module &M, const ModuleState &State, Constant *Globals) {
   settleHandoffs(M, false);
   const Options &Opts = State.Opts;
   constexpr unsigned ListFields = sizeof(abi::VariableList) / sizeof(uint64_t);
-  answer(*M.getFunction("__cudasan_has_variables"),
+  answer(M, "__cudasan_has_variables",
          Opts.RelocatableDeviceCode || !State.VariableLists.empty() ||
              Globals->getType()->getStructNumElements() > ListFields);
   // As a call, a lookup can still move out of a CPU's loop over the threads.
@@ -364,8 +378,8 @@ bool isFinalReport(const Instruction &I) { return calls(I, ReportGroupName); }
 
 Value *emitGroupCall(IRBuilderBase &Builder, GroupCall Kind, Value *Frame,
                      uint32_t Group) {
-  constexpr StringLiteral Names[] = {ReportGroupName, "__cudasan_judge_group",
-                                     "__cudasan_recover_group"};
+  constexpr StringLiteral Names[] = {ReportGroupName, JudgeGroupName,
+                                     RecoverGroupName};
   return emitCall(Builder, Names[static_cast<size_t>(Kind)],
                   {Frame, Builder.getInt32(Group)});
 }
