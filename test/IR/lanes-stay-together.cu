@@ -5,8 +5,11 @@
 
 extern "C" {
 
+// The lane's own bit keeps the mask out of a uniform register, where it can hang.
 // CHECK-LABEL: @inStep(
-// CHECK: [[LANES:%.*]] = call i32 @llvm.nvvm.activemask()
+// CHECK-DAG: [[ACTIVE:%.*]] = call i32 @llvm.nvvm.activemask()
+// CHECK-DAG: [[OWN:%.*]] = call i32 @llvm.nvvm.read.ptx.sreg.lanemask.eq()
+// CHECK: [[LANES:%.*]] = or i32 [[ACTIVE]], [[OWN]]
 // CHECK: call void @llvm.nvvm.bar.warp.sync(i32 [[LANES]])
 // CHECK-NOT: call
 // CHECK: load volatile i32

@@ -158,6 +158,17 @@ void checkAccess(IRBuilderBase &Builder, const RaceAccess &Access,
   runtime::emitCheckerCall(Builder, "check_race", Arguments);
 }
 
+/// The active mask, for a wait after a check. The lane's own bit changes
+/// nothing, but hides from ptxas that the mask is that of a vote. It would keep
+/// it in one uniform register for the warp. Two groups of lanes with different
+/// masks can merge within a check, and some lanes would then skip their wait,
+/// and leave the rest of their group waiting for ever.
+Value *emitLanesInStep(IRBuilderBase &Builder) {
+  return Builder.CreateOr(
+      Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {}),
+      Builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_lanemask_eq, {}));
+}
+
 /// Those that have rivals and can be checked. The others are counted.
 SmallVector<RaceAccess, 0>
 accessesToCheck(Function &F, const BoundedEntry *Entry,
@@ -253,10 +264,7 @@ RaceTraits checkAccesses(Function &F, BoundedEntry *Entry,
     if (Access.Is == AccessRole::GlobalBulkCopy)
       continue;
     auto Check = [&](IRBuilderBase &Builder) {
-      Value *Lanes =
-          KeepsLockstep
-              ? Builder.CreateIntrinsic(Intrinsic::nvvm_activemask, {})
-              : nullptr;
+      Value *Lanes = KeepsLockstep ? emitLanesInStep(Builder) : nullptr;
       checkAccess(Builder, Access, Entry, Thread, CallPath, State);
       if (Lanes)
         Builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, Lanes);
