@@ -19,6 +19,7 @@
 #include "Instrumentation/Core/Threads.h"
 #include "Instrumentation/Init/CheckUses.h"
 #include "Instrumentation/Init/HostReads.h"
+#include "Instrumentation/Init/HostWrites.h"
 #include "Instrumentation/Init/Poison.h"
 #include "Instrumentation/Memory/Annotations.h"
 #include "Instrumentation/Memory/BiasedPointers.h"
@@ -336,8 +337,10 @@ struct EmitPass : Stage<EmitPass> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &ModuleAnalyses) {
     if (State->IsHost) {
       allowHostSpeculation(M);
-      if (State->Opts.ChecksInit)
+      if (State->Opts.ChecksInit) {
         checkHostReads(M);
+        announceHostWrites(M);
+      }
       return PreservedAnalyses::none();
     }
     if (!State->Active)

@@ -15,7 +15,7 @@ add_custom_command(
           TensorMaps.h
           Hardware.h Heap.h Keys.h LaneWaits.h Ordering.h Poison.h Races.h Record.h Resolve.h Shadow.h
           Thread.h Variables.h Values/Arithmetic.h Values/Interpreter.h Values/Memory.h Values/Notes.h
-          Values/Tokens.h Values/Warps.h Values/Words.h
+          Values/QuickTests.h Values/Screening.h Values/Stretch.h Values/Tokens.h Values/Warps.h Values/Words.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Checkers.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Core.h
           ${PROJECT_SOURCE_DIR}/include/cudasan/ABI/Groups.h

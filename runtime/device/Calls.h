@@ -41,9 +41,14 @@ extern "C" {
 [[gnu::noinline]] void __cudasan_report_use(uint32_t Token, uint32_t Site,
                                             Local<abi::ValueFrame> *Frame);
 
+[[gnu::noinline]] uint32_t
+__cudasan_interpret_stretch(Local<abi::ValueFrame> *Frame, uint32_t Program,
+                            uint32_t Mode);
 [[gnu::noinline]] uint32_t __cudasan_doubts_of_poison(uint64_t Address);
+[[gnu::noinline]] uint32_t __cudasan_moved_real_bytes(uint64_t Address);
 [[gnu::noinline]] void __cudasan_mark_store(uint64_t Address, uint32_t Salt,
-                                            uint32_t Bytes);
+                                            uint32_t Bytes,
+                                            uint32_t MayComplete);
 [[gnu::noinline]] uint64_t __cudasan_key_of_note(uint64_t Address,
                                                  uint32_t Generation);
 

@@ -19,6 +19,7 @@
 #include "Races.h"
 #include "TensorMaps.h"
 #include "Values/Interpreter.h"
+#include "Values/Screening.h"
 #pragma clang attribute pop
 
 namespace cudasan::device {
@@ -54,11 +55,19 @@ void __cudasan_report_use(uint32_t Token, uint32_t Site,
                           Local<abi::ValueFrame> *Frame) {
   reportUse(Token, Site, atLocal(Frame));
 }
+uint32_t __cudasan_interpret_stretch(Local<abi::ValueFrame> *Frame,
+                                     uint32_t Program, uint32_t Mode) {
+  return Interpreter(Stretch(Frame, Program)).run(Mode);
+}
 uint32_t __cudasan_doubts_of_poison(uint64_t Address) {
   return doubtsOfPoison(Address);
 }
-void __cudasan_mark_store(uint64_t Address, uint32_t Salt, uint32_t Bytes) {
-  markStore(Address, Salt, Bytes);
+uint32_t __cudasan_moved_real_bytes(uint64_t Address) {
+  return movedRealBytes(Address);
+}
+void __cudasan_mark_store(uint64_t Address, uint32_t Salt, uint32_t Bytes,
+                          uint32_t MayComplete) {
+  markStore(Address, Salt, Bytes, MayComplete);
 }
 uint64_t __cudasan_key_of_note(uint64_t Address, uint32_t Generation) {
   return Notes::keyOf(Address, Generation);
@@ -400,16 +409,23 @@ void __cudasan_poison(uint64_t Begin, uint64_t Size, uint32_t Index,
 
 void __cudasan_distrust_poison() { distrustPoison(); }
 
-/// \p Program is a word of the table of groups. Returns the thread's mode.
 uint32_t __cudasan_follow_values(Local<abi::ValueFrame> *Frame,
                                  uint32_t Program, uint32_t Mode) {
-  return valueState() ? Interpreter(Frame, Program).run(Mode) : 0;
+  return followValues(Frame, Program, Mode);
 }
 
 /// The pass inlines the rest.
-uint32_t __cudasan_first_mode() { return firstMode(); }
+uint32_t __cudasan_mode_for_loads() { return modeForLoads(); }
+uint32_t __cudasan_mode_for_stores() { return modeForStores(); }
 uint32_t __cudasan_mode_for_notes(uint32_t Kernel) {
   return Notes::flagOf(Kernel);
+}
+
+uint64_t __cudasan_parts_in_line(uint64_t Address) {
+  return partsInLine(Address);
+}
+uint64_t __cudasan_stored_byte_matters(uint64_t Address) {
+  return storedByteMatters(Address);
 }
 
 /// Where a narrow store to \p Address looks for Poison beforehand.

@@ -15,6 +15,30 @@ extern "C" __global__ void sumOfFour(float *Out, const float *In) {
   *Out = In[0] + In[2] + In[4] + In[6];
 }
 
+// A stored byte often equals the fill's. The kernel then reads its word back,
+// and calls the runtime only if that word matters.
+// CHECK-LABEL: define {{.*}}@storeByte(
+// CHECK: store i8 %Value
+// CHECK-NOT: @__cudasan_follow_values
+// CHECK: br i1
+// CHECK: load volatile i32
+// CHECK: load volatile i64
+// CHECK-NOT: @__cudasan_follow_values
+// CHECK: br i1
+// CHECK: call i32 @__cudasan_follow_values
+extern "C" __global__ void storeByte(char *Out, char Value) { *Out = Value; }
+
+// A stored word's line is looked up only off the main path.
+// CHECK-LABEL: define {{.*}}@storeWord(
+// CHECK: store i32 %Value
+// CHECK-NOT: load
+// CHECK: br i1
+// CHECK: load i64
+// CHECK-NOT: @__cudasan_follow_values
+// CHECK: br i1
+// CHECK: call i32 @__cudasan_follow_values
+extern "C" __global__ void storeWord(int *Out, int Value) { *Out = Value; }
+
 // An index has to be judged before the access that it may send astray.
 // CHECK-LABEL: define {{.*}}@gather(
 // CHECK: load i32, ptr %Index

@@ -19,10 +19,14 @@ enum ValueMode : uint32_t {
   HoldsUnwritten = 1,
   /// The block may have ValueState::Notes, which the kernel's tests cannot see.
   HasNotes = 2,
-  /// Only in the mode that the runtime is given: one of those tests has hit.
+  /// Only in the mode that the runtime is given: one of those tests has hit,
+  /// other than of a store to global memory.
   HasHit = 4,
-  /// The rest counts stretches that are still to be interpreted regardless.
-  OneExactStretch = 8,
+  /// There may be ValueState::OpenParts, so stores look up their lines.
+  HasOpenParts = 8,
+  /// The rest counts the stretches whose loads from global memory the runtime
+  /// is still to look up in ValueState::Parts.
+  OneExactStretch = 16,
 };
 
 /// A and B stand for the unwritten bits of two values, and X, Y and Z for
@@ -78,6 +82,7 @@ enum class Operation : uint8_t {
   LoadFragment,
 
   // Memory has been written.
+  /// Y may be the byte that a store of one byte has replaced.
   Store,
   /// Comes before a store of the 1 or 2 bytes Y to global memory.
   PrepareStore,

@@ -21,6 +21,9 @@ constexpr char PoisonsName[] = "__cudasan_poisons";
 /// Host code calls this with the address of a word of Poison that it computes
 /// with.
 constexpr char HostReadName[] = "__cudasan_host_read_poison";
+/// Host code calls this once it has stored constants or results with a word of
+/// Poison, with their address and their size.
+constexpr char HostWriteName[] = "__cudasan_host_wrote_poison";
 
 /// A NaN that no arithmetic yields, as a `float`, a `double`, a `__half` and a
 /// `__nv_bfloat16`. Its halves differ, so an array of equal shorts is not it.
@@ -74,14 +77,6 @@ constexpr bool looksUnwritten(uint64_t Address, Reader Read) {
 struct PartialWord {
   static constexpr unsigned CheckBits = 22, GridBits = 6;
 
-  /// Its low bits choose the entry of a table, and its high bits are the Check.
-  static constexpr uint64_t hashOf(uint64_t Address) {
-    const uint64_t Product = Address / WordSize * 0x9E3779B97F4A7C15;
-    return (Product ^ Product >> 26) | 1ULL << 63;
-  }
-  static constexpr uint64_t checkOf(uint64_t Address) {
-    return hashOf(Address) >> (64 - CheckBits);
-  }
   /// The quick test of a 4-byte load sees only Poison in its upper half.
   constexpr bool isHidden() const {
     return Unwritten && (Unwritten & 0xC) != 0xC;
@@ -96,6 +91,108 @@ struct PartialWord {
 };
 static_assert(sizeof(PartialWord) == 8);
 
+/// Where in ValueState::Parts a word's entry would be, and the Check that tells
+/// it from other words' entries. No Check is 0.
+struct PartPlace {
+  static constexpr uint32_t HostEntries = 1 << 8, KernelEntries = 1 << 16;
+
+  /// In the part of the table that the host fills.
+  static constexpr PartPlace forHost(uint64_t Address) {
+    const uint64_t Product = Address / WordSize * 0x9E3779B97F4A7C15;
+    return {static_cast<uint32_t>(Product ^ Product >> 26) % HostEntries,
+            static_cast<uint32_t>(Product >> (64 - PartialWord::CheckBits)) |
+                InUse};
+  }
+  /// In the kernels' part. Neighbouring words never evict each other: the
+  /// Check numbers a run of KernelEntries words, and only rotates the indices.
+  static constexpr PartPlace forKernels(uint64_t Address) {
+    const uint64_t Word = Address / WordSize;
+    const uint32_t Check = Word / KernelEntries % InUse | InUse;
+    return {HostEntries +
+                static_cast<uint32_t>(Word + Check * Rotation) % KernelEntries,
+            Check};
+  }
+  /// The inverse of forKernels, modulo 512 GiB.
+  constexpr uint64_t address() const {
+    return (uint64_t{Check % InUse} * KernelEntries +
+            (Index - HostEntries - Check * Rotation) % KernelEntries) *
+           WordSize;
+  }
+
+  uint32_t Index, Check;
+
+private:
+  static constexpr uint32_t InUse = 1U << (PartialWord::CheckBits - 1),
+                            Rotation = 0x9E37;
+};
+static_assert(PartPlace::forKernels(0x7E12345678).address() == 0x7E12345678);
+
+/// A number of entries of ValueState::Parts. The host cannot add atomically, so
+/// it has a count of its own. One load tests both.
+struct alignas(8) PartCount {
+  uint32_t OfHost, OfKernels;
+};
+
+/// A copy, which leaves the marks of ValueState::Real behind, may have filled
+/// [Begin, End) from the addresses that are higher by Shift.
+struct Move {
+  /// There is no source word whose marks could be looked up.
+  static constexpr uint64_t UnknownShift = 1ULL << 63;
+
+  constexpr bool meets(uint64_t Word) const {
+    return Begin < Word + WordSize && Word < End;
+  }
+
+  uint64_t Begin, End, Shift;
+};
+
+/// Entries are only added or widened, so kernels may read them meanwhile.
+struct MoveLog {
+  static constexpr uint32_t Capacity = 64;
+
+  uint64_t Count;
+  Move Entries[Capacity];
+};
+
+/// Beside the bytes that movedRealBytes gives: it could not trace some copy.
+constexpr uint32_t HasUnknownSource = 0x10;
+
+/// Which bytes of the word at \p Address may be real data that some chain of
+/// copies has brought. \p MoveAt takes an index below \p Count, and \p RealAt
+/// gives the marked bytes of a word. Moves count in any order and any number of
+/// times, since a graph repeats them.
+template <class MoveReader, class MarkReader>
+constexpr uint32_t movedRealBytes(uint64_t Address, uint32_t Count,
+                                  MoveReader MoveAt, MarkReader RealAt) {
+  constexpr uint32_t MostSources = 8;
+  uint64_t Sources[MostSources] = {Address};
+  uint32_t Found = 1, Bytes = 0;
+  for (uint32_t Next = 0; Next < Found; ++Next)
+#ifdef __NVPTX__
+#pragma nounroll
+#endif
+    for (uint32_t Index = 0; Index < Count; ++Index) {
+      const Move Made = MoveAt(Index);
+      if (!Made.meets(Sources[Next]))
+        continue;
+      const uint64_t From = Sources[Next] + Made.Shift;
+      uint32_t Seen = 0;
+      while (Seen < Found && Sources[Seen] != From)
+        ++Seen;
+      // Such a copy never makes Poison of Poison, but may of other data.
+      if (Made.Shift % WordSize)
+        return 0xF;
+      if (Made.Shift == Move::UnknownShift || Seen == MostSources) {
+        Bytes |= HasUnknownSource;
+        continue;
+      }
+      Sources[Seen] = From;
+      Found += Seen == Found;
+      Bytes |= RealAt(From);
+    }
+  return Bytes;
+}
+
 /// The read or the declaration that an unwritten value comes from. Each half is
 /// read and written in one piece.
 struct alignas(16) ValueSource {
@@ -108,28 +205,27 @@ static_assert(sizeof(ValueSource) == 32);
 
 /// One for each context, which starts as zeros.
 struct ValueState {
-  static constexpr uint32_t RealBytes = 1 << 21, HostParts = 1 << 8,
-                            KernelParts = 1 << 16;
+  static constexpr uint32_t RealBytes = 1 << 21, CountedLines = 1 << 13;
 
-  /// How many entries of Parts are hidden: the host's, and the kernels'.
-  uint32_t HiddenByHost, HiddenByKernels;
+  /// The entries of Parts that have unwritten bytes, and those that isHidden.
+  PartCount OpenParts, HiddenParts;
   /// Set by the host: global memory may be written by something that does not
   /// keep Real up to date, such as a library or the host itself.
   uint32_t HasUnseenWriters;
-  /// Also by the host: device memory has been copied, but not its part of Real.
-  /// Once there HasRealBytes, that is as bad.
-  uint32_t HasCopies, HasRealBytes;
-  /// And: it may have written one byte that an entry of Parts calls unwritten.
-  uint32_t MayHaveCompletedParts;
+  /// Some data in global memory may equal Poison, so Moves matter.
+  uint32_t HasRealBytes;
+  /// Some is known to, in a whole word. Poison from an unknown source is then
+  /// taken for data.
+  uint32_t HasRealWords;
   /// Real data has equalled Poison in a way that would fool looksUnwritten.
   uint32_t HasMisleadingPoison;
-  /// Because of that and of unseen writers, Poison has been taken for data.
+  /// Poison that has no marks has been taken for data, which it may not be.
   uint32_t HasGivenUp;
   /// Some kernel has loaded unwritten bytes.
   uint32_t HasMetUnwritten;
   uint32_t Generations;
   /// By the hash of a kernel: HasNotes, once any of its blocks has had Notes.
-  uint8_t MayHaveNotes[216];
+  uint8_t MayHaveNotes[212];
 
   /// By their hashes: sources that have been reported, and programs that found
   /// nothing else.
@@ -147,14 +243,21 @@ struct ValueState {
   /// One for each byte of shared or local memory that has unwritten bits.
   uint64_t Notes[1 << 17];
   /// The host's, and then the kernels'.
-  PartialWord Parts[HostParts + KernelParts];
+  PartialWord Parts[PartPlace::HostEntries + PartPlace::KernelEntries];
+  /// OpenParts for each line, by its number modulo CountedLines.
+  PartCount PartsInLine[CountedLines];
+  /// The copies of device data.
+  MoveLog Moves;
+  /// Each copy or set that may have put Poison's own bytes where a kernel's
+  /// entry of Parts says that they are unwritten. Its Shift is 0.
+  MoveLog Overwrites;
   ValueSource Sources[1 << 14];
   /// By its address modulo RealBytes, 0xFF for a byte that has been written
   /// with real data and has left its word equal to Poison. It is never cleared.
   uint8_t Real[RealBytes];
 };
 static_assert(offsetof(ValueState, Muted) == EmptyBytes &&
-              sizeof(ValueState) == 4348160);
+              sizeof(ValueState) == 4416784);
 
 } // namespace cudasan::abi
 

@@ -53,11 +53,11 @@ Value *emitHostQuestion(IRBuilderBase &Builder, StringRef Name,
 }
 
 void emitHostHook(IRBuilderBase &Builder, Value *Condition, StringRef Name,
-                  Value *Argument) {
+                  ArrayRef<Value *> Arguments) {
   Value *IsThere =
-      Builder.CreateIsNotNull(declareHook(Builder, Name, Argument));
+      Builder.CreateIsNotNull(declareHook(Builder, Name, Arguments));
   enterUnlikelyBlock(Builder, Builder.CreateAnd(Condition, IsThere));
-  emitHostCall(Builder, Name, Argument);
+  emitHostCall(Builder, Name, Arguments);
 }
 
 } // namespace cudasan

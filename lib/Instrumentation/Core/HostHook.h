@@ -8,11 +8,12 @@
 
 namespace cudasan {
 
-/// Emits `if (Condition && Name) Name(Argument)` in an unlikely block. The
+/// Emits `if (Condition && Name) Name(Arguments)` in an unlikely block. The
 /// reference is weak, since a file without kernels may be linked without the
 /// runtime.
 void emitHostHook(llvm::IRBuilderBase &Builder, llvm::Value *Condition,
-                  llvm::StringRef Name, llvm::Value *Argument);
+                  llvm::StringRef Name,
+                  llvm::ArrayRef<llvm::Value *> Arguments);
 
 // Its two halves, for a condition that only holds if the runtime is there.
 void enterUnlikelyBlock(llvm::IRBuilderBase &Builder, llvm::Value *Condition);

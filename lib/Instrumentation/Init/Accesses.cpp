@@ -115,6 +115,19 @@ Type *wordsFor(Type *Accessed, Align Alignment) {
              : nullptr;
 }
 
+/// A word that is stored whole may have Poison's byte just where the word had
+/// an unwritten one. No quick test of the value sees that, but for a byte's.
+void watchLines(Step &Store, const Access &Write) {
+  const int32_t Size = divideCeil(Write.Part.Bits, CHAR_BIT);
+  if (Store.Means != Hit::Screens || Size == 1)
+    return;
+  const int32_t Unit = std::min(Write.Alignment.value(), abi::LineSize);
+  const int32_t Skipped = Write.Part.Offset % Unit;
+  Store.Lines = {Store.Constant - Skipped};
+  if (Skipped + Size > Unit)
+    Store.Lines.push_back(Store.Constant + Size - 1);
+}
+
 } // namespace
 
 bool isOnlyRead(const Argument &Copy) {
@@ -164,6 +177,11 @@ Step AccessFollower::stepAt(Operation Does, const Access &Of) const {
   New.IsReal = Of.Part.IsReal;
   New.Reads = May;
   New.IsInBlock = May.Shared || May.Local;
+  if (May.Global && Does != Operation::Load && Does != Operation::CopyRange)
+    New.Means = Does == Operation::Store && Of.Part.Bits <= CHAR_BIT &&
+                        !New.IsInBlock && !Of.Guard
+                    ? Hit::ReadsBack
+                    : Hit::Screens;
   return New;
 }
 
@@ -242,6 +260,8 @@ void AccessFollower::store(const Access &Write, Shadow Stored) {
       return;
   Step New = stepAt(Operation::Store, Write);
   New.A = Stored;
+  New.Y = Write.OldByte;
+  watchLines(New, Write);
   New.Flags |= Path.isIgnored() ? abi::IsIgnored : 0;
   New.Site = Path.siteOfUse();
   New.Test = [Write, Flags = New.Flags,
@@ -281,6 +301,7 @@ void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
   Step New = stepAt(Operation::Atomic, Write);
   New.Y = Old;
   New.Z = Next;
+  watchLines(New, Write);
   New.Reads = {};
   // Bits may be set and cleared one by one, in a word that was never cleared.
   const bool Overwrites =
@@ -338,7 +359,7 @@ void AccessFollower::followLoad(LoadInst &Load) {
               Words ? Path.regroup(Own, 32, Parts[0].Bits, Parts.size()) : Own);
 }
 
-void AccessFollower::followStore(StoreInst &Store) {
+void AccessFollower::followStore(StoreInst &Store, Value *OldByte) {
   Value *Stored = Store.getValueOperand();
   const uint64_t Size = Path.Layout.getTypeStoreSize(Stored->getType());
   // Whole words of Poison speak for themselves.
@@ -352,7 +373,7 @@ void AccessFollower::followStore(StoreInst &Store) {
   for (const auto [Index, Part] :
        enumerate(elementsOf(Data->getType(), Path.Layout)))
     Writes.push_back({Store.getPointerOperand(), Part, Store.getAlign(),
-                      Scalar(Data, Index)});
+                      Scalar(Data, Index), nullptr, OldByte});
   for (const Access &Write : Writes)
     prepareStore(Write);
   Path.moveAfter(Store);
@@ -426,8 +447,12 @@ bool AccessFollower::follow(Instruction &I) {
   if (!Range && !Update && !isa<LoadInst, StoreInst>(I))
     return false;
 
-  Path.moveBefore(I);
   Value *Pointer = I.getOperand(isa<StoreInst>(I));
+  auto *Store = dyn_cast<StoreInst>(&I);
+  Instruction *OldByte =
+      Store && !isNeverFilled(Pointer) ? emitOldByte(*Store) : nullptr;
+  // An unwritten address has to be reported before any access of it.
+  Path.moveBefore(I, OldByte ? *OldByte : I);
   // The maths library's tables only compute a function of their index. In PTX,
   // nothing tells its copies of them from the program's tables.
   const Spaces May = Spaces::of(Pointer);
@@ -443,8 +468,8 @@ bool AccessFollower::follow(Instruction &I) {
       Path.useAsAddress(Path.shadowOf(Copy->getRawSource()));
     Path.useAsAddress(Path.shadowOf(Range->getLength()));
     followRange(*Range);
-  } else if (auto *Store = dyn_cast<StoreInst>(&I)) {
-    followStore(*Store);
+  } else if (Store) {
+    followStore(*Store, OldByte);
   } else if (auto *Load = dyn_cast<LoadInst>(&I)) {
     Path.moveAfter(I);
     followLoad(*Load);

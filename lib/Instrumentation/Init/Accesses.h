@@ -23,6 +23,8 @@ struct Access {
   Scalar Data;
   /// Null if it always happens.
   llvm::Value *Guard = nullptr;
+  /// See emitOldByte.
+  llvm::Value *OldByte = nullptr;
 };
 
 class AccessFollower {
@@ -53,7 +55,7 @@ private:
                                                uint64_t Size) const;
   bool isQuiet(llvm::Value *Pointer) const;
   void followLoad(llvm::LoadInst &Load);
-  void followStore(llvm::StoreInst &Store);
+  void followStore(llvm::StoreInst &Store, llvm::Value *OldByte);
   void followRange(llvm::MemIntrinsic &Range);
 
   Trail &Path;

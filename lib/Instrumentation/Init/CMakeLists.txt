@@ -8,6 +8,7 @@ add_library(cudasan-instrument-init STATIC
   Filters.cpp
   Granules.cpp
   HostReads.cpp
+  HostWrites.cpp
   InlinePTX.cpp
   ListSteps.cpp
   Poison.cpp

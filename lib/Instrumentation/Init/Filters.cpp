@@ -5,6 +5,7 @@
 
 #include "Analysis/PointerBase.h"
 #include "Instrumentation/Core/DeviceRuntime.h"
+#include "Poison.h"
 
 using namespace llvm;
 
@@ -181,6 +182,28 @@ Value *emitPoisonTest(IRBuilderBase &Builder, const Access &Made, bool IsStore,
                            Any);
   }
   return Any;
+}
+
+Instruction *emitOldByte(StoreInst &Store) {
+  Value *Stored = Store.getValueOperand(), *Pointer = Store.getPointerOperand();
+  auto *Fixed = dyn_cast<ConstantInt>(Stored);
+  if (!Stored->getType()->isIntegerTy(CHAR_BIT) ||
+      isPoisonOfDeclaration(*Stored) ||
+      (Fixed && !abi::bytesLikePoison(Fixed->getZExtValue() * 0x01010101)))
+    return nullptr;
+  IRBuilder<> Builder(&Store);
+  // Global memory is too far away to read each time.
+  if (Spaces::of(Pointer).Global) {
+    const Access Write = {Pointer, {CHAR_BIT, 0, false}, Store.getAlign(), {}};
+    Pointer = Builder.CreateIntToPtr(
+        Builder.CreateSelect(
+            Builder.CreateFreeze(emitOwnByteTest(Builder, Write, Stored)),
+            emitAddress(Builder, Pointer),
+            runtime::emitCheckerCall(Builder, "address_to_peek",
+                                     Builder.getInt64(0))),
+        Builder.getPtrTy());
+  }
+  return emitOwnLoad(Builder, Pointer, 0, 1);
 }
 
 Value *emitFirstStoreTest(IRBuilderBase &Builder, const Access &Write) {

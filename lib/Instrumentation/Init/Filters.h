@@ -20,6 +20,12 @@ llvm::Value *emitPoisonTest(llvm::IRBuilderBase &Builder, const Access &Made,
 llvm::Value *emitFirstStoreTest(llvm::IRBuilderBase &Builder,
                                 const Access &Write);
 
+/// Loads the byte that \p Store is about to replace with Poison's own, which
+/// tells the first byte of a new word from the last of a word of data. If it
+/// stores another byte, the result is arbitrary. Null if it never stores such a
+/// byte.
+llvm::Instruction *emitOldByte(llvm::StoreInst &Store);
+
 /// A test may give how far a word lies above the first with Poison's upper
 /// half. One instruction then both subtracts and keeps the least of many. \p
 /// Least may be null.

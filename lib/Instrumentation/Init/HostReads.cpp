@@ -80,12 +80,7 @@ Instruction *placeOfCheck(LoadInst &Load) {
                                !Load.hasMetadata(LLVMContext::MD_nosanitize)
                            ? certainUseOf(Load, false, Budget)
                            : nullptr;
-  // At its block's end, no check comes between a product and its sum. But a
-  // call may never return.
-  while (Place && !Place->isTerminator() &&
-         (!isa<CallBase>(Place) || isa<IntrinsicInst>(Place)))
-    Place = Place->getNextNode();
-  return Place;
+  return Place ? &nextPlaceForHook(*Place) : nullptr;
 }
 
 /// Of a vector, the runtime is told of the first element that is Poison.
@@ -111,6 +106,14 @@ void emitCheck(LoadInst &Load, Instruction &Before) {
 }
 
 } // namespace
+
+Instruction &nextPlaceForHook(Instruction &From) {
+  Instruction *Place = &From;
+  while (!Place->isTerminator() &&
+         (!isa<CallBase>(Place) || isa<IntrinsicInst>(Place)))
+    Place = Place->getNextNode();
+  return *Place;
+}
 
 void checkHostReads(Module &M) {
   for (Function &F : make_early_inc_range(make_filter_range(M, isOfHost))) {

@@ -5,6 +5,7 @@
 #define CUDASAN_INSTRUMENTATION_INIT_HOSTREADS_H
 
 namespace llvm {
+class Instruction;
 class Module;
 } // namespace llvm
 
@@ -12,6 +13,10 @@ namespace cudasan {
 
 /// After all optimisation, so that loops are still vectorised.
 void checkHostReads(llvm::Module &M);
+
+/// The first call from \p From on, or else its block's end. There, no branch
+/// comes between a product and its sum. A call may never return.
+llvm::Instruction &nextPlaceForHook(llvm::Instruction &From);
 
 } // namespace cudasan
 

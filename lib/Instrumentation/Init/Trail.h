@@ -46,6 +46,17 @@ using Shadow = unsigned;
 constexpr Shadow Clean = 0;
 using Shadows = llvm::SmallVector<Shadow, 1>;
 
+/// What follows when the kernel's test of a step hits.
+enum class Hit : uint8_t {
+  Interprets,
+  /// For a write that may be to global memory: the runtime first looks at the
+  /// words. See runtime/device/Values/Screening.h.
+  Screens,
+  /// For a byte that is stored to global memory, whose test hits once in 256
+  /// times: the kernel itself reads the word back, before it calls the runtime.
+  ReadsBack,
+};
+
 /// See abi::Step.
 struct Step {
   /// Whether it matters only through the shadow that it defines.
@@ -71,6 +82,10 @@ struct Step {
   /// Without one, that depends on the thread's mode alone. It gives one bit, or
   /// else a distance: see emitNearer.
   std::function<llvm::Value *(llvm::IRBuilderBase &)> Test = nullptr;
+  Hit Means = Hit::Interprets;
+  /// Distances from X that together lie in each line that it writes, if its
+  /// Test can miss that it overwrites a partly written word.
+  llvm::SmallVector<int32_t, 1> Lines = {};
   std::function<SiteTable::Chain()> Site = nullptr;
 
   Shadow To = Clean;
@@ -86,6 +101,11 @@ public:
 
   /// Later steps belong to \p I, and come before or after it.
   void moveBefore(llvm::Instruction &I) { moveTo(I, true); }
+  /// They come before \p Early too, which has been emitted for \p I.
+  void moveBefore(llvm::Instruction &I, llvm::Instruction &Early) {
+    moveBefore(I);
+    Place = &Early;
+  }
   void moveAfter(llvm::Instruction &I) { moveTo(I, false); }
   /// They still belong to the same instruction, but come after what \p Builder
   /// has just emitted for them.

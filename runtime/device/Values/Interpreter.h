@@ -4,85 +4,40 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_VALUES_INTERPRETER_H
 #define CUDASAN_RUNTIME_DEVICE_VALUES_INTERPRETER_H
 
-#include "../Groups.h"
 #include "Memory.h"
+#include "QuickTests.h"
+#include "Stretch.h"
 #include "Warps.h"
 
 namespace cudasan::device {
 
-/// Whether the block is one of the grid's first or last few. They follow partly
-/// written words of global memory, which would take the others too long. A
-/// mistake is either at an end of the data, or is repeated all through it.
-inline bool isAtEdgeOfGrid() {
-  constexpr uint32_t Few = 4;
-  const uint32_t X = __nvvm_read_ptx_sreg_ctaid_x(),
-                 Y = __nvvm_read_ptx_sreg_ctaid_y(),
-                 Z = __nvvm_read_ptx_sreg_ctaid_z();
-  const uint32_t Columns = __nvvm_read_ptx_sreg_nctaid_x(),
-                 Rows = __nvvm_read_ptx_sreg_nctaid_y(),
-                 Layers = __nvvm_read_ptx_sreg_nctaid_z();
-  // With no branch, since it is inlined.
-  const uint32_t ToFirst = X / Few | Y | Z;
-  const uint32_t ToLast =
-      (Columns - 1 - X) / Few | (Rows - 1 - Y) | (Layers - 1 - Z);
-  return !(ToFirst < ToLast ? ToFirst : ToLast);
-}
-
-/// For the code that is inlined, where a branch would cost more than a load.
-/// Without a state, it reads what is always there.
-template <class T> T peekAtState(size_t Offset) {
-  const uint64_t State = __cudasan_context.Values;
-  return *globalPointer<T>(State ? State + Offset : __cudasan_context.Shadow);
-}
-
-inline uint32_t firstMode() {
-  constexpr uint32_t ExactStretches = 64;
-  static_assert(offsetof(abi::ValueState, HiddenByKernels) == 4);
-  return *globalPointer<uint64_t>(__cudasan_context.ValueFlags)
-             ? ExactStretches * abi::OneExactStretch
-             : 0;
-}
-
 class Interpreter {
 public:
-  Interpreter(Local<abi::ValueFrame> *Frame, uint32_t Word)
-      : Program(globalPointer<abi::Program>(
-            reinterpret_cast<uint64_t>(__cudasan_groups + Word))),
-        Captured(reinterpret_cast<Local<uint64_t> *>(Frame + 1)),
-        Words(reinterpret_cast<Local<uint32_t> *>(Captured +
-                                                  Program->CapturedCount)),
-        Memory{Frame, Program->Kernel, Notes(Program->Kernel)} {}
+  explicit Interpreter(Stretch Own)
+      : Own(Own), Words(reinterpret_cast<Local<uint32_t> *>(
+                      Own.captured() + Own.Program->CapturedCount)),
+        Memory{Own.Frame, Own.Program->Kernel, Notes(Own.Program->Kernel)} {}
 
-  /// Returns the thread's new mode.
+  /// Returns HoldsUnwritten and HasNotes of the thread's new mode.
   uint32_t run(uint32_t Mode) {
-    const uint64_t Key =
-        muteKey(reinterpret_cast<uint64_t>(Program), Memory.Frame->CallPath);
-    if (!isAtEdgeOfGrid())
-      Mode %= abi::OneExactStretch;
-    if (!Memory.Noted.exist())
-      Mode &= ~abi::HasNotes;
-    if (!Program->IsOfWarp && (!Mode || (Mode == abi::HasHit && isMuted(Key))))
-      return 0;
+    const Global<abi::Program> *const Program = Own.Program;
     if (!(Mode & abi::HoldsUnwritten)) {
 #pragma nounroll
       for (uint32_t Index = 0; Index < Program->WordCount; ++Index)
         Words[Index] = 0;
     }
-    auto *Next = reinterpret_cast<const Global<abi::Step> *>(Program + 1);
 #pragma nounroll
-    for (auto *End = Next + Program->StepCount; Next != End; ++Next)
-      write(Next->To, take(*Next));
+    for (const Global<abi::Step> &S : Own)
+      write(S.To, take(S));
     if (Memory.HasMetMuted && !HasWritten)
-      mute(Key);
+      mute(Own.muteKey());
 
     bool Holds =
         Program->KeepsMore && (HasWritten || Mode & abi::HoldsUnwritten);
 #pragma nounroll
     for (uint64_t Left = Program->Kept; Left; Left &= Left - 1)
       Holds |= Words[__builtin_ctzll(Left)] != 0;
-    const uint32_t Exact = Mode / abi::OneExactStretch;
-    return (Exact - (Exact != 0)) * abi::OneExactStretch |
-           (Memory.Noted.exist() ? abi::HasNotes : 0) | Holds;
+    return (Memory.Noted.exist() ? abi::HasNotes : 0) | Holds;
   }
 
 private:
@@ -114,29 +69,13 @@ private:
       At[2] = Value.Bits >> 32;
   }
 
-  uint64_t value(uint8_t Index, const Global<abi::Step> &S) const {
-    return Index == abi::Step::TheConstant ? S.Constant
-           : Index == abi::Step::Nothing   ? 0
-                                           : Captured[Index];
-  }
-
-  /// 0 for an access whose guard is false.
-  static uint64_t address(uint64_t Base, const Global<abi::Step> &S) {
-    using Shared = __attribute__((address_space(3))) char;
-    if (!Base || !(S.Flags & abi::IsInShared))
-      return Base ? Base + S.Constant : 0;
-    const uint32_t Offset =
-        reinterpret_cast<uint64_t>((Shared *)reinterpret_cast<char *>(Base));
-    return reinterpret_cast<uint64_t>(
-        (char *)reinterpret_cast<Shared *>(uint64_t{Offset + S.Constant}));
-  }
-
   Unwritten take(const Global<abi::Step> &S) {
     using abi::Operation;
     const Unwritten A = read(S.A), B = read(S.B);
     if (S.Does < Operation::Declared && !(A.Bits | B.Bits))
       return {};
-    const uint64_t X = value(S.X, S), Y = value(S.Y, S), Z = value(S.Z, S);
+    const uint64_t X = Own.value(S.X, S), Y = Own.value(S.Y, S),
+                   Z = Own.value(S.Z, S);
     if (S.Does < Operation::Declared)
       return resultOf(S.Does, S.Bits, S.Flags, A, B, X, Y);
     if (S.Does >= Operation::Shuffle)
@@ -170,7 +109,7 @@ private:
         Memory.use(A.Token);
       return {};
     default:
-      const uint64_t At = address(X, S);
+      const uint64_t At = Stretch::address(X, S);
       return At ? access(S, At, Size, A, Y, Z) : A;
     }
   }
@@ -208,13 +147,12 @@ private:
         From += Size;
       }
       if (S.Does != Operation::Load)
-        Memory.write(At, Size, A);
+        Memory.write(At, Size, A, IsRange ? 0 : Y);
     }
     return A;
   }
 
-  const Global<abi::Program> *const Program;
-  Local<uint64_t> *const Captured;
+  const Stretch Own;
   Local<uint32_t> *const Words;
   ValueMemory Memory;
   bool HasWritten = false;

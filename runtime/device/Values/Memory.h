@@ -40,7 +40,11 @@ struct ValueMemory {
   }
 
   void use(uint32_t Token) {
-    if (Token & IsLoud && !(Flags & abi::IsIgnored))
+    if (!(Token & IsLoud) || Flags & abi::IsIgnored)
+      return;
+    if (Token & MayBeCompleted)
+      giveUp();
+    else
       __cudasan_report_use(Token, Site, Frame);
   }
 
@@ -94,8 +98,10 @@ struct ValueMemory {
                : Unwritten();
   }
 
-  /// Comes after a store of up to 8 bytes.
-  void write(uint64_t Address, uint32_t Size, Unwritten Stored) {
+  /// Comes after a store of up to 8 bytes. \p OldByte is what a store of one
+  /// byte has replaced, or 0 if that is not known.
+  void write(uint64_t Address, uint32_t Size, Unwritten Stored,
+             uint8_t OldByte) {
     const bool IsGlobal = spaceOf(Address) == abi::Space::Global;
     if (IsGlobal && Stored.Bits && !(Stored.Token & IsCopy)) {
       use(Stored.Token);
@@ -106,13 +112,20 @@ struct ValueMemory {
       const uint32_t Word = wordAt(At);
       const uint32_t Bits = partAt(Stored.Bits, Bit) & abi::bitsOfBytes(Own);
       const uint32_t Written = Own & abi::bytesWithBits(~Bits);
+      if (Word == abi::Poison) {
+        // A byte that was Poison's already may be the first of a new word.
+        const bool IsUnchanged =
+            Own & abi::bytesLikePoison(OldByte * 0x01010101U);
+        __cudasan_mark_store(At, IsGlobal ? 0 : Kernel, Written,
+                             Own != 0xF && !IsUnchanged);
+      }
       if (IsGlobal) {
         if (Own & abi::bytesLikePoison(Word) &&
             (Written || Own != 0xF || Word != abi::Poison))
           finishGlobalStore(At, Word, Own, Own & ~Written);
         return;
       }
-      finishBlockStore(At, Word, Written, Flags, Kernel);
+      watchForRealParts(At, Word, Written, Flags, Kernel);
       if (Bits && spaceOf(At) == abi::Space::Shared)
         *static_cast<Global<volatile uint8_t> *>(&stagesUnwritten()) = 1;
       if (Bits && Stored.Token & (DoubtsByte | DoubtsHalf))
@@ -167,8 +180,10 @@ struct ValueMemory {
           staysUnwritten(At, Salt))
         use(newToken(Address));
       if (partAt(New, Bit) == abi::Poison)
-        __cudasan_mark_store(At, Salt, 0xF);
-      if (!IsGlobal && !(Flags & abi::IsSealed))
+        __cudasan_mark_store(At, Salt, 0xF, false);
+      if (IsGlobal)
+        closeParts(At);
+      else if (!(Flags & abi::IsSealed))
         watchForRealParts(At, wordAt(At), 0xF, abi::ByBytes, Kernel);
     });
     if (!IsGlobal && Noted.exist())
@@ -179,8 +194,10 @@ struct ValueMemory {
   /// only afterwards, so this one has to wait for that.
   bool staysUnwritten(uint64_t Address, uint32_t Salt) const {
     constexpr uint64_t Cycles = 1 << 20;
-    if (spaceOf(Address) == abi::Space::Global && mayLackMarks(Address) &&
-        !judgeByNeighbours(Address, 0xF).Bytes)
+    if (realBytes(Address, Salt) == 0xF)
+      return false;
+    if (spaceOf(Address) == abi::Space::Global &&
+        !judgeUnmarked(Address, 0xF).Bytes)
       return false;
     const uint64_t Start = __nvvm_read_ptx_sreg_clock64();
 #pragma nounroll

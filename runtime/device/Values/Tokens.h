@@ -30,12 +30,13 @@ enum TokenPart : uint32_t {
   /// So that no token is 0.
   IsToken = 1U << 28,
   /// An unseen writer may have made one byte of it, or two, equal to Poison's.
-  /// So
-  /// it takes more unwritten bits than that to count.
+  /// So it takes more unwritten bits than that to count.
   DoubtsByte = 1U << 27,
   DoubtsHalf = 1U << 26,
   /// It has been subtracted from something, so adding it would cancel that.
   IsNegated = 1U << 25,
+  /// A copy or a set may have completed its word, so a use is only warned of.
+  MayBeCompleted = 1U << 24,
   SourceBits = (1U << 22) - (1U << 8),
   /// The index of its abi::ValueSource. The byte below is left to whatever
   /// stores the token.

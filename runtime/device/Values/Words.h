@@ -16,6 +16,12 @@ inline uint32_t wordAt(uint64_t Address) {
 
 inline bool isSet(Global<uint32_t> &Flag) { return current(Flag); }
 
+/// The host then warns that uses may have been missed.
+inline void giveUp() {
+  if (!isSet(valueState()->HasGivenUp))
+    exchange(valueState()->HasGivenUp, 1);
+}
+
 /// \p Salt moves a kernel's shared and local memory away from others'.
 inline Global<uint32_t> &realMarks(uint64_t Address, uint32_t Salt) {
   return *reinterpret_cast<Global<uint32_t> *>(
@@ -34,18 +40,22 @@ inline bool markReal(uint64_t Address, uint32_t Salt, uint32_t Bytes) {
   return true;
 }
 
-/// A store of real data to \p Bytes has left the word equal to Poison. Unless
-/// they are only its first few, the others may have been written before.
-inline void markStore(uint64_t Address, uint32_t Salt, uint32_t Bytes) {
-  const bool MayComplete = Bytes & 8 || __builtin_popcount(Bytes) > 1;
-  if (!markReal(Address, Salt, MayComplete ? 0xF : Bytes) ||
+/// A store of real data to \p Bytes has left the word equal to Poison. If it
+/// \p MayComplete the word, the other bytes may have been written before.
+inline void markStore(uint64_t Address, uint32_t Salt, uint32_t Bytes,
+                      bool MayComplete) {
+  // A word is mostly written from its first byte, which may have gone unseen.
+  MayComplete |= Bytes & 8 && isSet(valueState()->HasUnseenWriters);
+  if (!Bytes || !markReal(Address, Salt, MayComplete ? 0xF : Bytes) ||
       spaceOf(Address) != abi::Space::Global)
     return;
   exchange(valueState()->HasRealBytes, 1);
+  if (Bytes == 0xF || (!MayComplete && realBytes(Address, Salt) == 0xF))
+    exchange(valueState()->HasRealWords, 1);
   __nvvm_membar_gl();
-  // A copy would leave the mark behind, and could shift the word within its
-  // line. Where a trail has been lost or reported, unwritten words come here
-  // too.
+  // An unseen writer could copy the word without its mark, and shift it within
+  // its line. Where a trail has been lost or reported, unwritten words come
+  // here too.
   if (Bytes == 0xF && !isSet(valueState()->HasMetUnwritten) &&
       (realBytes(Address - abi::WordSize, Salt) == 0xF ||
        realBytes(Address + abi::WordSize, Salt) == 0xF ||
@@ -66,12 +76,40 @@ inline void distrustPoison() {
 /// shared memory leaves the marks behind too.
 inline bool mayLackMarks(uint64_t Address) {
   return isSet(valueState()->HasUnseenWriters) ||
-         (isSet(valueState()->HasRealBytes) &&
-          (spaceOf(Address) == abi::Space::Shared ||
-           isSet(valueState()->HasCopies)));
+         (spaceOf(Address) == abi::Space::Shared &&
+          isSet(valueState()->HasRealBytes));
 }
 
-/// Some bytes of a word, and those of DoubtsByte and DoubtsHalf that hold.
+inline abi::Move moveAt(Global<abi::MoveLog> &Log, uint32_t Index) {
+  Global<abi::Move> &Made = Log.Entries[Index];
+  return {current(Made.Begin), current(Made.End), current(Made.Shift)};
+}
+
+inline uint32_t movedRealBytes(uint64_t Address) {
+  uint32_t Bytes = abi::movedRealBytes(
+      Address, current(valueState()->Moves.Count),
+      [](uint32_t Index) { return moveAt(valueState()->Moves, Index); },
+      [](uint64_t From) { return realBytes(From, 0); });
+  if (Bytes & abi::HasUnknownSource && isSet(valueState()->HasRealWords))
+    Bytes = 0xF;
+  // The mark may be younger than the copy, or the memory newer. One byte
+  // equals Poison's too often to be worth a warning.
+  if (__builtin_popcount(Bytes & 0xF) > 1)
+    giveUp();
+  return Bytes;
+}
+
+/// The copy or the set may also have come before the word's entry of Parts.
+inline bool mayBeOverwritten(uint64_t Address) {
+  Global<abi::MoveLog> &Log = valueState()->Overwrites;
+#pragma nounroll
+  for (uint32_t Left = current(Log.Count); Left; --Left)
+    if (moveAt(Log, Left - 1).meets(Address))
+      return true;
+  return false;
+}
+
+/// Some bytes of a word, and the doubts of a TokenPart that hold.
 struct Verdict {
   uint32_t Bytes, Doubts = 0;
 };
@@ -81,7 +119,7 @@ struct Verdict {
 /// word.
 inline uint32_t doubtsOfPoison(uint64_t Address) {
   if (isSet(valueState()->HasMisleadingPoison)) {
-    exchange(valueState()->HasGivenUp, 1);
+    giveUp();
     return 0;
   }
   if (!abi::looksUnwritten(Address, wordAt))
@@ -99,24 +137,55 @@ inline Verdict judgeByNeighbours(uint64_t Address, uint32_t Bytes) {
   return {Doubts ? Bytes : 0, Doubts};
 }
 
+/// For the unmarked \p Bytes of a word of Poison in global memory.
+inline Verdict judgeUnmarked(uint64_t Address, uint32_t Bytes) {
+  const uint32_t Moved = isSet(valueState()->HasRealBytes)
+                             ? __cudasan_moved_real_bytes(Address)
+                             : 0;
+  Bytes &= ~Moved;
+  return Bytes && (Moved & abi::HasUnknownSource || mayLackMarks(Address))
+             ? judgeByNeighbours(Address, Bytes)
+             : Verdict{Bytes};
+}
+
 // Partly written words of global memory.
 
 using PartTable = uint32_t;
 constexpr PartTable HostTable = 0, KernelTable = 1;
 
-inline Global<uint64_t> &partEntry(uint64_t Address, PartTable Table) {
-  using State = abi::ValueState;
-  const uint64_t Hash = abi::PartialWord::hashOf(Address);
+inline abi::PartPlace placeOfPart(uint64_t Address, PartTable Table) {
+  return Table == HostTable ? abi::PartPlace::forHost(Address)
+                            : abi::PartPlace::forKernels(Address);
+}
+
+inline Global<uint64_t> &partEntry(abi::PartPlace Place) {
   return *reinterpret_cast<Global<uint64_t> *>(
-      &valueState()->Parts[Table == HostTable
-                               ? Hash % State::HostParts
-                               : State::HostParts + Hash % State::KernelParts]);
+      &valueState()->Parts[Place.Index]);
+}
+
+/// One with no unwritten bytes, if the word has none in the table.
+inline abi::PartialWord partOfWord(uint64_t Address, PartTable Table) {
+  const abi::PartPlace Place = placeOfPart(Address, Table);
+  const auto Part =
+      __builtin_bit_cast(abi::PartialWord, current(partEntry(Place)));
+  return Part.Check == Place.Check ? Part : abi::PartialWord();
+}
+
+/// For an entry of the kernels', at \p Index, that has come or gone.
+inline void countPart(uint32_t Index, abi::PartialWord Part, int Change) {
+  if (!Part.Unwritten)
+    return;
+  const uint64_t Address =
+      abi::PartPlace{Index, static_cast<uint32_t>(Part.Check)}.address();
+  add(entryFor(valueState()->PartsInLine, Address / abi::LineSize).OfKernels,
+      Change);
+  add(valueState()->OpenParts.OfKernels, Change);
 }
 
 /// \p Change may alter the entry, and is called again if another thread has.
 template <class Action>
-void changePart(uint64_t Address, PartTable Table, Action Change) {
-  Global<uint64_t> &Entry = partEntry(Address, Table);
+void changePart(abi::PartPlace Place, PartTable Table, Action Change) {
+  Global<uint64_t> &Entry = partEntry(Place);
 #pragma nounroll
   for (uint64_t Old = current(Entry);;) {
     const auto Before = __builtin_bit_cast(abi::PartialWord, Old);
@@ -125,11 +194,22 @@ void changePart(uint64_t Address, PartTable Table, Action Change) {
     const auto New = __builtin_bit_cast(uint64_t, After);
     if (New == Old)
       return;
-    if (!__atomic_compare_exchange_n(&Entry, &Old, New, false, __ATOMIC_RELAXED,
-                                     __ATOMIC_RELAXED))
+    // Whoever sees an entry has to see it counted.
+    const bool Recounts =
+        Table == KernelTable &&
+        (After.Check != Before.Check || !After.Unwritten != !Before.Unwritten);
+    if (Recounts && After.Unwritten) {
+      countPart(Place.Index, After, 1);
+      __nvvm_membar_gl();
+    }
+    const bool IsDone = __atomic_compare_exchange_n(
+        &Entry, &Old, New, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    if (Recounts)
+      countPart(Place.Index, IsDone ? Before : After, -1);
+    if (!IsDone)
       continue;
     if (Table == KernelTable && After.isHidden() != Before.isHidden())
-      add(valueState()->HiddenByKernels, After.isHidden() ? 1 : -1);
+      add(valueState()->HiddenParts.OfKernels, After.isHidden() ? 1 : -1);
     return;
   }
 }
@@ -143,10 +223,11 @@ void storeInParts(uint64_t Address, uint32_t Value, uint32_t Own,
                   uint32_t Unset, abi::PartialWord Fresh, Predicate MayStart) {
   const uint32_t Bits = abi::bitsOfBytes(Own);
   Fresh.Grid = gridId();
-  Fresh.Check = abi::PartialWord::checkOf(Address);
 #pragma nounroll
-  for (PartTable Table = HostTable; Table <= KernelTable; ++Table)
-    changePart(Address, Table, [&](abi::PartialWord &Part) {
+  for (PartTable Table = HostTable; Table <= KernelTable; ++Table) {
+    const abi::PartPlace Place = placeOfPart(Address, Table);
+    Fresh.Check = Place.Check;
+    changePart(Place, Table, [&](abi::PartialWord &Part) {
       if (Table == KernelTable &&
           MayStart(Part.Check == Fresh.Check ? &Part : nullptr))
         Part = Fresh;
@@ -155,6 +236,7 @@ void storeInParts(uint64_t Address, uint32_t Value, uint32_t Own,
       Part.Value = (Part.Value & ~Bits) | (Value & Bits);
       Part.Unwritten = (Part.Unwritten & ~Own) | Unset;
     });
+  }
 }
 
 /// Comes before a store of the bytes \p Own. Other threads may be about to
@@ -176,8 +258,6 @@ inline void finishGlobalStore(uint64_t Address, uint32_t Word, uint32_t Own,
                               uint32_t Unset) {
   // A store of other data would not look for an entry that claimed those.
   Unset &= abi::bytesLikePoison(Word);
-  if (Word == abi::Poison)
-    __cudasan_mark_store(Address, 0, Own & ~Unset);
   __nvvm_membar_gl();
   storeInParts(Address, Word, Own, Unset, {Word, 0, 0, 0},
                [&](const abi::PartialWord *Part) {
@@ -187,28 +267,41 @@ inline void finishGlobalStore(uint64_t Address, uint32_t Word, uint32_t Own,
                });
 }
 
+/// An atomic has written the whole word.
+inline void closeParts(uint64_t Address) {
+#pragma nounroll
+  for (PartTable Table = HostTable; Table <= KernelTable; ++Table) {
+    const abi::PartPlace Place = placeOfPart(Address, Table);
+    changePart(Place, Table, [&](abi::PartialWord &Part) {
+      if (Part.Check == Place.Check)
+        Part.Unwritten = 0;
+    });
+  }
+}
+
 inline Verdict unwrittenInGlobal(uint64_t Address, uint32_t Word,
                                  uint32_t Read) {
-  uint32_t Bytes = Word == abi::Poison ? 0xF : 0;
+  uint32_t Bytes = Word == abi::Poison ? 0xF : 0, Doubts = 0;
 #pragma nounroll
   for (PartTable Table = HostTable; !Bytes && Table <= KernelTable; ++Table) {
-    const auto Part = __builtin_bit_cast(abi::PartialWord,
-                                         current(partEntry(Address, Table)));
-    if (Part.Check != abi::PartialWord::checkOf(Address) || Part.Value != Word)
+    const abi::PartialWord Part = partOfWord(Address, Table);
+    if (Part.Value != Word || !(Part.Unwritten & Read))
       continue;
     // Whoever adds a byte that equals Poison's leaves the word as it was.
-    const bool MayBeStale =
-        mayLackMarks(Address) ||
-        (Table == KernelTable && isSet(valueState()->MayHaveCompletedParts));
-    if (!MayBeStale || Part.Unwritten & Part.Unwritten >> 1)
-      Bytes = Part.Unwritten;
+    const bool IsOneByte = !(Part.Unwritten & Part.Unwritten >> 1);
+    const bool MayBeStale = (IsOneByte && mayLackMarks(Address)) ||
+                            (Table == KernelTable && mayBeOverwritten(Address));
+    // One byte equals Poison's too often to be worth a warning.
+    if (MayBeStale && IsOneByte)
+      continue;
+    Bytes = Part.Unwritten;
+    Doubts = MayBeStale ? MayBeCompleted : 0;
   }
   Bytes &= Read;
   if (Bytes)
     Bytes &= ~realBytes(Address, 0);
-  return Bytes && Word == abi::Poison && mayLackMarks(Address)
-             ? judgeByNeighbours(Address, Bytes)
-             : Verdict{Bytes};
+  return Bytes && Word == abi::Poison ? judgeUnmarked(Address, Bytes)
+                                      : Verdict{Bytes, Doubts};
 }
 
 // Shared and local memory, apart from its notes.
@@ -251,14 +344,6 @@ inline void watchForRealParts(uint64_t Address, uint32_t Word, uint32_t Written,
                               uint8_t Flags, uint32_t Kernel) {
   if (partsLikePoison(Address, Word, Flags) & Written)
     *static_cast<Global<volatile uint8_t> *>(&hasRealParts(Kernel)) = 1;
-}
-
-/// Comes after a store, of which the bytes \p Written have real bits.
-inline void finishBlockStore(uint64_t Address, uint32_t Word, uint32_t Written,
-                             uint8_t Flags, uint32_t Kernel) {
-  if (Word == abi::Poison)
-    __cudasan_mark_store(Address, Kernel, Written);
-  watchForRealParts(Address, Word, Written, Flags, Kernel);
 }
 
 } // namespace cudasan::device

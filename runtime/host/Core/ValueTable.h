@@ -8,6 +8,7 @@
 #include "host/Device/Device.h"
 
 #include <map>
+#include <vector>
 
 namespace cudasan {
 
@@ -32,8 +33,22 @@ public:
   /// Takes that back for each word that the range meets.
   void dropParts(uint64_t Begin, uint64_t End);
 
+  /// These two return whether the state has changed.
+  bool addMove(abi::Move New) {
+    return addTo(Moves, offsetof(abi::ValueState, Moves), New);
+  }
+  bool addOverwrite(uint64_t Begin, uint64_t End) {
+    return addTo(Overwrites, offsetof(abi::ValueState, Overwrites),
+                 {Begin, End, 0});
+  }
+  const std::vector<abi::Move> &moves() const { return Moves; }
+
 private:
   void setPart(uint64_t Address, abi::PartialWord New);
+  /// Writes the counts of parts that the word at \p Address belongs to.
+  void countParts(uint64_t Address);
+  /// \p Log mirrors the abi::MoveLog at \p Offset of the state.
+  bool addTo(std::vector<abi::Move> &Log, size_t Offset, abi::Move New);
 
   const std::shared_ptr<Device> Gpu;
   uint64_t State = 0;
@@ -42,6 +57,7 @@ private:
   uint64_t Raised = 0;
   /// By the index of their entries, with their addresses.
   std::map<size_t, std::pair<uint64_t, abi::PartialWord>> Parts;
+  std::vector<abi::Move> Moves, Overwrites;
 };
 
 } // namespace cudasan

@@ -89,6 +89,7 @@ public:
   void tensorMapMoved(const CallSite &Site, const TensorMap &Old,
                       const TensorMap &New, uint64_t Address) override;
   void poisonRead(const CallSite &Site, uint64_t Address) override;
+  void poisonWritten(ByteRange Bytes) override;
   void pointerSteppedBack(uint64_t Address) override {
     Biases.steppedBack(Address);
   }

@@ -285,6 +285,13 @@ void LockedSession::poisonRead(const CallSite &Site, uint64_t Address) {
   Values.ToHost.poisonRead(Site, Address);
 }
 
+void LockedSession::poisonWritten(ByteRange Bytes) {
+  if (HoldsSessionLock || IsForkedChild || IsShuttingDown || !callUnderWay())
+    return;
+  const Locked Held(*this);
+  Values.hostWrote(Bytes);
+}
+
 uint64_t LockedSession::poolChanged(const CallSite &Site,
                                     const PoolEvent &Event) {
   if (!callUnderWay())

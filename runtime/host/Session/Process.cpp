@@ -143,6 +143,12 @@ extern "C" void __cudasan_host_read_poison(uint64_t Address) {
     Started->poisonRead({"the host", __builtin_return_address(0)}, Address);
 }
 
+/// See abi::HostWriteName.
+extern "C" void __cudasan_host_wrote_poison(uint64_t Address, uint64_t Size) {
+  if (Session *Started = Found)
+    Started->poisonWritten({Address, Size});
+}
+
 /// See abi::HostAccessName.
 extern "C" void __cudasan_host_access(uint64_t Address, uint64_t Size,
                                       uint64_t Kind) {

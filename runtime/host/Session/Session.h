@@ -132,6 +132,8 @@ public:
                               const TensorMap &New, uint64_t Address) = 0;
   /// See abi::HostReadName.
   virtual void poisonRead(const CallSite &Site, uint64_t Address) = 0;
+  /// See abi::HostWriteName.
+  virtual void poisonWritten(ByteRange Bytes) = 0;
   /// See abi::HostAccessName.
   virtual void hostAccessed(void *ReturnAddress, ByteRange Bytes,
                             abi::HostAccess Kind) = 0;

@@ -3,7 +3,7 @@
 //
 // RUN: %clangxx_sanitized -fsanitize=cuda-init -O2 %s -o %t
 // RUN: %run %t 2>&1 | FileCheck %s --implicit-check-not=ERROR
-// CHECK: WARNING: CudaSanitizer: the program's data has the word 0x7ff37fa9
+// CHECK: WARNING: CudaSanitizer: the program's data may have bytes of the word 0x7ff37fa9
 
 #include "../Inputs/Cases.h"
 

@@ -22,16 +22,27 @@ uint32_t wordAt(uint64_t Address) {
 }
 
 /// Whether kernels have written such Poison as data.
-bool mayBeReal(Device &Gpu, uint64_t State, uint64_t Address) {
-  uint32_t Marks = 0, IsMisleading = 0;
-  return !Gpu.read(&IsMisleading,
-                   State + offsetof(ValueState, HasMisleadingPoison),
-                   sizeof IsMisleading) ||
-         !Gpu.read(&Marks,
-                   State + offsetof(ValueState, Real) +
-                       (Address & -WordSize) % ValueState::RealBytes,
-                   sizeof Marks) ||
-         IsMisleading || Marks == UINT32_MAX;
+bool mayBeReal(Device &Gpu, uint64_t State, uint64_t Address,
+               const std::vector<abi::Move> &Moves) {
+  // What cannot be read counts as set.
+  auto Read = [&](size_t Offset) {
+    uint32_t Word = 0;
+    return Gpu.read(&Word, State + Offset, sizeof Word) ? Word : UINT32_MAX;
+  };
+  auto RealAt = [&](uint64_t Word) {
+    return abi::bytesWithBits(
+        Read(offsetof(ValueState, Real) + Word % ValueState::RealBytes));
+  };
+  const uint64_t Word = Address & -WordSize;
+  if (Read(offsetof(ValueState, HasMisleadingPoison)))
+    return true;
+  uint32_t Real = RealAt(Word);
+  if (Read(offsetof(ValueState, HasRealBytes)))
+    Real |= abi::movedRealBytes(
+        Word, Moves.size(), [&](uint32_t Index) { return Moves[Index]; },
+        RealAt);
+  return (Real & 0xF) == 0xF || (Real & abi::HasUnknownSource &&
+                                 Read(offsetof(ValueState, HasRealWords)));
 }
 
 } // namespace
@@ -142,8 +153,9 @@ void Downloads::poisonRead(const CallSite &Site, uint64_t Address) {
   Settled.insert(Site.ReturnAddress);
   Process.Work.add(
       [OnDevice, Gpu = Owner->second.Gpu,
-       State = Owner->second.Values.address()] {
-        return mayBeReal(*Gpu, State, OnDevice);
+       State = Owner->second.Values.address(),
+       Moves = Owner->second.Values.moves()] {
+        return mayBeReal(*Gpu, State, OnDevice, Moves);
       },
       [this, OnDevice, Of = *Of,
        Reader = Process.Calls.capture(Site)](bool IsReal) {

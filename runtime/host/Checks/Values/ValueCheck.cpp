@@ -26,15 +26,31 @@ uint32_t bytesWithin(uint64_t Word, uint64_t Begin, uint64_t End) {
   return Bytes;
 }
 
-bool mayHavePoisonBytes(const Copy &Made, bool IsFromHost) {
+bool mayHavePoisonBytes(const Copy &Made, bool IsReadable) {
   constexpr uint64_t MostSearched = 4096;
   if (Made.IsSet)
     return abi::bytesLikePoison(Made.Pattern);
   const auto *Bytes = reinterpret_cast<const uint8_t *>(Made.From.Begin);
-  return !IsFromHost || Made.From.Size > MostSearched ||
+  return !IsReadable || Made.From.Size > MostSearched ||
          std::any_of(Bytes, Bytes + Made.From.Size, [](uint8_t Byte) {
            return abi::bytesLikePoison(Byte * 0x01010101U);
          });
+}
+
+/// See abi::Move.
+uint64_t shiftOf(const Copy &Made) {
+  const Span &To = Made.To, &From = Made.From;
+  if (!From.Size)
+    return abi::Move::UnknownShift;
+  const uint64_t Shift = From.firstByte() - To.firstByte();
+  const uint64_t Drift =
+      (To.RowCount > 1 ? From.Pitch - To.Pitch : 0) |
+      (To.SliceCount > 1 ? From.SlicePitch - To.SlicePitch : 0);
+  // All shifts that are no multiple of a word mean the same: the whole range
+  // may be data. That would also cover the unwritten gaps between rows.
+  if ((Shift | Drift) % WordSize)
+    return To.RowSize < To.Size ? abi::Move::UnknownShift : 1;
+  return Drift ? abi::Move::UnknownShift : Shift;
 }
 
 } // namespace
@@ -165,22 +181,63 @@ void ValueCheck::copied(const CallSite &Site, const Copy &Made, Context &In,
     return S.Size && !S.Symbol && !In.Gpu->allocationId(S.Begin) &&
            !In.Gpu->identify(S.Begin);
   };
+  const bool IsFromHost = IsOfHost(Made.From), IsToHost = IsOfHost(Made.To);
+  if (!Made.IsSet && !IsFromHost && !IsToHost)
+    moved(Made.To, shiftOf(Made), In);
+  const bool MayFollowKernel = HasLaunched || When == Timing::InGraph;
+  if (MayFollowKernel && !IsToHost && Made.To.Size &&
+      mayHavePoisonBytes(Made, IsFromHost && When != Timing::InGraph) &&
+      In.Values.addOverwrite(Made.To.firstByte(),
+                             Made.To.firstByte() + Made.To.Size))
+    Process.Work.finishWrites(In.Gpu);
   // Its source may yet change.
   if (When == Timing::InGraph && !Made.IsSet)
     return unseenWriterAppeared();
   const Allocation *Target = Process.Objects.lookup(Made.To.Begin).Allocated;
-  const bool IsFromHost = IsOfHost(Made.From);
   if (When != Timing::InGraph &&
-      (IsOfHost(Made.To) || (Target && Target->Kind == MemoryKind::Pinned)))
+      (IsToHost || (Target && Target->Kind == MemoryKind::Pinned)))
     return ToHost.add(Site, Made, In, When == Timing::Done && !IsFromHost);
   // Nothing that we fill is in an array or a variable.
   if (!Made.IsSet && !IsFromHost && (!Made.From.Size || Made.From.Symbol))
     unseenWriterAppeared();
-  else if (!Made.IsSet && !IsFromHost)
-    raise(offsetof(ValueState, HasCopies));
-  if (HasLaunched && mayHavePoisonBytes(Made, IsFromHost))
-    raise(offsetof(ValueState, MayHaveCompletedParts));
   uploaded(Made, In, IsFromHost);
+}
+
+void ValueCheck::hostWrote(ByteRange Bytes) {
+  // Each mark takes a write to each device.
+  constexpr size_t MostMarks = 256;
+  const Allocation *A = Process.Objects.lookup(Bytes.Begin).Allocated;
+  if (!IsOn || Bytes.Begin % WordSize || !A || !A->isLive())
+    return;
+  const uint64_t End = Bytes.Begin + Bytes.Size;
+  for (uint64_t At = findPoison(Bytes.Begin, End); At < End;
+       At = findPoison(At + WordSize, End)) {
+    if (WrittenByHost.size() == MostMarks)
+      return raise(offsetof(ValueState, HasMisleadingPoison));
+    if (!WrittenByHost.insert(At).second)
+      continue;
+    realWordAppeared();
+    for (auto &[Id, C] : Process.Contexts)
+      if (C.Gpu->isAlive()) {
+        C.Values.markReal(At, 0xF);
+        Process.Work.finishWrites(C.Gpu);
+      }
+  }
+}
+
+void ValueCheck::moved(const Span &To, uint64_t Shift, Context &In) {
+  if (!To.Size)
+    return;
+  // Bytes of two ordinary words can then make a word of Poison.
+  if (Shift % WordSize)
+    raise(offsetof(ValueState, HasRealBytes));
+  if (In.Values.addMove({To.firstByte(), To.firstByte() + To.Size, Shift}))
+    Process.Work.finishWrites(In.Gpu);
+}
+
+void ValueCheck::realWordAppeared() {
+  raise(offsetof(ValueState, HasRealBytes));
+  raise(offsetof(ValueState, HasRealWords));
 }
 
 void ValueCheck::uploaded(const Copy &Made, Context &In, bool IsFromHost) {
@@ -190,7 +247,7 @@ void ValueCheck::uploaded(const Copy &Made, Context &In, bool IsFromHost) {
     raise(offsetof(ValueState, HasMisleadingPoison));
   }
   if (IsFromHost)
-    lookForPoison(Made);
+    lookForPoison(Made, In);
   if (!To.Size || To.Symbol)
     return;
   In.Values.dropParts(To.Begin, To.end());
@@ -210,8 +267,11 @@ void ValueCheck::uploaded(const Copy &Made, Context &In, bool IsFromHost) {
 void ValueCheck::writtenInPart(uint64_t Word, const Copy &Made, Context &In,
                                bool IsFromHost) {
   const uint32_t Own = bytesWithin(Word, Made.To.Begin, Made.To.end());
+  const auto Untouched = Fresh.runAt(Word);
+  const bool IsFresh = Untouched.Value && Untouched.End >= Word + WordSize;
   auto MarkReal = [&](uint32_t Bytes) {
-    In.Values.markReal(Word, Bytes);
+    // They may complete a word whose other bytes are data.
+    In.Values.markReal(Word, Bytes == Own && !IsFresh ? 0xF : Bytes);
     if (Bytes)
       raise(offsetof(ValueState, HasRealBytes));
   };
@@ -225,10 +285,11 @@ void ValueCheck::writtenInPart(uint64_t Word, const Copy &Made, Context &In,
                      : *reinterpret_cast<const uint8_t *>(
                            Made.From.Begin + (Word + Byte - Made.To.Begin));
   MarkReal(Own & abi::bytesLikePoison(Value));
+  if (Value == abi::Poison && (!IsFresh || Own & Own >> 1))
+    realWordAppeared();
 
   const Allocation *A = Process.Objects.lookup(Word).Allocated;
-  const auto Untouched = Fresh.runAt(Word);
-  if (!A || !Untouched.Value || Untouched.End < Word + WordSize)
+  if (!A || !IsFresh)
     return;
   if (const uint32_t Rest = bytesWithin(Word, A->Begin, A->end()) & ~Own;
       Rest && Value != abi::Poison)
@@ -237,7 +298,7 @@ void ValueCheck::writtenInPart(uint64_t Word, const Copy &Made, Context &In,
 
 /// The host's own data is real, whatever it equals. What the host has only
 /// fetched from the device is as unwritten as it was there.
-void ValueCheck::lookForPoison(const Copy &Made) {
+void ValueCheck::lookForPoison(const Copy &Made, Context &In) {
   const uint64_t Begin = Made.From.Begin + -Made.To.Begin % WordSize,
                  End = Made.From.end();
   const uint64_t Shift = Made.To.Begin - Made.From.Begin;
@@ -256,11 +317,16 @@ void ValueCheck::lookForPoison(const Copy &Made) {
     // The host may have changed some members, and left their padding.
     unseenWriterAppeared();
     if (const uint64_t FetchedEnd = ToHost.endOfCopyAt(At)) {
+      // The host may also have reordered it.
+      moved(Made.To, abi::Move::UnknownShift, In);
       At += (FetchedEnd - At - 1) & -WordSize;
       continue;
     }
     if (!IsLinear || abi::looksUnwritten(At + Shift, Read))
       return raise(offsetof(ValueState, HasMisleadingPoison));
+    // A copy may yet move it among words that make it look unwritten.
+    In.Values.markReal(At + Shift, 0xF);
+    realWordAppeared();
   }
 }
 

@@ -43,20 +43,27 @@ public:
   enum class Timing : uint8_t { Done, Queued, InGraph };
   /// CUDA has accepted \p Made.
   void copied(const CallSite &Site, const Copy &Made, Context &In, Timing When);
+  /// See abi::HostWriteName.
+  void hostWrote(ByteRange Bytes);
 
   Downloads ToHost;
 
 private:
   void raise(size_t Flag);
+  /// A copy has filled \p To with device data. See abi::Move.
+  void moved(const Span &To, uint64_t Shift, Context &In);
+  void realWordAppeared();
   void uploaded(const Copy &Made, Context &In, bool IsFromHost);
   void writtenInPart(uint64_t Word, const Copy &Made, Context &In,
                      bool IsFromHost);
-  void lookForPoison(const Copy &Made);
+  void lookForPoison(const Copy &Made, Context &In);
 
   ProcessState &Process;
   bool IsOn = false, HasLaunched = false;
   /// The offsets of those of abi::ValueState that every context is to have set.
   std::set<size_t> Flags;
+  /// The words of managed and pinned memory that hostWrote has marked.
+  std::set<uint64_t> WrittenByHost;
   /// Device memory that nothing can have written yet.
   IntervalMap<bool> Fresh;
 };
