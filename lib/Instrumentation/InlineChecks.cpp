@@ -26,7 +26,7 @@ using namespace llvm;
 namespace cudasan {
 namespace {
 
-/// Bounds the time that ptxas takes. It is room for about twenty race checks.
+/// Bounds the time that ptxas takes. It is room for about fifty race checks.
 constexpr unsigned MostInlinedInstructions = 16000;
 
 /// Constant arguments rule most of a check's cases out.

@@ -21,10 +21,10 @@ constexpr size_t ManyKernels = 6;
 
 /// The slow paths that come back.
 constexpr StringLiteral ReturningCalls[] = {
-    "__cudasan_judge_group",        "__cudasan_recover_group",
-    "__cudasan_judge_in_memory",    "__cudasan_recover_in_memory",
-    "__cudasan_take_handoff_step",  "__cudasan_follow_values",
-    "__cudasan_measure_tensor_copy"};
+    "__cudasan_judge_group",         "__cudasan_recover_group",
+    "__cudasan_judge_in_memory",     "__cudasan_recover_in_memory",
+    "__cudasan_take_handoff_step",   "__cudasan_follow_values",
+    "__cudasan_measure_tensor_copy", "__cudasan_resolve_encounter"};
 
 /// The device functions that kernels may run, without the runtime's and the
 /// maths library's slow paths. A function that is not static stays in the

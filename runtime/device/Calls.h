@@ -15,6 +15,7 @@
 namespace cudasan::device {
 
 struct Conflict;
+struct Encounter;
 struct Fault;
 struct GroupFrame;
 struct Knowledge;
@@ -23,7 +24,9 @@ struct LineCheck;
 extern "C" {
 // What a thread does about a fault: stop, or record it and go on.
 [[gnu::noinline]] void __cudasan_report_in_memory(Local<Fault> *Bad);
-[[gnu::noinline]] void __cudasan_recover_in_memory(Local<Fault> *Bad);
+/// Returns whether the site has been counted abi::MostCountedRaces times.
+[[gnu::noinline]] bool __cudasan_recover_in_memory(Local<Fault> *Bad);
+[[gnu::noinline]] void __cudasan_resolve_encounter(Local<Encounter> *Found);
 [[gnu::noinline]] void __cudasan_judge_in_memory(Local<Conflict> *Found);
 [[gnu::noinline]] void __cudasan_take_handoff_step(Local<Knowledge> *Own);
 [[gnu::noinline]] void __cudasan_check_line(Local<LineCheck> *Asked);

@@ -15,10 +15,26 @@ namespace cudasan::device {
 constexpr unsigned SiteBits = 20;
 
 inline bool isSamePlace(uint64_t Key, uint64_t OtherKey) {
-  return !((Key ^ OtherKey) >> SiteBits);
+  // In halves, this is two instructions, and as one comparison it is four.
+  const uint64_t Differs = Key ^ OtherKey;
+  return !(static_cast<uint32_t>(Differs >> 32) |
+           (static_cast<uint32_t>(Differs) & ~0U << SiteBits));
 }
 
 inline Accessor who(abi::Cell C) { return Accessor::in(C.Contents); }
+
+/// A nonzero hash of an access's site, and that of the record with \p OtherKey.
+inline uint64_t keyOfRace(uint32_t Site, uint64_t CallPath, uint64_t OtherKey) {
+  return (nodeOf(Site) + (OtherKey << (64 - SiteBits)) + CallPath * Mixer) *
+             Mixer |
+         1;
+}
+
+/// The L1 cache may keep an old value, until the next thread to be misled by it
+/// stores the key again.
+inline Global<uint64_t> &mutedEntry(const Progress &Self, uint64_t Race) {
+  return entryOf(Self.tables()->MutedRaces, Race >> 54);
+}
 
 struct Conflict {
   void judge() const {
@@ -82,8 +98,11 @@ private:
                                   Other.IsFlag != Made.Own.IsFlag,
                                   static_cast<abi::Touch>(Other.Kind), Lack};
     const int64_t OtherSite = distanceOfSite(Earlier);
-    reportFinding(Site, CallPath, Self.LaunchKey, Address, Size, Base,
-                  __builtin_bit_cast(int64_t, Told), siteAt(OtherSite));
+    if (reportFinding(Site, CallPath, Self.LaunchKey, Address, Size, Base,
+                      __builtin_bit_cast(int64_t, Told), siteAt(OtherSite))) {
+      const uint64_t Race = keyOfRace(Site, CallPath, Earlier.Key);
+      mutedEntry(Self, Race) = Race;
+    }
     return true;
   }
 

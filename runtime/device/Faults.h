@@ -6,6 +6,7 @@
 
 #include "FaultKind.h"
 #include "Keys.h"
+#include "cudasan/ABI/Checkers.h"
 
 namespace cudasan::device {
 
@@ -77,19 +78,24 @@ inline uint64_t reportKey(const Fault &Bad) {
 }
 
 /// If each lane added 1, a site that always fails would have the whole grid
-/// queue for one word. Lanes with the same \p Key have the same \p Counter.
-inline void countByWarp(Global<uint64_t> &Counter, uint32_t Key) {
+/// queue for one word. Lanes with the same \p Key have the same \p Counter. One
+/// of them gets its value from before, and the others 0.
+inline uint64_t countByWarp(Global<uint64_t> &Counter, uint32_t Key) {
   const uint32_t Peers = __nvvm_match_any_sync_i32(__nvvm_activemask(), Key);
-  if (!(Peers & __nvvm_read_ptx_sreg_lanemask_lt()))
-    add(Counter, __builtin_popcount(Peers));
+  return Peers & __nvvm_read_ptx_sreg_lanemask_lt()
+             ? 0
+             : add(Counter, __builtin_popcount(Peers));
 }
 
 /// Counts the fault, and records it if it is the first of its kind at its site.
-inline void goOn(Fault &Bad) {
-  if (!deviceState() || !deviceState()->Recovery.Records)
-    return __cudasan_report_in_memory(localPointer(Bad));
+/// Returns whether the count has reached abi::MostCountedRaces.
+inline bool goOn(Fault &Bad) {
+  if (!deviceState() || !deviceState()->Recovery.Records) {
+    __cudasan_report_in_memory(localPointer(Bad));
+    return false;
+  }
   if (isOfDroppedPointer(Bad))
-    return;
+    return false;
   const uint64_t Site = reportKey(Bad);
   auto &State = deviceState()->Recovery;
 #pragma nounroll
@@ -100,14 +106,15 @@ inline void goOn(Fault &Bad) {
       Owner = claim(State.Sites[Index], Site);
     if (Owner && Owner != Site)
       continue;
-    countByWarp(State.Counts[Index], Index);
+    const uint64_t Before = countByWarp(State.Counts[Index], Index);
     if (!Owner)
       write(globalPointer<abi::FaultRecord>(State.Records) +
                 add(State.SiteCount, 1),
             Bad, Index + 1);
-    return;
+    return Before >= abi::MostCountedRaces;
   }
   add(State.Unrecorded, 1);
+  return false;
 }
 
 /// An address that nothing knows may still be legal, and only the hardware can

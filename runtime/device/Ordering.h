@@ -45,6 +45,11 @@ inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
   });
 }
 
+/// `&&` and `||` with no branch. In a check that is inlined at each access, a
+/// branch costs more than the comparisons that it would skip.
+inline bool both(bool A, bool B) { return A & B; }
+inline bool either(bool A, bool B) { return A | B; }
+
 /// An abi::Accessor with its fields apart. Once a check is inlined, those that
 /// are constants then decide most of its branches.
 struct Accessor {
@@ -80,18 +85,27 @@ struct OwnAccess {
     return blockOf(A) == blockOf(B);
   }
   bool isSameWarp(Accessor A, Accessor B) const {
-    return isSameBlock(A, B) && A.Thread / WarpSize == B.Thread / WarpSize;
+    return both(isSameBlock(A, B), A.Thread / WarpSize == B.Thread / WarpSize);
   }
 
   /// By program order and barriers.
   bool follows(const Progress &Self, Accessor Earlier) const {
-    if (!isSameBlock(Earlier, Own))
-      return false;
-    if (Earlier.Thread == Own.Thread || Earlier.Barriers != Own.Barriers)
-      return true;
-    return isSameWarp(Earlier, Own) &&
-           Self.Now.Lanes >> Earlier.Thread % WarpSize & 1 &&
-           clockOf(Earlier) < Self.Now.Met;
+    // A field of this is tested by one instruction, with no need to extract it.
+    const Accessor Differs = Accessor::in(Earlier.packed() ^ Own.packed());
+    const bool ByWarpBarrier =
+        both(both(Differs.Thread < WarpSize, clockOf(Earlier) < Self.Now.Met),
+             Self.Now.Lanes >> Earlier.Thread % WarpSize & 1);
+    return both(
+        !blockOf(Differs),
+        either(either(!Differs.Thread, Differs.Barriers), ByWarpBarrier));
+  }
+
+  /// Whether two writes of one value would make an abi::Touch::AgreedWrite. A
+  /// thread may repeat its part in one.
+  bool mayAgree(const Progress &Self, Accessor Earlier) const {
+    return either(!follows(Self, Earlier),
+                  both(is(Earlier, abi::Touch::AgreedWrite),
+                       Earlier.Barriers == Own.Barriers));
   }
 
   /// Whether the two race, unless a hand-off orders them.

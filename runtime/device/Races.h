@@ -4,7 +4,7 @@
 #ifndef CUDASAN_RUNTIME_DEVICE_RACES_H
 #define CUDASAN_RUNTIME_DEVICE_RACES_H
 
-#include "Conflicts.h"
+#include "Encounters.h"
 
 namespace cudasan::device {
 
@@ -14,7 +14,7 @@ namespace cudasan::device {
 ///
 /// Of two accesses at once, at least one sees the other: each is in its own
 /// cell before it looks at the rest.
-class RaceCheck : OwnAccess {
+class RaceCheck : RaceCells {
 public:
   struct Access {
     int64_t Address;
@@ -32,17 +32,20 @@ public:
     uint32_t Marks = 0;
   };
 
-  RaceCheck(Thread &Self, const Access &Made, abi::Touch Kind, uint32_t Value)
-      : OwnAccess{{Self.Index, 0, static_cast<uint32_t>(Kind),
-                   Made.Marks & abi::MayBeFlag,
-                   Self.Now.Barriers % (1U << abi::Accessor::BarrierBits),
-                   Value},
-                  0,
-                  false},
-        Self(Self), Made(Made), Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
+  RaceCheck(Thread &Home, const Access &Made, abi::Touch Kind, uint32_t Value)
+      : RaceCells{
+            {{Home.Index, 0, static_cast<uint32_t>(Kind),
+              Made.Marks & abi::MayBeFlag,
+              Home.Now.Barriers % (1U << abi::Accessor::BarrierBits), Value},
+             0,
+             false}},
+        Home(Home), Self(Home), Made(Made),
+        Bytes(writes(Own) ? 0 : bytesAt(Made, Value)) {}
 
   void inGlobal() {
     IsInGlobal = true;
+    if (!Self.OfGlobal.Bits || Self.GlobalShift == abi::NoGlobalRaces)
+      return;
     const abi::RaceShadow Shadow = Self.OfGlobal;
     setBlockAndClock(Self.BlockBits);
     forEachCell(Made.Address, Self.GlobalShift, [&](uint64_t Granule) {
@@ -50,7 +53,7 @@ public:
       // parts arrays that lie a whole number of shadows apart.
       const uint64_t Window = Granule >> __builtin_ctz(Shadow.cells());
       selectIn(Shadow, Granule + Window * (Shadow.cells() / abi::RaceSkew));
-      setKey(Window);
+      setKey(mix(Self.Launch, Window));
       check();
     });
   }
@@ -58,10 +61,12 @@ public:
   /// A copy that has landed only takes the place of its own pending write.
   /// \p Bits is that of abi::Accessor::BlockAndClock.
   void inShared(uint32_t Offset, bool HasLanded = false, uint32_t Bits = 0) {
+    if (!Self.OfShared.Bits)
+      return;
     setBlockAndClock(Bits);
     forEachCell(Offset, Self.SharedShift, [&](uint64_t Granule) {
       selectForShared(Granule);
-      setKey(~Self.Block ^ uint64_t{Self.InBlock.Salt} << 32);
+      setKey(Self.SharedHash);
       HasLanded ? storeCell(Written, ownCell()) : check();
     });
   }
@@ -72,7 +77,7 @@ public:
     setBlockAndClock(Bits);
     forEachCell(Offset, Self.SharedShift, [&](uint64_t Granule) {
       selectInShadowOf(Owner, Granule);
-      setKey(~Owner);
+      setKey(Self.hashOfShared(Owner));
       check();
     });
   }
@@ -84,13 +89,13 @@ public:
                    Visitor Visit) {
     setBlockAndClock(Bits);
     selectInShadowOf(Owner, Offset >> Self.SharedShift);
-    setKey(~Owner);
+    setKey(Self.hashOfShared(Owner));
 #pragma nounroll
     for (unsigned I = 0; I < (writes(Own) ? abi::RacePlanes : 1); ++I) {
       const abi::Cell Earlier = loadSettledCell(Written + uint64_t{Cells} * I);
       if (!isCurrent(Earlier))
         continue;
-      Conflict Found = {Self,      *this,     Earlier,       Written,
+      Conflict Found = {Home,      *this,     Earlier,       Written,
                         Cells,     Made.Site, Made.CallPath, Made.Address,
                         Made.Size, Made.Base};
       if (Visit(Found))
@@ -129,7 +134,7 @@ private:
     const uint64_t Before = Made.Alignment >= CellBytes ? 0 : Begin % CellBytes;
     // Only another file's function can write less than the kernel knows of.
     if (!is(Own, abi::Touch::Read) && (Before | Made.Size) % CellBytes)
-      return void(add(Self.tables()->Excused, 1));
+      return void(add(Home.tables()->Excused, 1));
     const uint64_t Last = Made.Size <= Made.Alignment && Made.Size <= CellBytes
                               ? 0
                               : (Before + Made.Size - 1) >> Shift;
@@ -183,28 +188,15 @@ private:
                                 Granule);
   }
 
-  void setKey(uint64_t Place) {
+  /// \p Hash is of the launch, and of the block or the part of global memory.
+  void setKey(uint64_t Hash) {
     // A count of barriers that has wrapped round must not meet its old self.
-    const uint64_t Hash = mix(
-        Self.Launch + (Self.Now.Barriers >> abi::Accessor::BarrierBits), Place);
+    Hash += uint64_t{Self.Now.Barriers >> abi::Accessor::BarrierBits} << 32;
     const int64_t Site = static_cast<int64_t>(nodeOf(Made.Site) - Self.Sites) /
                          int64_t{sizeof(abi::TextNode)};
     const bool Fits = Site >> (SiteBits - 1) == Site >> 63;
     Key = Hash >> SiteBits << SiteBits |
           (Fits ? Site & ((1 << SiteBits) - 1) : 0);
-  }
-
-  unsigned distance(Accessor A, Accessor B) const {
-    return !isSameBlock(A, B) + !isSameWarp(A, B);
-  }
-
-  abi::Cell ownCell() const { return {Key, Own.packed()}; }
-  abi::Cell *sharer(unsigned Which) const {
-    return Written + uint64_t{Cells} * (Which + 1);
-  }
-  bool isCurrent(abi::Cell C) const { return isSamePlace(C.Key, Key); }
-  bool isConcurrent(abi::Cell C) const {
-    return isCurrent(C) && !follows(Self, who(C));
   }
 
   bool mayFollowWrite() const {
@@ -214,8 +206,15 @@ private:
                                     Self.Now.Barriers || Self.HasExchanged));
   }
 
+  /// Of the part of a check that nearly every access ends with.
+  struct Outcome {
+    bool NeedsCloserLook = false;
+    /// A record that needs it.
+    abi::Cell Rival = {};
+    bool IsRecorded = true;
+  };
+
   void check() {
-    Clash = {};
     const uint32_t Volatile =
         IsInGlobal && Made.Marks & abi::IsVolatile ? abi::VolatileFlag : 0;
     if (is(Own, abi::Touch::Read))
@@ -224,122 +223,83 @@ private:
     else if (!writes(Own))
       Own.Value = Bytes;
     else if (Made.MeetsSharers)
-      Self.WrittenCells |= CellBit;
-    writes(Own) ? write() : share();
-    if (!Clash.Key)
+      Home.WrittenCells = Self.WrittenCells |= CellBit;
+    const Outcome Quick = writes(Own) ? write() : readOrUpdate();
+    if (__builtin_expect(!Quick.NeedsCloserLook, true) || dismissMuted(Quick))
       return;
-    Conflict Found = {
-        Self,          *this,
-        Clash,         Written,
-        Cells,         Made.Site,
-        Made.CallPath, static_cast<int64_t>(Made.Address + Skipped),
-        Made.Size,     Made.Base};
-    __cudasan_judge_in_memory(localPointer(Found));
+    Encounter Found = {
+        {Home, *this, Quick.Rival, Written, Cells, Made.Site, Made.CallPath,
+         static_cast<int64_t>(Made.Address + Skipped), Made.Size, Made.Base},
+        Key,
+        Quick.IsRecorded,
+        Made.MeetsSharers};
+    __cudasan_resolve_encounter(localPointer(Found));
   }
 
-  bool agreesWith(abi::Cell C) const {
-    // A thread may repeat its part in an agreed write.
-    return isCurrent(C) && writes(who(C)) && who(C).Value == Own.Value &&
-           Own.Value != abi::UnknownValue &&
-           !Self.tables()->ReportsSameValues &&
-           (isConcurrent(C) || (is(who(C), abi::Touch::AgreedWrite) &&
-                                who(C).Barriers == Own.Barriers));
+  bool dismissMuted(const Outcome &Quick) const {
+    const uint64_t Race = keyOfRace(Made.Site, Made.CallPath, Quick.Rival.Key);
+    if (mutedEntry(Home, Race) != Race)
+      return false;
+    if (Quick.IsRecorded || !writes(Own))
+      return true;
+    // Two writes of one value have to be recorded as that.
+    if (who(Quick.Rival).Value == Own.Value && Own.Value != abi::UnknownValue)
+      return false;
+    storeCell(Written, ownCell());
+    return true;
   }
 
-  void write() {
-    abi::Cell Other;
-    bool IsRecorded = true;
+  Outcome write() const {
+    auto Matters = [&](abi::Cell C) {
+      return both(isCurrent(C), mayAgree(Self, who(C)));
+    };
     // An exchange saves a trip. But readers would see it undo an agreement, and
     // a whole grid might queue for one flag.
     if (__cudasan_has_wide_atomics() && !Made.MeetsSharers && !IsInGlobal) {
-      Other = exchangeCell(Written, ownCell());
-    } else {
-      Other = loadSettledCell(Written);
-      IsRecorded = !agreesWith(Other) && replaceCell(Written, Other, ownCell());
+      const abi::Cell Last = exchangeCell(Written, ownCell());
+      return {Matters(Last), Last};
     }
-    // The usual case, and kept short: the first write to its place.
-    if (IsRecorded && !Made.MeetsSharers && !isCurrent(Other))
-      return;
-    Accessor Record = Own;
-    if (agreesWith(Other))
-      Record.Kind = static_cast<unsigned>(abi::Touch::AgreedWrite);
-    else
-      meet(Other);
-    if (!IsRecorded || Record.Kind != Own.Kind)
-      storeCell(Written, {Key, Record.packed()});
+    abi::Cell Last = loadSettledCell(Written);
+    if (Matters(Last) || !replaceCell(Written, Last, ownCell()))
+      return {true, Last, /*IsRecorded=*/false};
     if (!Made.MeetsSharers)
-      return;
-    if (const abi::Cell First = loadCell(sharer(0)); isCurrent(First)) {
-      meet(First);
-      meet(loadCell(sharer(1)));
-    }
+      return {};
+    const abi::Cell First = loadCell(sharer(0));
+    if (!isCurrent(First))
+      return {};
+    if (isConcurrent(Self, First))
+      return {true, First};
+    const abi::Cell Second = loadCell(sharer(1));
+    return {isConcurrent(Self, Second), Second};
   }
 
-  /// Of unordered sharers the two furthest apart are kept. Whatever is ordered
-  /// after both is then after all, but for warp barriers with partial masks.
-  /// Where hand-offs may have ordered the old ones, the latest wins a tie.
-  void share() {
-#pragma nounroll
-    for (int Tries = 0; Tries < 2; ++Tries) {
-      abi::Cell Old = loadCell(sharer(0));
-      const bool IsSecond = isConcurrent(Old);
-      if (IsSecond) {
-        const Accessor First = who(Old);
-        meet(Old);
-        Old = loadCell(sharer(1));
-        meet(Old);
-        if (isConcurrent(Old) && distance(First, who(Old)) >=
-                                     distance(First, Own) + Self.hasKnowledge())
-          break;
-      } else if (isCurrent(Old) && who(Old).Kind != Own.Kind) {
-        meet(loadCell(sharer(1)));
-      }
-      if (Old == ownCell())
-        break;
-      if (isCurrent(Old) &&
-          is(who(Old), abi::Touch::Read) != is(Own, abi::Touch::Read))
-        keepAsWritten(Old);
-      // Atomics would queue up where many threads read one place.
-      const abi::Cell Lost = loadCell(sharer(IsSecond));
-      storeCell(sharer(IsSecond), ownCell());
-      if (!IsSecond && isConcurrent(Lost)) {
-        meet(Lost);
-        storeCell(sharer(1), Lost);
-      }
-      if (loadCell(sharer(IsSecond)) == ownCell())
-        break;
-    }
-    meet(loadSettledCell(Written));
-  }
-
-  /// An atomic cannot stand for a read, nor a read for an atomic. But the two
-  /// together clash with all that an earlier write would, and can take its
-  /// cell.
-  void keepAsWritten(abi::Cell Displaced) {
+  Outcome readOrUpdate() const {
+    abi::Cell Unlike = {};
+    if (!share(Self, [&](abi::Cell Found, bool) {
+          Unlike = Found;
+          return Made.MeetsSharers && isUnlike(Found);
+        }))
+      return {true, Unlike, /*IsRecorded=*/false};
     const abi::Cell Last = loadSettledCell(Written);
-    meet(Last);
-    if (!isCurrent(Last) || !writes(who(Last)) ||
-        (who(Last).Barriers != Own.Barriers &&
-         !is(who(Last), abi::Touch::PendingWrite)))
-      storeCell(Written, Displaced);
+    return {
+        both(isCurrent(Last), either(is(who(Last), abi::Touch::PendingWrite),
+                                     !follows(Self, who(Last)))),
+        Last};
   }
 
-  void meet(abi::Cell C) {
-    if (!Clash.Key && isCurrent(C) && conflictsWith(Self, who(C)))
-      Clash = C;
-  }
-
-  Thread &Self;
+  Thread &Home;
+  /// Where the check is a call, the thread's state is in local memory, and
+  /// often not in the L1 cache. With a copy, all its loads are under way at
+  /// once.
+  RaceContext Self;
   const Access Made;
 
   /// See abi::Accessor::Value.
   const uint32_t Bytes;
 
   // Of the cell at hand.
-  uint64_t Skipped = 0, Key = 0;
-  abi::Cell *Written = nullptr;
-  uint32_t Cells = 0, CellBit = 0;
-  abi::Cell Clash = {};
+  uint64_t Skipped = 0;
+  uint32_t CellBit = 0;
 };
 
 /// Notes a `cp.async` for its wait. One that cannot be followed lands at once.
@@ -365,18 +325,14 @@ inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
       Kind = IsUpdate ? abi::Touch::VolatileUpdate : abi::Touch::VolatileWrite;
       Value = IsUpdate ? abi::UnknownValue : Value;
     }
-    if (Made.InGlobal && Self.OfGlobal.Bits &&
-        Self.GlobalShift != abi::NoGlobalRaces &&
-        __nvvm_isspacep_global(Pointer))
+    if (Made.InGlobal && __nvvm_isspacep_global(Pointer))
       RaceCheck(Self, Made, Kind, Value).inGlobal();
     return;
   }
-  if (!Self.OfShared.Bits)
+  if (Kind == abi::Touch::PendingWrite && !Self.OfShared.Bits)
     return;
   const uint32_t Offset = sharedOffsetOf(Made.Address);
   Kind = followCopy(Self, Made, Offset, Kind);
-  if (!Made.Base)
-    Made.Base = Made.Address - Offset;
   RaceCheck(Self, Made, Kind, Value).inShared(Offset);
 }
 

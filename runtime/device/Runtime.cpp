@@ -28,7 +28,12 @@ extern "C" {
 // Those of Calls.h.
 
 void __cudasan_report_in_memory(Local<Fault> *Bad) { stop(atLocal(Bad)); }
-void __cudasan_recover_in_memory(Local<Fault> *Bad) { goOn(atLocal(Bad)); }
+bool __cudasan_recover_in_memory(Local<Fault> *Bad) {
+  return goOn(atLocal(Bad));
+}
+void __cudasan_resolve_encounter(Local<Encounter> *Found) {
+  atLocal(Found).resolve();
+}
 void __cudasan_judge_in_memory(Local<Conflict> *Found) {
   atLocal(Found).judge();
 }
@@ -136,8 +141,10 @@ void __cudasan_free(uint32_t Site, uint64_t CallPath, uint64_t Launch,
     Fault Bad = {Site,    CallPath, Launch,
                  Address, 0,        Found ? Heap::originOf(Found) : Origin{},
                  0,       0};
-    Recovers ? __cudasan_recover_in_memory(localPointer(Bad))
-             : __cudasan_report_in_memory(localPointer(Bad));
+    if (Recovers)
+      __cudasan_recover_in_memory(localPointer(Bad));
+    else
+      __cudasan_report_in_memory(localPointer(Bad));
   }
 }
 
@@ -145,7 +152,7 @@ void __cudasan_free(uint32_t Site, uint64_t CallPath, uint64_t Launch,
 
 void __cudasan_start_thread(uint64_t Self, uint64_t Launch, uint32_t IsNeeded) {
   auto &New = *reinterpret_cast<Thread *>(Self);
-  New.State = 0;
+  New.State = New.OfGlobal.Bits = New.OfShared.Bits = 0;
   if (IsNeeded)
     New.start(Launch);
 }
@@ -180,13 +187,12 @@ void __cudasan_check_race(uint64_t Self, uint32_t IsChecked, int64_t Address,
                           uint32_t Value, uint32_t MeetsSharers,
                           uint32_t InGlobal, uint32_t InShared,
                           uint32_t Marks) {
-  if (IsChecked)
-    Thread::at(Self, [&](Thread &Own) {
-      checkRace(Own,
-                {Address, Size, Alignment, Base, Site, CallPath,
-                 MeetsSharers != 0, InGlobal != 0, InShared != 0, Marks},
-                static_cast<abi::Touch>(Kind), Value);
-    });
+  // A thread that has not started has no shadow, and the check tests that.
+  if (IsChecked && Self)
+    checkRace(Thread::located(Self),
+              {Address, Size, Alignment, Base, Site, CallPath,
+               MeetsSharers != 0, InGlobal != 0, InShared != 0, Marks},
+              static_cast<abi::Touch>(Kind), Value);
 }
 
 void __cudasan_check_barrier(uint64_t Self, uint32_t Site, uint64_t CallPath) {
@@ -228,8 +234,8 @@ void __cudasan_begin_wait(uint32_t Site, uint64_t CallPath, uint64_t Launch,
   const uint64_t Other = LaneWait(Absent).begin(Site, Kind, Mask, OtherLane);
   // To go on would be to hang, with the report unread.
   if (Other)
-    reportFinding(Site, CallPath, Launch, 0, 0, Mask, OtherLane, Other,
-                  __cudasan_report_in_memory);
+    reportFinding<__cudasan_report_in_memory>(Site, CallPath, Launch, 0, 0,
+                                              Mask, OtherLane, Other);
 }
 
 void __cudasan_end_wait(uint32_t Absent) { LaneWait(Absent).end(); }

@@ -39,18 +39,17 @@ inline uint32_t threadNumber() {
          __nvvm_read_ptx_sreg_tid_x();
 }
 
-/// \p First and \p Second are the finding's own. The thread goes on, unless
-/// \p Report stops it.
-inline void
-reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
-              int64_t Position, uint64_t Size, int64_t First, int64_t Second,
-              uint64_t OtherSite,
-              void (*Report)(Local<Fault> *) = __cudasan_recover_in_memory) {
+/// \p First and \p Second are the finding's own. \p Report is one of those
+/// in Calls.h, and by default lets the thread go on.
+template <auto Report = __cudasan_recover_in_memory>
+auto reportFinding(uint32_t Site, uint64_t CallPath, uint64_t Launch,
+                   int64_t Position, uint64_t Size, int64_t First,
+                   int64_t Second, uint64_t OtherSite) {
   Fault Bad = {Site,   CallPath,
                Launch, Position,
                Size,   {First, Second, abi::staticRoot(0)},
                0,      abi::OtherSiteFlag | OtherSite};
-  Report(localPointer(Bad));
+  return Report(localPointer(Bad));
 }
 
 /// The part of a thread's state by which a conflict is judged.
@@ -79,7 +78,35 @@ struct Progress {
   uint8_t Noted;
 };
 
-struct Thread : Progress {
+/// What a race check reads of a thread's state.
+struct RaceContext : Progress {
+  /// For the keys of the race cells of a block's shared memory.
+  uint64_t hashOfShared(uint64_t Owner) const { return mix(Launch, ~Owner); }
+
+  uint64_t Launch; ///< A hash of Grid and Replay.
+  /// The hashOfShared of its own block.
+  uint64_t SharedHash;
+  /// Those of abi::CheckerState, as they were when the thread started. They are
+  /// 0 wherever State is.
+  abi::RaceShadow OfGlobal, OfShared;
+  /// The block's own shadow in shared memory, if the launch has room for one.
+  struct {
+    uint64_t Address;
+    uint32_t Cells;
+  } InBlock;
+  uint32_t Index;
+
+  /// A bit for the number of each race cell that it has written since its last
+  /// block barrier, modulo 32.
+  uint32_t WrittenCells;
+
+  /// For global memory. See abi::Accessor::BlockAndClock.
+  uint8_t BlockBits;
+  /// The kernel writes no less than 2^Shift aligned bytes at a time.
+  uint8_t GlobalShift, SharedShift;
+};
+
+struct Thread : RaceContext {
   static constexpr uint32_t LastClock = INT32_MAX;
   static constexpr uint32_t MostCopies = 12;
 
@@ -94,11 +121,12 @@ struct Thread : Progress {
   /// that the host runtime has not seen. A pointer that might be null would
   /// keep the state out of registers.
   template <class Action> static void at(uint64_t Address, Action Act) {
-    if (!Address)
-      return;
-    Thread &Found = atLocal(localPointer(*reinterpret_cast<Thread *>(Address)));
-    if (Found.State)
-      Act(Found);
+    if (Address && located(Address).State)
+      Act(located(Address));
+  }
+  /// It may not have started.
+  static Thread &located(uint64_t Address) {
+    return atLocal(localPointer(*reinterpret_cast<Thread *>(Address)));
   }
 
   void start(uint64_t Key) {
@@ -118,6 +146,7 @@ struct Thread : Progress {
         63U - __builtin_clzll(2 * blockCount() - 1), abi::Accessor::BlockBits);
     Now = {};
     InBlock = {};
+    SharedHash = hashOfShared(Block);
     Known = BarrierSite = WrittenCells = CopyCount = CommittedGroups = Noted =
         HasExchanged = 0;
   }
@@ -128,8 +157,8 @@ struct Thread : Progress {
     asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(AllBytes));
     InBlock = {
         __builtin_align_up(Dynamic + Split.ProgramsBytes, sizeof(abi::Cell)),
-        (AllBytes - Split.ProgramsBytes) / uint32_t{abi::RaceBytesPerIndex},
-        Split.Salt};
+        (AllBytes - Split.ProgramsBytes) / uint32_t{abi::RaceBytesPerIndex}};
+    SharedHash = hashOfShared(Block ^ uint64_t{Split.Salt} << 32);
   }
 
   void passBarrier() {
@@ -138,27 +167,10 @@ struct Thread : Progress {
     Noted &= 1U << abi::Acquires;
   }
 
-  uint64_t Launch; ///< A hash of Grid and Replay.
-  /// Those of abi::CheckerState, as they were when the thread started.
-  abi::RaceShadow OfGlobal, OfShared;
-  /// The block's own shadow in shared memory, if the launch has room for one.
-  struct {
-    uint64_t Address;
-    uint32_t Cells, Salt;
-  } InBlock;
-  uint32_t Index;
   /// Of the __syncthreads that it waits at, if that is checked.
   uint32_t BarrierSite;
   uint64_t BarrierPath;
 
-  /// A bit for the number of each race cell that it has written since its last
-  /// block barrier, modulo 32.
-  uint32_t WrittenCells;
-
-  /// For global memory. See abi::Accessor::BlockAndClock.
-  uint8_t BlockBits;
-  /// The kernel writes no less than 2^Shift aligned bytes at a time.
-  uint8_t GlobalShift, SharedShift;
   uint16_t CopyCount, CommittedGroups;
   /// 0 where copies may land in a way that is not followed.
   uint16_t RoomForCopies;

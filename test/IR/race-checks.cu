@@ -27,5 +27,5 @@ template <int Count> __device__ void write() {
 extern "C" __global__ void few() { write<16>(); }
 
 // CHECK-LABEL: @many(
-// CHECK-COUNT-64: call {{.*}}@__cudasan_check_race{{[0-9]+}}(
-extern "C" __global__ void many() { write<64>(); }
+// CHECK-COUNT-128: call {{.*}}@__cudasan_check_race{{[0-9]+}}(
+extern "C" __global__ void many() { write<128>(); }

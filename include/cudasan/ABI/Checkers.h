@@ -167,6 +167,10 @@ struct WarpWaits {
 };
 static_assert(sizeof(WarpWaits) == 528);
 
+/// To judge and count a race takes ten times as long as to check an access. So
+/// a pair of sites is muted once it has raced this often.
+constexpr uint64_t MostCountedRaces = 1 << 20;
+
 struct CheckerState {
   /// A graph's kernels keep their grid ids, so Begin tells their runs apart.
   /// The host writes `n << 32` before the n-th launch of a graph, and adds 1
@@ -182,13 +186,15 @@ struct CheckerState {
   /// By the hash of a kernel's name: a launch had accesses of global memory
   /// that were not proven safe.
   uint8_t NeededShadow[1 << 12];
+  /// By their hashes. See MostCountedRaces.
+  uint64_t MutedRaces[1 << 10];
   /// For each block, a barrier that one of its threads has come to.
   Cell Meetings[1 << 14];
   WarpWaits Waits[1 << 10];
   HandoffTables Handoffs;
   HopperTables Hopper;
 };
-static_assert(sizeof(CheckerState) == 11915520);
+static_assert(sizeof(CheckerState) == 11923712);
 
 } // namespace cudasan::abi
 
