@@ -155,7 +155,7 @@ private:
     case HandedOff::NeverReleased:
       return Missing::Release;
     case HandedOff::NotAwaited:
-      return Missing::Wait;
+      return current(Self.tables()->MayHaveRelays) ? excuse() : Missing::Wait;
     case HandedOff::OutOfScope:
       return Missing::Scope;
     case HandedOff::Perhaps:

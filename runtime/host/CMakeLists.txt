@@ -96,6 +96,7 @@ cudasan_add_layer(checks USES cudasan-host-core SOURCES
   Checks/Launches/EntryLoader.cpp
   Checks/Launches/FailedLaunches.cpp
   Checks/Launches/LaunchBounds.cpp
+  Checks/Launches/Relays.cpp
   Checks/Launches/SharedShadow.cpp
   Checks/Leaks/LeakCheck.cpp
   Checks/Order/OrderCheck.cpp

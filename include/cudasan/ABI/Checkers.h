@@ -181,6 +181,9 @@ struct CheckerState {
   /// only after it has replaced it here, and waited for running kernels.
   RaceShadow OfGlobal, OfShared;
   uint32_t ReportsSameValues;
+  /// Set by the host: a kernel with no race checks may pass a flag on from one
+  /// thread of a checked kernel to another.
+  uint32_t MayHaveRelays;
   /// Conflicts that a hand-off may have ordered, though none is known to.
   uint64_t Excused;
   /// By the hash of a kernel's name: a launch had accesses of global memory

@@ -118,6 +118,13 @@ uint64_t CheckerTables::replayCounter() const {
   return State ? State + offsetof(abi::CheckerState, Replays) : 0;
 }
 
+void CheckerTables::expectRelays(DeviceWork &Work) {
+  if (!State)
+    return;
+  set<uint32_t>(offsetof(abi::CheckerState, MayHaveRelays), true);
+  Work.finishWrites(Gpu);
+}
+
 uint64_t CheckerTables::excusedCounter() const {
   return Shadows.empty() ? 0 : State + offsetof(abi::CheckerState, Excused);
 }

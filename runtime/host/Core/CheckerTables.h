@@ -21,8 +21,7 @@ public:
   /// What prepare() would take for race checks.
   uint64_t bytesToCome() const;
   /// Grows the shadow of global memory to cover \p Bytes, as far as its share
-  /// of
-  /// \p TotalMemory and the device's free memory allow.
+  /// of \p TotalMemory and the device's free memory allow.
   void cover(uint64_t Bytes, uint64_t TotalMemory);
   /// What cover() has taken.
   uint64_t grownBytes() const { return GrownBytes; }
@@ -37,6 +36,8 @@ public:
   uint64_t replayCounter() const;
   /// A graph's kernels have the same grid ids in each of its launches.
   void launchingGraph(void *Stream, DeviceWork &Work);
+  /// Sets abi::CheckerState::MayHaveRelays, for running kernels too.
+  void expectRelays(DeviceWork &Work);
   /// The address of abi::CheckerState::Excused, or 0.
   uint64_t excusedCounter() const;
   /// That of abi::CheckerState::NeededShadow, or 0.

@@ -92,6 +92,10 @@ LockedSession::Start LockedSession::beginLaunch(const CallSite &Site,
   std::optional<LaunchRecord> Record;
   if (K->Checks)
     Record = announce(Site, In, *K, Arguments);
+  if (ChecksRaces && (Stream->Capture || Launch.MayOverlap))
+    Relayed.mayRun(In, *K);
+  else if (ChecksRaces)
+    Relayed.launching(In, *K, *Stream->Queue);
 
   if (!Stream->Capture) {
     if (Record && (Streams.tracksLifetimes() || Process.Freed.remembersAny()))
@@ -289,6 +293,8 @@ void LockedSession::kernelInGraph(const CallSite &Site,
     return;
   Values.launching(*K, *In);
   Covered.count(*K);
+  if (ChecksRaces)
+    Relayed.mayRun(*In, *K);
   if (K->Checks) {
     const LaunchRecord Record =
         announce(Site, *In, *K, LaunchArguments(*K, Launch, *In->Gpu));

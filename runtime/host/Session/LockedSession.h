@@ -15,6 +15,7 @@
 #include "host/Checks/Launches/EntryLoader.h"
 #include "host/Checks/Launches/FailedLaunches.h"
 #include "host/Checks/Launches/LaunchBounds.h"
+#include "host/Checks/Launches/Relays.h"
 #include "host/Checks/Leaks/LeakCheck.h"
 #include "host/Checks/Order/OrderCheck.h"
 #include "host/Checks/Races/RaceCheck.h"
@@ -299,6 +300,7 @@ private:
   GraphRounds Rounds CUDASAN_GUARDED{Process};
   LaunchBounds Bounds CUDASAN_GUARDED{Process, Biases};
   EntryLoader Entries CUDASAN_GUARDED{Process};
+  Relays Relayed CUDASAN_GUARDED{Process};
   BoundedGraphs GraphCopies CUDASAN_GUARDED{Process, Bounds};
   FailedLaunches Failures CUDASAN_GUARDED{Process};
   FaultCheck Faults CUDASAN_GUARDED{Process, IsReporting};
