@@ -25,9 +25,7 @@ inline Accessor who(abi::Cell C) { return Accessor::in(C.Contents); }
 
 /// A nonzero hash of an access's site, and that of the record with \p OtherKey.
 inline uint64_t keyOfRace(uint32_t Site, uint64_t CallPath, uint64_t OtherKey) {
-  return (nodeOf(Site) + (OtherKey << (64 - SiteBits)) + CallPath * Mixer) *
-             Mixer |
-         1;
+  return keyOnPath(nodeOf(Site) + (OtherKey << (64 - SiteBits)), CallPath);
 }
 
 /// The L1 cache may keep an old value, until the next thread to be misled by it

@@ -74,7 +74,7 @@ inline uint64_t reportKey(const Fault &Bad) {
     Node += Bad.Name + Bad.Object.Root;
   else
     Node += static_cast<uint64_t>(kindOf(Bad)) << 56;
-  return (Node + Bad.CallPath * Mixer) * Mixer | 1;
+  return keyOnPath(Node, Bad.CallPath);
 }
 
 /// If each lane added 1, a site that always fails would have the whole grid

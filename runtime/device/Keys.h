@@ -15,6 +15,11 @@ inline uint64_t mix(uint64_t Seed, uint64_t Word) {
   return (Seed ^ Seed >> 29) * Mixer;
 }
 
+/// A nonzero hash of \p Subject, such as a site, and the calls that led to it.
+inline uint64_t keyOnPath(uint64_t Subject, uint64_t CallPath) {
+  return (Subject + CallPath * Mixer) * Mixer | 1;
+}
+
 /// The seed of the keys of race cells and barrier meetings. \p Replay is from
 /// abi::CheckerState::Replays, and \p Grid is `%gridid`.
 inline uint64_t launchHash(uint64_t Replay, uint64_t Grid) {

@@ -30,7 +30,7 @@ public:
     for (const Global<abi::Step> &S : Own)
       write(S.To, take(S));
     if (Memory.HasMetMuted && !HasWritten)
-      mute(Own.muteKey());
+      mute(Own.keyOnPath());
 
     bool Holds =
         Program->KeepsMore && (HasWritten || Mode & abi::HoldsUnwritten);

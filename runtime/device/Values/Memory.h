@@ -33,7 +33,7 @@ struct ValueMemory {
     if (Flags & abi::IsQuiet ||
         (Flags & abi::IsQuietInBlock && spaceOf(Address) != abi::Space::Global))
       return QuietToken;
-    if (!isMuted(muteKey(nodeOf(Site), Frame->CallPath)))
+    if (!isMuted(keyOnPath(nodeOf(Site), Frame->CallPath)))
       return tokenFor(Site, Frame->CallPath, Address);
     HasMetMuted = true;
     return 0;
@@ -202,7 +202,7 @@ struct ValueMemory {
     const uint64_t Start = __nvvm_read_ptx_sreg_clock64();
 #pragma nounroll
     while (realBytes(Address, Salt) != 0xF)
-      if (isMuted(muteKey(nodeOf(Site), Frame->CallPath)) ||
+      if (isMuted(keyOnPath(nodeOf(Site), Frame->CallPath)) ||
           __nvvm_read_ptx_sreg_clock64() - Start > Cycles)
         return true;
     return false;

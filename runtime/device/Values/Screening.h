@@ -61,7 +61,7 @@ inline bool needsInterpreter(const Stretch &Own, uint32_t Mode) {
   if (Own.Program->IsOfWarp || Mode & (abi::HoldsUnwritten | abi::HasNotes))
     return true;
   if (Mode & abi::HasHit)
-    return !isMuted(Own.muteKey());
+    return !isMuted(Own.keyOnPath());
 #pragma nounroll
   for (const Global<abi::Step> &S : Own)
     if (concernsPoison(Own, S))

@@ -41,9 +41,9 @@ struct Stretch {
         uint64_t{Offset + S.Constant}));
   }
 
-  uint64_t muteKey() const {
-    return device::muteKey(reinterpret_cast<uint64_t>(Program),
-                           Frame->CallPath);
+  uint64_t keyOnPath() const {
+    return device::keyOnPath(reinterpret_cast<uint64_t>(Program),
+                             Frame->CallPath);
   }
 
   Local<abi::ValueFrame> *const Frame;

@@ -62,9 +62,7 @@ struct Unwritten {
   uint32_t Token = 0;
 };
 
-inline uint64_t muteKey(uint64_t Subject, uint64_t CallPath) {
-  return (Subject + CallPath * Mixer) * Mixer | 1;
-}
+/// \p Key is from keyOnPath.
 inline Global<uint64_t> &muteEntry(uint64_t Key) {
   return entryFor(valueState()->Muted, Key >> 48);
 }
@@ -81,8 +79,8 @@ inline Global<abi::Cell> *halvesOfSource(uint32_t Token) {
 inline uint32_t tokenFor(uint32_t Site, uint64_t CallPath, uint64_t Address) {
   constexpr unsigned SiteBits = 8, AddressBits = 6;
   const uint64_t Node = nodeOf(Site);
-  const uint32_t Index = muteKey(Node, CallPath) >> (64 - SiteBits)
-                                                        << AddressBits |
+  const uint32_t Index = keyOnPath(Node, CallPath) >> (64 - SiteBits)
+                                                          << AddressBits |
                          Address * Mixer >> (64 - AddressBits);
   const uint32_t Token = IsLoud | QuietToken | Index << SourceShift;
   storeCell(halvesOfSource(Token), {Node, Address});
@@ -98,7 +96,7 @@ inline void reportUse(uint32_t Token, uint32_t Site,
                       const abi::ValueFrame &Frame) {
   const auto [Node, Address] = loadCell(halvesOfSource(Token));
   const auto [CallPath, Sites] = loadCell(halvesOfSource(Token) + 1);
-  const uint64_t Key = muteKey(Node, CallPath);
+  const uint64_t Key = keyOnPath(Node, CallPath);
   if (!Node || isMuted(Key))
     return;
   if (exchange(muteEntry(Key), Key) == Key)
