@@ -17,6 +17,7 @@ add_library(cudasan-instrumentation STATIC
   ManagedVariables.cpp
   NvccDialect.cpp
   Pipeline.cpp
+  PointerForms.cpp
   PolledFlags.cpp
   Reconvergence.cpp
   Recursion.cpp

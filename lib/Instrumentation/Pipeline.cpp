@@ -41,6 +41,7 @@
 #include "Instrumentation/Sync/CheckBarriers.h"
 #include "KernelSelection.h"
 #include "LibraryCalls.h"
+#include "PointerForms.h"
 #include "PolledFlags.h"
 #include "Reconvergence.h"
 #include "Recursion.h"
@@ -50,8 +51,6 @@
 #include "Version/ObjectVersion.h"
 #include "Warpgroups.h"
 #include "llvm/Analysis/ScalarEvolution.h"
-#include "llvm/Analysis/Utils/Local.h"
-#include "llvm/IR/Dominators.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/IPO/ArgumentPromotion.h"
@@ -65,7 +64,6 @@
 #include "llvm/Transforms/Scalar/SimplifyCFG.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/LoopSimplify.h"
-#include "llvm/Transforms/Utils/PromoteMemToReg.h"
 
 using namespace llvm;
 
@@ -195,20 +193,6 @@ struct HoistPass : Stage<HoistPass> {
   }
 };
 
-/// Unoptimised code keeps its pointers in memory, which hides their origins.
-/// Its other variables stay there, or arithmetic would be fused differently.
-bool promotePointerVariables(Function &F) {
-  SmallVector<AllocaInst *> Variables;
-  for (Instruction &I : F.getEntryBlock())
-    if (auto *Local = dyn_cast<AllocaInst>(&I);
-        Local && Local->getAllocatedType()->isPointerTy() &&
-        isAllocaPromotable(Local))
-      Variables.push_back(Local);
-  DominatorTree Dominators(F);
-  PromoteMemToReg(Variables, Dominators);
-  return !Variables.empty();
-}
-
 /// Runs after LLVM's inliner, so that it sways none of its choices.
 void dissolveClosures(Module &M, ModuleAnalysisManager &ModuleAnalyses,
                       const SharedState &State) {
@@ -304,30 +288,6 @@ void checkSourceOperations(Function &F, const BoundedEntry *Entry,
     startThread(F, State);
   if (Opts.ChecksSync)
     checkBarriers(F, Calls, State);
-}
-
-/// InstCombine moves the `freeze` of a versioned loop's condition up to the
-/// pointers that it compares. The back end cannot tell that a frozen pointer is
-/// to global memory, and would make its accesses generic ones.
-void thawPointers(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isa<FreezeInst>(I) && I.getType()->isPointerTy()) {
-      I.replaceAllUsesWith(I.getOperand(0));
-      I.eraseFromParent();
-    }
-}
-
-/// LLVM 22's InferAddressSpaces crashes on a choice between a global pointer
-/// and an offset from null, so this spells such an offset as an integer.
-void spellOffsetsFromNull(Function &F) {
-  for (Instruction &I : make_early_inc_range(instructions(F)))
-    if (isa<GetElementPtrInst>(I) &&
-        isa<ConstantPointerNull>(I.getOperand(0))) {
-      IRBuilder<> Builder(&I);
-      I.replaceAllUsesWith(Builder.CreateIntToPtr(
-          emitGEPOffset(&Builder, F.getDataLayout(), &I), I.getType()));
-      I.eraseFromParent();
-    }
 }
 
 /// Runs after all optimisation.

@@ -29,8 +29,8 @@ constexpr StringLiteral ReturningCalls[] = {
 /// The device functions that kernels may run, without the runtime's and the
 /// maths library's slow paths. A function that is not static stays in the
 /// module even when all its calls are inlined, but ptxas then drops it.
-SmallVector<Function *> programsFunctions(Module &M) {
-  const Reachability Calls(M);
+SmallVector<Function *> programsFunctions(Module &M,
+                                          const Reachability &Calls) {
   SmallVector<Function *> Roots(Calls.addressTaken().getArrayRef());
   for (Function &F : M)
     if (F.hasKernelCallingConv())
@@ -44,12 +44,12 @@ SmallVector<Function *> programsFunctions(Module &M) {
 /// ptxas's option holds for all functions of a file. The program's own get no
 /// more registers than their smallest caller, and spill, which only unoptimised
 /// code can afford. The frames of a recursion have been measured without it.
-bool mayShareFunctions(Module &M, ArrayRef<Function *> Called) {
+bool mayShareFunctions(ArrayRef<Function *> Called, const Reachability &Calls) {
   return all_of(Called,
                 [](const Function *F) {
                   return F->hasOptNone() && !F->hasAddressTaken();
                 }) &&
-         !Reachability(M).mayRecurse(Called);
+         !Calls.mayRecurse(Called);
 }
 
 /// Shared slow paths of division and the like cost their callers a few
@@ -138,8 +138,10 @@ void settleRuntimeCalls(Module &M, const ModuleState &State) {
   for (const StringRef Name : ReturningCalls)
     if (Function *F = M.getFunction(Name))
       Returning.push_back(F);
-  const SmallVector<Function *> Called = programsFunctions(M);
-  const bool Shares = mayShareFunctions(M, Called) && !State.Opts.LiftedFrom &&
+  const Reachability Calls(M);
+  const SmallVector<Function *> Called = programsFunctions(M, Calls);
+  const bool Shares = mayShareFunctions(Called, Calls) &&
+                      !State.Opts.LiftedFrom &&
                       mayShareSlowPaths(M, State.PlainBuild.get());
   if (Shares) {
     M.appendModuleInlineAsm(abi::OneCopyRequest);
