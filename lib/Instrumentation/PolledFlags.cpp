@@ -7,6 +7,7 @@
 #include "Analysis/FlagAccess.h"
 #include "Analysis/Reachability.h"
 #include "Analysis/SpinLoops.h"
+#include "Instrumentation/Core/KernelInfo.h"
 #include "Instrumentation/Core/ScratchCopy.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/InstrTypes.h"
@@ -109,9 +110,20 @@ uint32_t flagsOf(Function &Kernel, CalleeSummaries &Summaries,
 void recordPolledFlags(Module &M, FunctionAnalysisManager &Analyses,
                        ModuleState &State) {
   CalleeSummaries Summaries(M, State.Opts);
-  for (Function &Kernel : make_filter_range(M, isCheckedKernel))
-    State.Descriptions[Kernel.getName()].Flags |=
-        flagsOf(Kernel, Summaries, Analyses);
+  bool HasExcluded = false;
+  for (Function &Kernel : M) {
+    if (!Kernel.hasKernelCallingConv() || Kernel.isDeclaration())
+      continue;
+    const uint32_t Flags = flagsOf(Kernel, Summaries, Analyses);
+    if (isChecked(Kernel)) {
+      State.Descriptions[Kernel.getName()].Flags |= Flags;
+    } else {
+      emitTextForHost(Kernel, abi::ExcludedPrefix, bytesOf(Flags));
+      HasExcluded = true;
+    }
+  }
+  if (HasExcluded)
+    defineForHost(M, abi::HasExcludedName);
 }
 
 } // namespace cudasan

@@ -9,8 +9,9 @@
 
 namespace cudasan {
 
-/// Finds abi::KernelInfo::MaySignal and MayWait for each checked kernel. It has
-/// to run before the device runtime is linked in, which has fences of its own.
+/// Finds abi::KernelInfo::MaySignal and MayWait for each kernel. An excluded
+/// one may still order the checked kernels of two streams. This has to run
+/// before the device runtime is linked in, which has fences of its own.
 void recordPolledFlags(llvm::Module &M, llvm::FunctionAnalysisManager &Analyses,
                        ModuleState &State);
 

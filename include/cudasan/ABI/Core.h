@@ -36,6 +36,11 @@ constexpr char RecursionName[] = "__cudasan_recursion";
 /// Followed by the name of a function or kernel in such a file: a 32-bit
 /// length, and a line for each function of another file that it may call.
 constexpr char CallsPrefix[] = "__cudasan_calls_";
+/// Defined by a file that has kernels which a filter has excluded.
+constexpr char HasExcludedName[] = "__cudasan_has_excluded";
+/// Followed by the name of such a kernel: a 32-bit length, and a word with its
+/// KernelInfo::MaySignal and MayWait.
+constexpr char ExcludedPrefix[] = "__cudasan_excluded_";
 /// Followed by a number N: checks have made the stack frames of a file's
 /// recursive functions up to N times as large. The number is in the name since
 /// the linker keeps only one variable of each name.

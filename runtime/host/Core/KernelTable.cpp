@@ -9,6 +9,7 @@
 #include "cudasan/ABI/Version.h"
 #include "report/Text.h"
 
+#include <cstring>
 #include <map>
 
 namespace cudasan {
@@ -20,6 +21,22 @@ std::string contentsOf(Device &Gpu, void *Handle, const std::string &Name) {
   return Variable && Gpu.read(Bytes.data(), Variable->Begin, Bytes.size())
              ? Bytes
              : "";
+}
+
+/// What the pass's emitTextForHost has defined, without its length.
+std::string textOf(Device &Gpu, void *Handle, const std::string &Name) {
+  return contentsOf(Gpu, Handle, Name).erase(0, sizeof(uint32_t));
+}
+
+std::optional<uint32_t> flagsOfExcluded(Device &Gpu,
+                                        const LoadedFunction &Loaded) {
+  const std::string Word =
+      textOf(Gpu, Loaded.Module, abi::ExcludedPrefix + Loaded.Name);
+  uint32_t Flags = 0;
+  if (Word.size() != sizeof Flags)
+    return std::nullopt;
+  std::memcpy(&Flags, Word.data(), sizeof Flags);
+  return Flags;
 }
 
 /// 0 if the compiler has measured no recursive frames.
@@ -42,6 +59,7 @@ Module Module::read(Device &Gpu, void *Handle) {
     return Gpu.findVariable(Handle, Name).has_value();
   };
   M.HasUncheckedHeap = Has(abi::UncheckedHeapName);
+  M.HasExcludedKernels = Has(abi::HasExcludedName);
   M.IsOurVersion =
       Has(std::string(abi::VersionPrefix) + CUDASAN_OBJECT_VERSION);
   if (!M.hasChecks()) {
@@ -77,15 +95,17 @@ Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
             contentsOf(Gpu, Loaded.Module,
                        abi::KernelInfoPrefix + Loaded.Name))[Loaded.Name],
         Loaded.Name);
-  if (!K.Checks)
+  if (!K.Checks) {
+    if (K.In->HasExcludedKernels)
+      K.Flags = flagsOfExcluded(Gpu, Loaded);
     return K;
+  }
 
+  K.Flags = K.Checks->Flags;
   K.Needs.TracksHeap =
       K.Checks->Flags & abi::KernelInfo::UsesHeap || K.In->HasCheckedHeap;
   const auto CalleesOf = [&](const std::string &Symbol) {
-    // The text follows its length.
-    return contentsOf(Gpu, Loaded.Module, abi::CallsPrefix + Symbol)
-        .erase(0, sizeof(uint32_t));
+    return textOf(Gpu, Loaded.Module, abi::CallsPrefix + Symbol);
   };
   if (K.Checks->Flags & abi::KernelInfo::Recurses || K.In->HasRecursion ||
       (IsCompiledSeparately && recursesAcrossFiles(Loaded.Name, CalleesOf))) {

@@ -26,6 +26,7 @@ struct Module {
   bool Recovers = false, NeedsCheckers = false, NeedsRaceShadow = false,
        FollowsValues = false;
   bool HasUncheckedHeap = false, HasCheckedHeap = false, HasRecursion = false;
+  bool HasExcludedKernels = false;
   /// See Device::loadsEagerly.
   bool IsLoadedEagerly = false;
   /// What any of its kernels may need, where no launch loads a kernel and so
@@ -45,12 +46,21 @@ struct Kernel {
   /// Finds the footprint's variables in \p Module. Blocking.
   void findVariables(Device &Gpu, void *Module);
 
+  // See abi::KernelInfo. Both are false if another compiler built it.
+  bool maySignal() const {
+    return Flags.value_or(0) & abi::KernelInfo::MaySignal;
+  }
+  bool mayWait() const { return Flags.value_or(0) & abi::KernelInfo::MayWait; }
+
   void *Function;
   std::shared_ptr<const Module> In;
   /// The CUmodule that has its bounded entries.
   void *ModuleOfEntries = nullptr;
   /// None if it was not instrumented.
   std::optional<KernelDescription> Checks = std::nullopt;
+  /// Those of Checks, or of abi::ExcludedPrefix. None if another compiler built
+  /// it, so that what it does with flags in memory is unknown.
+  std::optional<uint32_t> Flags = std::nullopt;
   DeviceLimits::Needs Needs = {};
   /// Mangled, and never freed.
   const std::string *Name = nullptr;

@@ -173,8 +173,15 @@ static void setCase(bool Bug) {
       [=] { return fetch(Flag); });
 }
 
-__global__ void uncheckedSignal(volatile int *Flag) { *Flag = 1; }
-__global__ void uncheckedWait(volatile int *Flag) { await(Flag); }
+// These stand for another compiler's kernels: nothing marks their accesses as
+// those of a flag.
+__global__ void uncheckedSignal(int *Flag) { *Flag = 1; }
+__global__ void uncheckedWait(int *Flag) {
+  int Value = 0;
+  for (const long long Start = clock64();
+       !Value && clock64() - Start < 4000000000;)
+    asm volatile("ld.L1::no_allocate.u32 %0, [%1];" : "=r"(Value) : "l"(Flag));
+}
 
 // Two unchecked kernels may pass a flag, if they are given the same one.
 static void uncheckedCase(bool Bug) {

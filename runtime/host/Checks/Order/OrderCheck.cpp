@@ -72,14 +72,12 @@ OrderCheck::Flags OrderCheck::flagsOf(const Kernel &K,
                                       const LaunchArguments &Arguments,
                                       Device &Gpu, bool IsInGraph) const {
   Flags Of;
-  if (K.Checks) {
-    Of.TellsOfEnd = K.Checks->Flags & abi::KernelInfo::MaySignal;
-    Of.Waits = K.Checks->Flags & abi::KernelInfo::MayWait;
-  } else {
-    // These libraries' kernels wait for each other through flags.
+  Of.TellsOfEnd = K.maySignal();
+  Of.Waits = K.mayWait();
+  // These libraries' kernels wait for each other through flags.
+  if (!K.Flags)
     for (const char *Library : {"nccl", "nvshmem"})
       Of.Waits |= K.Name->find(Library) != std::string::npos;
-  }
   const StreamTable &Streams = Process.Streams;
   if (!IsInGraph &&
       !(K.Checks ? Streams.tracksLifetimes() : Streams.tracksOrder()))

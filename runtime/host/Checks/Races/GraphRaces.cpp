@@ -64,9 +64,9 @@ RaceCheck::Node RaceCheck::nodeFor(const Kernel &K,
                                    const KernelLaunch &Launch,
                                    const Context &In) const {
   Node New;
+  New.Signals = K.maySignal();
   if (!K.Checks)
     return New;
-  New.Signals = K.Checks->Flags & abi::KernelInfo::MaySignal;
   if (const auto &Accesses = K.Checks->Accesses;
       Accesses && (Arguments.data() || Accesses->ArgumentSteps.empty()) &&
       Launch.Grid.volume() && Launch.Block.volume())

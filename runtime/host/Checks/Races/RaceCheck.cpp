@@ -146,7 +146,6 @@ void RaceCheck::dropFinished() {
 void RaceCheck::followUnchecked(const StreamRef &Stream,
                                 const LaunchArguments &Arguments) {
   constexpr size_t MostPointers = 4096;
-  Process.Streams.mayHaveReadSignals();
   cudasan::Stream &In = *Stream.Queue;
   const auto Now = std::make_shared<UncheckedLaunch>();
   Now->At = Process.Streams.stamp(In);
@@ -199,7 +198,11 @@ RaceCheck::Findings RaceCheck::launching(const StreamRef &Stream,
   StreamTable &Streams = Process.Streams;
   cudasan::Stream &In = *Stream.Queue;
   if (!Record) {
+    if (!K.Flags)
+      Streams.mayHaveReadSignals();
     followUnchecked(Stream, Arguments);
+    if (K.maySignal())
+      signal(In);
     return {};
   }
   Node Described = nodeFor(K, Arguments, Launch, Stream.In);
