@@ -153,7 +153,7 @@ private:
     case HandedOff::NeverReleased:
       return Missing::Release;
     case HandedOff::NotAwaited:
-      return current(Self.tables()->MayHaveRelays) ? excuse() : Missing::Wait;
+      return Missing::Wait;
     case HandedOff::OutOfScope:
       return Missing::Scope;
     case HandedOff::Perhaps:

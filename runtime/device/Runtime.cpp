@@ -449,7 +449,7 @@ uint32_t __cudasan_has_real_parts(uint32_t Kernel) {
 /// 0 once the variable that is declared at \p Site has been reported.
 uint32_t __cudasan_unless_muted(uint32_t Site) {
   constexpr size_t Entries = sizeof abi::ValueState::Muted / sizeof(uint64_t);
-  const uint64_t Key = muteKey(nodeOf(Site), 0);
+  const uint64_t Key = keyOnPath(nodeOf(Site), 0);
   return peekAtState<uint64_t>(offsetof(abi::ValueState, Muted) +
                                (Key >> 48) % Entries * sizeof(uint64_t)) == Key
              ? 0

@@ -74,6 +74,15 @@ private:
   /// Then any wait may have been for any release that came before it.
   bool isUntraced() const { return current(Log.notes().Untraced) >= Launch; }
 
+  /// So may a wait on a flag in global memory, if an unchecked kernel could
+  /// have set that on seeing another flag.
+  bool mayAwaitAnyRelease(uint64_t Channel) const {
+    // The two loads overlap.
+    const bool MayHaveRelays =
+        current(globalPointer<abi::CheckerState>(Self.State)->MayHaveRelays);
+    return isUntraced() || (MayHaveRelays && isInGlobalMemory(Channel));
+  }
+
   Global<abi::Cell> *releaserOf(uint64_t Flag) const {
     // The words of a wide flag share an entry.
     return &entryOf(tablesOf(Self).Releasers, mix(0, Flag / 4) >> 32);
@@ -95,7 +104,8 @@ private:
       __nvvm_membar_gl();
     if (isInGlobalMemory(To.Channel))
       noteReadOfOtherLaunch(To.Channel);
-    if (To.Step != Request::Collect && (!To.Channel || isUntraced()))
+    if (To.Step != Request::Collect &&
+        (!To.Channel || mayAwaitAnyRelease(To.Channel)))
       return Own.Known.learnAllUpTo(Log.now());
     bool IsNew = false;
 #pragma nounroll

@@ -118,10 +118,10 @@ uint64_t CheckerTables::replayCounter() const {
   return State ? State + offsetof(abi::CheckerState, Replays) : 0;
 }
 
-void CheckerTables::expectRelays(DeviceWork &Work) {
-  if (!State)
+void CheckerTables::expectRelays(bool MayHaveAny, DeviceWork &Work) {
+  if (!State || std::exchange(MayHaveRelays, MayHaveAny) == MayHaveAny)
     return;
-  set<uint32_t>(offsetof(abi::CheckerState, MayHaveRelays), true);
+  set<uint32_t>(offsetof(abi::CheckerState, MayHaveRelays), MayHaveAny);
   Work.finishWrites(Gpu);
 }
 

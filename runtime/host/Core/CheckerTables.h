@@ -37,7 +37,7 @@ public:
   /// A graph's kernels have the same grid ids in each of its launches.
   void launchingGraph(void *Stream, DeviceWork &Work);
   /// Sets abi::CheckerState::MayHaveRelays, for running kernels too.
-  void expectRelays(DeviceWork &Work);
+  void expectRelays(bool MayHaveAny, DeviceWork &Work);
   /// The address of abi::CheckerState::Excused, or 0.
   uint64_t excusedCounter() const;
   /// That of abi::CheckerState::NeededShadow, or 0.
@@ -59,6 +59,7 @@ private:
   uint64_t GrownBytes = 0;
   bool MayGrow = !Options.RaceShadowMB;
   int64_t Replays = 0;
+  bool MayHaveRelays = false;
   /// So that launches on a full device do not each try again.
   bool HasLackedRoom = false;
 };

@@ -6,11 +6,14 @@
 
 namespace cudasan {
 
+bool ProcessState::mayMissCalls() const {
+  return !SeesWholeProcess && hasUncheckedCudaLibrary();
+}
+
 bool ProcessState::seesAllOrder() {
   if (Options.CheckStreamOrder != 1)
     return Options.CheckStreamOrder;
-  IsOrderHidden =
-      IsOrderHidden || (!SeesWholeProcess && hasUncheckedCudaLibrary());
+  IsOrderHidden = IsOrderHidden || mayMissCalls();
   return !IsOrderHidden;
 }
 

@@ -43,6 +43,8 @@ struct ProcessState {
   /// The program may order its streams by calls that we miss.
   bool IsOrderHidden = false;
 
+  /// Whether a library is loaded whose calls of CUDA do not come through us.
+  bool mayMissCalls() const;
   /// Whether we see every call that could order streams, and so may report two
   /// operations that none has ordered.
   bool seesAllOrder();

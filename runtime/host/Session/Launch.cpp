@@ -3,8 +3,6 @@
 
 #include "LockedSession.h"
 
-#include "host/Support/UncheckedLibraries.h"
-
 namespace cudasan {
 
 /// What beginLaunch leaves for the real call and for endLaunch.
@@ -92,10 +90,8 @@ LockedSession::Start LockedSession::beginLaunch(const CallSite &Site,
   std::optional<LaunchRecord> Record;
   if (K->Checks)
     Record = announce(Site, In, *K, Arguments);
-  if (ChecksRaces && (Stream->Capture || Launch.MayOverlap))
-    Relayed.mayRun(In, *K);
-  else if (ChecksRaces)
-    Relayed.launching(In, *K, *Stream->Queue);
+  if (ChecksRaces)
+    Relayed.launching(*Stream, *K, Launch.MayOverlap);
 
   if (!Stream->Capture) {
     if (Record && (Streams.tracksLifetimes() || Process.Freed.remembersAny()))
@@ -127,7 +123,7 @@ LockedSession::Start LockedSession::beginLaunch(const CallSite &Site,
     // Race checks have to tell a graph's replays apart. A framework may replay
     // this one unseen, so capture a kernel that counts the replays too.
     if (K->In->NeedsCheckers && In.Checkers.replayCounter() &&
-        !Process.SeesWholeProcess && hasUncheckedCudaLibrary())
+        Process.mayMissCalls())
       Process.Work.add(
           [Handle, Gpu = In.Gpu, Counter = In.Checkers.replayCounter()] {
             Gpu->countInOrder(Handle, Counter);
@@ -294,7 +290,7 @@ void LockedSession::kernelInGraph(const CallSite &Site,
   Values.launching(*K, *In);
   Covered.count(*K);
   if (ChecksRaces)
-    Relayed.mayRun(*In, *K);
+    Relayed.addedToGraph(*In, *K);
   if (K->Checks) {
     const LaunchRecord Record =
         announce(Site, *In, *K, LaunchArguments(*K, Launch, *In->Gpu));
@@ -319,6 +315,8 @@ Status LockedSession::launchGraph(const CallSite &Site, const void *Executable,
     if (!Stream->Capture) {
       Faster = GraphCopies.copyToLaunch(Executable, In);
       In.Checkers.launchingGraph(Handle, Process.Work);
+      if (ChecksRaces)
+        Relayed.launchingGraph(*Stream->Queue);
       const HostCall *By = Process.Calls.capture(Site);
       const GraphCheck::Start Begun = Graphs.launching(By, Executable, *Stream);
       for (const Misuse &Found : Begun.Misuses)

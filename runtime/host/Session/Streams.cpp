@@ -134,6 +134,8 @@ void LockedSession::ordered(OrderEvent What, void *Stream, const void *Event) {
   Entries.awaitIdleLoad();
   if (What == OrderEvent::Gate)
     Entries.gateAnnounced();
+  if (What == OrderEvent::Gate && ChecksRaces)
+    Relayed.gateQueued(*In);
   if (What == OrderEvent::EventRecorded)
     Table.record(Event, *In->Queue);
   else if (What == OrderEvent::EventAwaited)

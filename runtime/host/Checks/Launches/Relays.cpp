@@ -1,44 +1,82 @@
-// Notices when a kernel without race checks may run beside one that has them.
+// Notices when work without race checks may pass on a checked kernel's flag.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Relays.h"
 
-#include "host/Support/UncheckedLibraries.h"
-
 namespace cudasan {
 
-void Relays::launching(Context &In, const Kernel &K, const Stream &Queue) {
-  PerContext &Known = Contexts[In.Id];
-  if (Known.HasTold)
-    return;
-  if (Process.Streams.isIdle())
-    for (Places *Each : {&Known.Checked, &Known.Unchecked})
-      *Each = {nullptr, /*Several=*/false, Each->Anywhere};
-  Places &Own = Known.of(K);
-  Own.Several |= Own.Only && Own.Only != &Queue;
-  Own.Only = &Queue;
-  tellIfBeside(In, Known);
+std::optional<Relays::Role> Relays::roleOf(const Kernel &K) {
+  if (K.Flags && !K.maySignal())
+    return std::nullopt;
+  return K.Checks && K.In->NeedsRaceShadow ? Signaller : Relay;
 }
 
-void Relays::mayRun(Context &In, const Kernel &K) {
-  PerContext &Known = Contexts[In.Id];
-  Known.of(K).Anywhere = true;
-  tellIfBeside(In, Known);
+void Relays::forgetIfIdle() {
+  if (!Process.Streams.isIdle())
+    return;
+  for (auto &[Id, Pending] : Contexts) {
+    for (auto &OfRole : Pending.Streams)
+      OfRole.clear();
+    Pending.MayRunAtOnce = false;
+  }
 }
 
-void Relays::tellIfBeside(Context &In, PerContext &Known) {
-  const Places &Checked = Known.Checked;
-  Places &Unchecked = Known.Unchecked;
-  if (Known.HasTold || !Checked.any())
-    return;
-  Unchecked.Anywhere |= !Process.SeesWholeProcess && hasUncheckedCudaLibrary();
-  const bool TakeTurns = Checked.Only == Unchecked.Only && !Checked.Several &&
-                         !Unchecked.Several && !Checked.Anywhere &&
-                         !Unchecked.Anywhere;
-  if (!Unchecked.any() || TakeTurns)
-    return;
-  Known.HasTold = true;
-  In.Checkers.expectRelays(Process.Work);
+void Relays::add(PerContext &To, Role Of, const Stream &Queue,
+                 bool MayOverlap) {
+  for (const auto &Other : To.Streams[Of == Relay ? Signaller : Relay])
+    To.MayRunAtOnce |= MayOverlap || Other != Queue.Line;
+  // Of any two streams, one differs from that of the next work.
+  if (To.Streams[Of].size() < 2)
+    To.Streams[Of].insert(Queue.Line);
+}
+
+void Relays::tell(Context &In, const PerContext &Pending) {
+  // Only a signaller cares, and a change costs a write to the device.
+  if (!Pending.Streams[Signaller].empty())
+    In.Checkers.expectRelays(Pending.MayRunAtOnce || Process.mayMissCalls(),
+                             Process.Work);
+}
+
+void Relays::launching(const StreamRef &Stream, const Kernel &K,
+                       bool MayOverlap) {
+  if (Stream.Capture)
+    return addedToGraph(Stream.In, K);
+  forgetIfIdle();
+  if (const std::optional<Role> Of = roleOf(K)) {
+    PerContext &Pending = Contexts[Stream.In.Id];
+    add(Pending, *Of, *Stream.Queue, MayOverlap);
+    tell(Stream.In, Pending);
+  }
+}
+
+void Relays::gateQueued(const StreamRef &Stream) {
+  forgetIfIdle();
+  PerContext &Pending = Contexts[Stream.In.Id];
+  add(Pending, Relay, *Stream.Queue, /*MayOverlap=*/false);
+  tell(Stream.In, Pending);
+}
+
+void Relays::addedToGraph(Context &In, const Kernel &K) {
+  const std::optional<Role> Of = roleOf(K);
+  if (Of)
+    Contexts[In.Id].IsInGraphs[*Of] = true;
+  // The graph may be launched unseen.
+  if (Of == Signaller && Process.mayMissCalls())
+    In.Checkers.expectRelays(true, Process.Work);
+}
+
+void Relays::launchingGraph(const Stream &Queue) {
+  forgetIfIdle();
+  // A graph may have kernels in any context.
+  for (auto &[Id, In] : Process.Contexts) {
+    PerContext &Pending = Contexts[Id];
+    for (const Role Of : {Signaller, Relay})
+      if (Pending.IsInGraphs[Of])
+        add(Pending, Of, Queue, /*MayOverlap=*/false);
+    Pending.MayRunAtOnce |=
+        Pending.IsInGraphs[Signaller] && Pending.IsInGraphs[Relay];
+    tell(In, Pending);
+  }
 }
 
 } // namespace cudasan

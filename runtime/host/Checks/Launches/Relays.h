@@ -1,4 +1,4 @@
-// Notices when a kernel without race checks may run beside one that has them.
+// Notices when work without race checks may pass on a checked kernel's flag.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #ifndef CUDASAN_RUNTIME_HOST_CHECKS_LAUNCHES_RELAYS_H
@@ -8,38 +8,40 @@
 
 namespace cudasan {
 
-/// Such a kernel could relay a hand-off: it waits for the flag that one thread
-/// of the checked kernel sets, and sets the flag that another waits for. Race
-/// checks would take that for a wait for the wrong flag, unless they are told.
+/// A relay is an unchecked kernel that waits for the flag that one thread of a
+/// checked kernel sets, and sets the flag that another waits for. Race checks
+/// would take that for a wait for the wrong flag. So they are told from when
+/// the two may run at once, until the host has waited for all work.
 class Relays {
 public:
   explicit Relays(ProcessState &Process) : Process(Process) {}
 
-  /// Call it before the launch counts as queued.
-  void launching(Context &In, const Kernel &K, const Stream &Queue);
-  /// For a kernel that may run at any time, as one in a graph does.
-  void mayRun(Context &In, const Kernel &K);
+  // Call these before the work counts as queued.
+
+  /// \p MayOverlap is that of KernelLaunch.
+  void launching(const StreamRef &Stream, const Kernel &K, bool MayOverlap);
+  /// A wait for a value relays a flag too, with the work that follows it.
+  void gateQueued(const StreamRef &Stream);
+  /// A graph counts as holding every kernel that any graph was given.
+  void launchingGraph(const Stream &Queue);
+
+  void addedToGraph(Context &In, const Kernel &K);
 
 private:
-  /// Where the kernels of one sort may be running.
-  struct Places {
-    bool any() const { return Only || Several || Anywhere; }
-
-    /// These two are forgotten when the devices are idle.
-    const Stream *Only = nullptr;
-    bool Several = false;
-    bool Anywhere = false;
-  };
+  /// A signaller is a kernel with race checks that may set a flag.
+  enum Role : uint8_t { Signaller, Relay, Roles };
   struct PerContext {
-    Places &of(const Kernel &K) {
-      return K.Checks && K.In->NeedsRaceShadow ? Checked : Unchecked;
-    }
-
-    Places Checked, Unchecked;
-    bool HasTold = false;
+    /// Up to two streams that have had such work since all was last idle.
+    std::set<std::shared_ptr<Timeline>> Streams[Roles];
+    bool MayRunAtOnce = false;
+    bool IsInGraphs[Roles] = {};
   };
 
-  void tellIfBeside(Context &In, PerContext &Known);
+  static std::optional<Role> roleOf(const Kernel &K);
+  void forgetIfIdle();
+  static void add(PerContext &To, Role Of, const Stream &Queue,
+                  bool MayOverlap);
+  void tell(Context &In, const PerContext &Pending);
 
   ProcessState &Process;
   std::map<ContextId, PerContext> Contexts;
