@@ -193,10 +193,30 @@ bool mayHaveAsyncOperation(StringRef Text) {
          Text.contains("fence.proxy");
 }
 
+bool isIgnoredWait(const CallBase &Call, ArrayRef<Statement> Body,
+                   const Statement &S) {
+  if (!isPhaseWait(S) || !Call.use_empty() || S.Operands.empty())
+    return false;
+  // A later statement could test a register that outlives this one.
+  const bool IsOutput = S.Operands[0].Is == Operand::Kind::Argument;
+  const bool IsInScope = Body.front().Is == Statement::Kind::OpenScope &&
+                         Body.back().Is == Statement::Kind::CloseScope &&
+                         any_of(Body, [&](const Statement &Other) {
+                           return Other.Is == Statement::Kind::Register &&
+                                  Other.Name == S.Operands[0].Name;
+                         });
+  return (IsOutput || IsInScope) && all_of(Body, [&](const Statement &Other) {
+           return &Other == &S || Other.Is != Statement::Kind::Instruction ||
+                  (Other.Name == "selp" && !Other.Operands.empty() &&
+                   Other.Operands[0].Is == Operand::Kind::Argument);
+         });
+}
+
 bool findAsyncOperations(CallBase &Call, ArrayRef<Statement> Body, size_t Index,
                          ptx::Evaluator &Values,
                          SmallVectorImpl<AsyncOperation> &Found) {
-  return OperationFinder(Call, Body, Index, Values, Found).run();
+  return isIgnoredWait(Call, Body, Body[Index]) ||
+         OperationFinder(Call, Body, Index, Values, Found).run();
 }
 
 } // namespace cudasan

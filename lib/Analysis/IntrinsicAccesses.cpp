@@ -79,7 +79,7 @@ private:
         addOperation(GroupCommit{Of});
       if (has("wait") || has("wait_group"))
         addOperation(GroupWait{Of, Call.getArgOperand(0), has("read")});
-    } else if (has("mbarrier") && has("wait")) {
+    } else if (has("mbarrier") && has("wait") && !Call.use_empty()) {
       addOperation(PhaseWait{Call.getArgOperand(0),
                              has("parity") ? Call.getArgOperand(1) : nullptr});
     } else if (Name.starts_with("fence.proxy.async") && !has("global")) {

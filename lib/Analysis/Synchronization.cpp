@@ -4,6 +4,7 @@
 
 #include "Synchronization.h"
 
+#include "AsyncPTX.h"
 #include "PTX/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -73,7 +74,7 @@ public:
     if (is("wgmma"))
       return {has("wait") ? SyncKind::WarpExchange : SyncKind::None};
     if (has("mbarrier") || (has("async") && !is("cp")) || has("bulk"))
-      return ofAsynchronous();
+      return ofAsynchronous(IsResultUsed);
     if (is("cp"))
       return ofCopy();
     if (is("membar") || is("fence"))
@@ -135,12 +136,12 @@ private:
     return {SyncKind::BlockBarrier};
   }
 
-  Synchronization ofAsynchronous() const {
+  Synchronization ofAsynchronous(bool IsResultUsed) const {
     const bool HasBarrier = has("mbarrier") && !is("fence") && !has("pending");
     const bool Waits = HasBarrier && has("wait");
     Synchronization Sync =
         through(HasBarrier ? abi::Channel::Memory : abi::Channel::None,
-                Waits ? ReadsFlag : 0,
+                Waits && IsResultUsed ? ReadsFlag : 0,
                 has("bulk") || has("async") ? Strength::Untracked
                                             : Strength::AtomicRead);
     Sync.HidesCopies = !is("fence");
@@ -214,7 +215,7 @@ bool hasAddress(const ptx::Statement &S) {
 class InlineSynchronization {
 public:
   InlineSynchronization(CallBase &Call, ArrayRef<ptx::Statement> Body)
-      : Call(Call) {
+      : Call(Call), Body(Body) {
     for (const ptx::Statement &S : Body)
       if (S.Is == ptx::Statement::Kind::Instruction)
         Instructions.push_back(&S);
@@ -238,7 +239,7 @@ private:
   /// A wait loop tests what it reads within the statement, and has no output.
   bool isResultUsed(const ptx::Statement &S) const {
     using Kind = ptx::Operand::Kind;
-    if (S.Operands.empty() ||
+    if (S.Operands.empty() || isIgnoredWait(Call, Body, S) ||
         is_contained({Kind::Address, Kind::Sink}, S.Operands[0].Is))
       return false;
     return S.Operands[0].Is != Kind::Argument || Instructions.size() > 1 ||
@@ -300,6 +301,7 @@ private:
   }
 
   CallBase &Call;
+  const ArrayRef<ptx::Statement> Body;
   SmallVector<const ptx::Statement *> Instructions;
   bool Branches, HasBarrier = false;
   Synchronization All;

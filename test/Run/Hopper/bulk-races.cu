@@ -11,6 +11,8 @@
 // RUN: %run --exit=1 %t early 2>&1 | FileCheck %s --check-prefix=EARLY
 // RUN: %run --exit=1 %t unawaited 2>&1 | FileCheck %s --check-prefix=UNAWAITED
 // RUN: %run --exit=1 %t parity 2>&1 | FileCheck %s --check-prefix=PARITY
+// RUN: %run --exit=1 %t ignored 2>&1 | FileCheck %s --check-prefix=IGNORED
+// RUN: %run --exit=1 %t ignored-arrival 2>&1 | FileCheck %s --check-prefix=ARRIVAL
 // RUN: %run --exit=1 %t unreleased 2>&1 | FileCheck %s --check-prefix=UNRELEASED
 // RUN: %run --exit=1 %t overlap 2>&1 | FileCheck %s --check-prefix=OVERLAP
 // RUN: %run --exit=1 %t landed 2>&1 | FileCheck %s --check-prefix=LANDED
@@ -97,6 +99,61 @@ static void unawaitedCase(bool Bug) {
   int *Out = unwritten<int>(Threads);
   loadTile<<<1, Threads>>>(sequence(Words), Out, !Bug);
   EXPECT(Bug || result(Out + 3) == 48);
+}
+
+// One try may time out, so it is no wait unless its answer is tested.
+INLINE void tryOnce(Barrier &At) {
+  asm volatile(
+      "{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%0], 0; "
+      "}" ::"r"(sharedAddress(&At))
+      : "memory");
+}
+
+__global__ void loadAndTry(const int *In, int *Out, bool Waits) {
+  __shared__ __align__(128) int Tile[Words];
+  __shared__ Barrier Full;
+  Full.init(1);
+  Full.arriveAndExpect(Bytes);
+  loadBulk(Tile, In, Bytes, Full);
+  tryOnce(Full);
+  if (Waits)
+    awaitPhase(Full, 0);
+  // IGNORED: #0 loadAndTry{{.*}}.cu:[[@LINE+2]]:
+  // IGNORED: started a copy to it
+  *Out = Tile[5];
+  awaitPhase(Full, 0);
+}
+
+static void ignoredCase(bool Bug) {
+  int *Out = unwritten<int>(1);
+  loadAndTry<<<1, 1>>>(sequence(Words), Out, !Bug);
+  EXPECT(Bug || result(Out) == 5);
+}
+
+// ARRIVAL: race {{READ|WRITE}} of size 4 in shared memory
+__global__ void arriveAndTry(int *Out, bool Waits) {
+  __shared__ int Value;
+  __shared__ Barrier Full;
+  if (threadIdx.x == 0) {
+    Value = 0;
+    Full.init(1);
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) {
+    Value = 7;
+    arrive(Full);
+  } else if (threadIdx.x == 32) {
+    tryOnce(Full);
+    if (Waits)
+      awaitPhase(Full, 0);
+    *Out = Value;
+  }
+}
+
+static void ignoredArrivalCase(bool Bug) {
+  int *Out = unwritten<int>(1);
+  arriveAndTry<<<1, Threads>>>(Out, !Bug);
+  EXPECT(Bug || result(Out) == 7);
 }
 
 // A wait for the phase before the first returns at once.
@@ -277,6 +334,8 @@ int main(int Argc, char **Argv) {
                    {"early", storeCase<NoBarrier>},
                    {"unawaited", unawaitedCase},
                    {"parity", parityCase},
+                   {"ignored", ignoredCase},
+                   {"ignored-arrival", ignoredArrivalCase},
                    {"unreleased", unreleasedCase},
                    {"overlap", overlapCase},
                    {"landed", landedCase},
