@@ -17,6 +17,7 @@ add_library(cudasan-instrument-race STATIC
   Speculation.cpp
   Streams/DependentLaunch.cpp
   Streams/ExposeAddresses.cpp
+  Streams/FileTransfers.cpp
   Streams/RecordFootprint.cpp
   Streams/WatchHost.cpp
   FlagIdioms.cpp)

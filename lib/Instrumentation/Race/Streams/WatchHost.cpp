@@ -8,6 +8,7 @@
 // build.
 
 #include "WatchHost.h"
+#include "FileTransfers.h"
 #include "Instrumentation/Core/HostHook.h"
 #include "Instrumentation/Core/LoopCopy.h"
 #include "cudasan/ABI/HostWatch.h"
@@ -18,6 +19,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Dominators.h"
+#include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
 #include "llvm/IR/Module.h"
@@ -298,6 +300,27 @@ void watchBlock(BasicBlock &Block) {
     watchRun(Each, *Before);
 }
 
+/// Through a pipe or a socket, the call may itself hand the buffer from one
+/// thread to another. So a buffer that is filled counts after the call, and one
+/// that is written out counts before it.
+void watchTransfer(CallBase &Call) {
+  const std::optional<FileTransfer> Transfer = FileTransfer::of(Call);
+  if (!Transfer || Call.isMustTailCall())
+    return;
+  WatchedAccess Access = {&Call, Transfer->buffer(), nullptr,
+                          Transfer->fills() ? HostAccess::Write
+                                            : HostAccess::Read};
+  if (!mayBeUsedByDevice(Access))
+    return;
+  Instruction *Before = Transfer->fills() ? Call.getNextNode() : &Call;
+  if (auto *Invoke = dyn_cast<InvokeInst>(&Call); Invoke && !Before)
+    Before = &*SplitEdge(Invoke->getParent(), Invoke->getNormalDest())
+                   ->getFirstInsertionPt();
+  IRBuilder<> Builder(Before);
+  Access.Size = Transfer->emitSize(Builder);
+  watchRun(Access, *Before);
+}
+
 } // namespace
 
 void watchHostAccesses(Function &F, FunctionAnalysisManager &Analyses) {
@@ -313,6 +336,9 @@ void watchHostAccesses(Function &F, FunctionAnalysisManager &Analyses) {
   for (BasicBlock *Block : to_vector(make_pointer_range(F)))
     if (!Done.contains(Block))
       watchBlock(*Block);
+  for (Instruction *I : to_vector(make_pointer_range(instructions(F))))
+    if (auto *Call = dyn_cast<CallBase>(I))
+      watchTransfer(*Call);
   F.removeFnAttr(Attribute::Memory);
 }
 
