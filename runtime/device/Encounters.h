@@ -86,6 +86,9 @@ private:
         keepAsWritten(Found);
       return false;
     });
+    // A sharer that came meanwhile may have seen only the record that this one
+    // has replaced.
+    meet(loadCell(Place.sharer(1)));
     meet(loadSettledCell(Written));
   }
 
