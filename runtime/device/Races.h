@@ -304,11 +304,12 @@ private:
 
 /// Notes a `cp.async` for its wait. One that cannot be followed lands at once.
 inline abi::Touch followCopy(Thread &Self, const RaceCheck::Access &Made,
-                             uint32_t Offset, abi::Touch Kind) {
-  if (Kind == abi::Touch::PendingWrite && Self.CopyCount < Self.RoomForCopies)
-    Self.Copies[Self.CopyCount++] = {Offset, Made.Site,
-                                     static_cast<uint16_t>(Made.Size),
-                                     Self.CommittedGroups};
+                             uint32_t Offset, abi::Touch Kind, uint32_t Value) {
+  if (Kind == abi::Touch::PendingWrite && Self.CopyCount < Self.RoomForCopies &&
+      Made.Size <= Thread::Copy::MostBytes)
+    Self.Copies[Self.CopyCount++] = {
+        Offset, Made.Site, static_cast<uint16_t>(Made.Size - 1),
+        static_cast<uint16_t>(Value), Self.CommittedGroups};
   else if (Kind == abi::Touch::PendingWrite)
     Kind = abi::Touch::Write;
   return Kind;
@@ -332,7 +333,7 @@ inline void checkRace(Thread &Self, RaceCheck::Access Made, abi::Touch Kind,
   if (Kind == abi::Touch::PendingWrite && !Self.OfShared.Bits)
     return;
   const uint32_t Offset = sharedOffsetOf(Made.Address);
-  Kind = followCopy(Self, Made, Offset, Kind);
+  Kind = followCopy(Self, Made, Offset, Kind, Value);
   RaceCheck(Self, Made, Kind, Value).inShared(Offset);
 }
 
@@ -346,8 +347,8 @@ inline void awaitCopies(Thread &Self, int32_t Groups, uint32_t BlockBits) {
         static_cast<uint16_t>(Self.CommittedGroups - Next.Group) <= Groups)
       Self.Copies[Kept++] = Next;
     else
-      RaceCheck(Self, {0, Next.Size, 1, 0, Next.Site, 0}, abi::Touch::Write,
-                abi::UnknownValue)
+      RaceCheck(Self, {0, Next.LastByte + 1U, 1, 0, Next.Site, 0},
+                abi::Touch::Write, Next.Value)
           .inShared(Next.Offset, /*HasLanded=*/true, BlockBits);
   Self.CopyCount = Kept;
 }

@@ -111,8 +111,13 @@ struct Thread : RaceContext {
   static constexpr uint32_t MostCopies = 12;
 
   struct Copy {
+    static constexpr uint64_t MostBytes = 16;
+
     uint32_t Offset, Site;
-    uint16_t Size, Group;
+    uint16_t LastByte : 4;
+    /// See abi::Accessor::Value.
+    uint16_t Value : 12;
+    uint16_t Group;
   };
 
   static uint32_t after(uint32_t Clock) { return Clock + (Clock < LastClock); }

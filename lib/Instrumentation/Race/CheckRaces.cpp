@@ -39,10 +39,13 @@ struct RaceTraits {
   bool NeedsShadow = false;
 };
 
-/// Null if it is not known. Of a copy, only the first bytes count.
-Value *emitStoredBits(IRBuilderBase &Builder, const MemoryAccess &Access) {
+/// Null if it is not known. Of a copy, only the first bytes count. Those of a
+/// `cp.async` have yet to be read, so its source's address stands for them.
+Value *emitStoredBits(IRBuilderBase &Builder, const RaceAccess &Access) {
   Value *Stored = nullptr;
-  if (auto *Store = dyn_cast<StoreInst>(Access.At))
+  if (Access.CopiedFrom)
+    Stored = emitAddress(Builder, Access.CopiedFrom);
+  else if (auto *Store = dyn_cast<StoreInst>(Access.At))
     Stored = Store->getValueOperand();
   else if (auto *Set = dyn_cast<MemSetInst>(Access.At))
     Stored = Set->getValue();

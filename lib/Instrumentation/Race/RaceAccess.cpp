@@ -39,11 +39,21 @@ bool mayBeInCluster(const Value *Pointer) {
   });
 }
 
+/// A copy's read is described just before its write.
+Value *sourceOfCopy(ArrayRef<MemoryAccess> All, size_t Write) {
+  return Write && All[Write].Kind == AccessKind::Write &&
+                 All[Write - 1].Kind == AccessKind::Read &&
+                 All[Write - 1].At == All[Write].At
+             ? All[Write - 1].Pointer
+             : nullptr;
+}
+
 } // namespace
 
 SmallVector<RaceAccess, 0> RaceAccess::allIn(Function &F, ModuleState &State) {
   SmallVector<RaceAccess, 0> All;
-  for (const MemoryAccess &Access : collectAccesses(F).Described) {
+  const FunctionAccesses Found = collectAccesses(F);
+  for (const auto [Index, Access] : enumerate(Found.Described)) {
     // The lines of shared memory record the one, and the other is a channel.
     if (Access.Is == AccessRole::BulkCopy || Access.Is == AccessRole::Barrier)
       continue;
@@ -57,7 +67,10 @@ SmallVector<RaceAccess, 0> RaceAccess::allIn(Function &F, ModuleState &State) {
         !all_of(objectsOf(Access.Pointer), isNeverWritten) &&
         !precedesSwap(*Access.At) &&
         !isIgnoredAt(*Access.At, Checker::Race, State))
-      All.push_back({Access, How, May});
+      All.push_back({Access, How, May,
+                     How == Strength::AsyncCopy && !IsBulk
+                         ? sourceOfCopy(Found.Described, Index)
+                         : nullptr});
   }
   return All;
 }

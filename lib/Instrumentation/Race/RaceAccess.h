@@ -25,6 +25,8 @@ struct RaceAccess : MemoryAccess {
   Synchronization::Strength How;
   /// Only where it could race.
   Spaces May;
+  /// For the write of a `cp.async`, the pointer that it copies from.
+  llvm::Value *CopiedFrom = nullptr;
   /// See findPeeks. Only checkRaces sets it.
   bool IsPeek = false;
 };

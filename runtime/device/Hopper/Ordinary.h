@@ -19,7 +19,7 @@ inline void checkOrdinaryAccess(Thread &Self, RaceCheck::Access Made,
       (!IsFollowed && Where.Owner != Self.Block))
     return;
   const int64_t Window = Where.Address - Where.Offset;
-  Kind = followCopy(Self, Made, Where.Offset, Kind);
+  Kind = followCopy(Self, Made, Where.Offset, Kind, Value);
   Made.Address = Where.Address;
   if (!Made.Base)
     Made.Base = Window;

@@ -5,6 +5,7 @@
 // RUN: %run --silent %t
 // RUN: %run --exit=1 %t wait 2>&1 | FileCheck %s --check-prefix=WAIT
 // RUN: %run --exit=1 %t barrier 2>&1 | FileCheck %s --check-prefix=BARRIER
+// RUN: %run --exit=1 %t clamped 2>&1 | FileCheck %s --check-prefix=CLAMPED
 
 #include "../Inputs/Cases.h"
 
@@ -39,6 +40,27 @@ static void barrierCase(bool Bug) {
   stage<1><<<1, 64>>>(sequence(64), sequence(64), !Bug);
 }
 
+// Surplus threads may repeat the last copy, but not make another to its place.
+// CLAMPED: race WRITE of size 4 in shared memory
+__global__ void clamp(int *Out, const int *In, bool ClampsSource) {
+  __shared__ int Tile[40];
+  const int Own = min(threadIdx.x, 39U);
+  __pipeline_memcpy_async(&Tile[Own], In + (ClampsSource ? Own : threadIdx.x),
+                          sizeof(int));
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  __syncthreads();
+  Out[threadIdx.x] = Tile[39 - Own];
+}
+
+static void clampedCase(bool Bug) {
+  int *Out = sequence(96);
+  clamp<<<1, 96>>>(Out, sequence(96), !Bug);
+  EXPECT(result(Out) == 39 || Bug);
+}
+
 int main(int Argc, char **Argv) {
-  return runCases(Argc, Argv, {{"wait", waitCase}, {"barrier", barrierCase}});
+  return runCases(
+      Argc, Argv,
+      {{"wait", waitCase}, {"barrier", barrierCase}, {"clamped", clampedCase}});
 }
