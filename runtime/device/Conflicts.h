@@ -122,6 +122,16 @@ private:
     return isSince(Self, latest(Self, Block, Kind), Since);
   }
 
+  /// For a block that has waited: it may have been only for the barrier of its
+  /// grid or its cluster, which orders nothing without a release.
+  bool mayHaveReadFlag() const {
+    return !Self.hasKnowledge() ||
+           isSince(
+               Self,
+               entryOf(Self.tables()->Handoffs.FlagReads, Self.shortBlock()),
+               0);
+  }
+
   abi::Handoff releaseFor(const EarlierAccess &Access) const {
     return Access.Block == Self.shortBlock() ? abi::ReleasesToBlock
                                              : abi::ReleasesToDevice;
@@ -133,7 +143,8 @@ private:
     if (is(Other, abi::Touch::PendingWrite))
       return Missing::Barrier;
     const bool IsAwaited = hasDone(Self.shortBlock(), abi::Acquires);
-    if (IsAwaited && mayNeedNoRelease(Other, Access))
+    const bool UsesFlags = IsAwaited && mayHaveReadFlag();
+    if (UsesFlags && mayNeedNoRelease(Other, Access))
       return excuse();
     // With mixed barriers, a block's threads differ in their counts.
     const uint32_t Since = Self.hasKnowledge() && Self.knowledge().MixedBarriers
@@ -142,7 +153,7 @@ private:
     if (!hasDone(Access.Block, releaseFor(Access), Since)) {
       if (hasDone(Access.Block, abi::ReleasesToBlock, Since))
         return Missing::Scope;
-      return IsAwaited ? Missing::Release : barrierOrAtomic(Other);
+      return UsesFlags ? Missing::Release : barrierOrAtomic(Other);
     }
     if (!IsAwaited)
       return Missing::Wait;
@@ -151,9 +162,9 @@ private:
     learnFromWarp(Self.knowledge());
     switch (ReleaseSearch(Self.knowledge(), Access).run()) {
     case HandedOff::NeverReleased:
-      return Missing::Release;
+      return UsesFlags ? Missing::Release : barrierOrAtomic(Other);
     case HandedOff::NotAwaited:
-      return Missing::Wait;
+      return UsesFlags ? Missing::Wait : barrierOrAtomic(Other);
     case HandedOff::OutOfScope:
       return Missing::Scope;
     case HandedOff::Perhaps:

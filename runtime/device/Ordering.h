@@ -40,7 +40,9 @@ inline void passWarpBarrier(uint64_t Address, uint32_t Mask) {
     shareWithWarp(Address, Mask);
   Thread::at(Address, [&](Thread &Self) {
     Self.Now.Clock = Self.Now.Met = Thread::after(Clock);
-    Self.Now.Lanes = Lanes;
+    Self.Now.Lanes = Mask == ~0U ? 0 : Lanes;
+    if (Mask == ~0U)
+      Self.MetByAll = Self.Now.Met;
     Self.HasExchanged = false;
   });
 }
@@ -92,9 +94,11 @@ struct OwnAccess {
   bool follows(const Progress &Self, Accessor Earlier) const {
     // A field of this is tested by one instruction, with no need to extract it.
     const Accessor Differs = Accessor::in(Earlier.packed() ^ Own.packed());
+    const uint32_t Met = Self.Now.Lanes >> Earlier.Thread % WarpSize & 1
+                             ? Self.Now.Met
+                             : Self.MetByAll;
     const bool ByWarpBarrier =
-        both(both(Differs.Thread < WarpSize, clockOf(Earlier) < Self.Now.Met),
-             Self.Now.Lanes >> Earlier.Thread % WarpSize & 1);
+        both(Differs.Thread < WarpSize, clockOf(Earlier) < Met);
     return both(
         !blockOf(Differs),
         either(either(!Differs.Thread, Differs.Barriers), ByWarpBarrier));

@@ -10,7 +10,6 @@
 #include "Barriers.h"
 #include "Groups.h"
 #include "Handoffs/Steps.h"
-#include "Hopper/ClusterBarrier.h"
 #include "Hopper/Copies.h"
 #include "Hopper/Ordinary.h"
 #include "Hopper/Products.h"
@@ -243,10 +242,11 @@ void __cudasan_end_wait(uint32_t Absent) { LaneWait(Absent).end(); }
 // Hand-offs. \p Through is an abi::Channel, and \p Reach an abi::Scope.
 
 void __cudasan_start_handoffs(uint64_t Self, uint64_t Known,
-                              uint32_t MixedBarriers, uint32_t Exchanges) {
+                              uint32_t MixedBarriers, uint32_t Exchanges,
+                              uint32_t MaySkipArrivals) {
   auto &New = *reinterpret_cast<Thread *>(Self);
   New.Known = Known;
-  startKnowledge(New, MixedBarriers, Exchanges);
+  startKnowledge(New, MixedBarriers, Exchanges, MaySkipArrivals);
 }
 
 void __cudasan_summarize(uint64_t Self, uint32_t Kinds) {
@@ -323,10 +323,10 @@ void __cudasan_visit_block(uint64_t Self, int64_t Address, uint64_t Size,
     });
 }
 
-/// Takes the place of __cudasan_signal and __cudasan_acquire.
-void __cudasan_pass_cluster_barrier(uint64_t Self, uint32_t Arrives) {
-  Thread::at(Self, [&](Thread &Own) {
-    passClusterBarrier(Own, Arrives ? Request::Arrive : Request::Wake);
+/// At an arrival at the cluster's barrier, and at a wait for it.
+void __cudasan_meet_cluster(uint64_t Self) {
+  HopperThread::at(Self, [](Thread &Own) {
+    HopperThread::of(Own).MayKnowClusterRuns = true;
   });
 }
 

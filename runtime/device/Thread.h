@@ -72,6 +72,9 @@ struct Progress {
   /// The address of its Knowledge, or 0 in a kernel that has no hand-offs.
   uint64_t Known;
   Epoch Now;
+  /// Epoch::Met as of its latest warp barrier with a full mask. Epoch::Lanes
+  /// has only the lanes that it has heard from since.
+  uint32_t MetByAll;
   /// Since its last barrier of either kind.
   uint8_t HasExchanged;
   /// A bit for each abi::Handoff that the block's summary already tells of.
@@ -152,8 +155,8 @@ struct Thread : RaceContext {
     Now = {};
     InBlock = {};
     SharedHash = hashOfShared(Block);
-    Known = BarrierSite = WrittenCells = CopyCount = CommittedGroups = Noted =
-        HasExchanged = 0;
+    Known = MetByAll = BarrierSite = WrittenCells = CopyCount =
+        CommittedGroups = Noted = HasExchanged = 0;
   }
 
   /// \p Dynamic is the address of the block's dynamic shared memory.
@@ -168,7 +171,7 @@ struct Thread : RaceContext {
 
   void passBarrier() {
     Now = {Now.Barriers + 1, 0, 0, 0};
-    BarrierSite = WrittenCells = HasExchanged = 0;
+    MetByAll = BarrierSite = WrittenCells = HasExchanged = 0;
     Noted &= 1U << abi::Acquires;
   }
 

@@ -22,10 +22,8 @@ enum HopperTrait : uint8_t {
   HasSmallCopies = 2,
   /// It may wait for a flag in memory that is no mbarrier.
   ReadsFlags = 4,
-  /// An arrival at the cluster's barrier has a predicate.
-  MaySkipArrivals = 8,
   /// One statement of inline PTX has the cluster's barrier and other steps.
-  HidesClusterBarrier = 16,
+  HidesClusterBarrier = 8,
 };
 
 /// The shared memory that one side of a bulk or tensor copy is in.

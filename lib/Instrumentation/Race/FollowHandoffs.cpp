@@ -49,7 +49,10 @@ struct HandoffTraits {
   /// That of another file's function, which is taken to leave barrier 0 to
   /// __syncthreads.
   static HandoffTraits unknown() {
-    return {Synchronization::unknown().Handoffs, UINT16_MAX - 1, 1, true};
+    HandoffTraits Any = {Synchronization::unknown().Handoffs, UINT16_MAX - 1,
+                         1};
+    Any.Exchanges = Any.MaySkipArrivals = true;
+    return Any;
   }
 
   static HandoffTraits of(const Steps &All) {
@@ -64,6 +67,8 @@ struct HandoffTraits {
       Found.OfWholeBlock |= Sync.Is == Kind::BlockBarrier ? Barriers : 0;
       Found.Exchanges |= Sync.Is == Kind::WarpExchange;
       Found.AwaitsCluster |= Sync.Is == Kind::ClusterWait;
+      Found.MaySkipArrivals |= Sync.Through == abi::Channel::ClusterBarrier &&
+                               spellingOf(*I).contains('@');
     }
     return Found;
   }
@@ -74,6 +79,7 @@ struct HandoffTraits {
     OfWholeBlock |= Other.OfWholeBlock;
     Exchanges |= Other.Exchanges;
     AwaitsCluster |= Other.AwaitsCluster;
+    MaySkipArrivals |= Other.MaySkipArrivals;
   }
 
   bool hasHandoffs() const {
@@ -86,6 +92,8 @@ struct HandoffTraits {
   /// A bit for each barrier that is used with a thread count, and without one.
   uint16_t Counted = 0, OfWholeBlock = 0;
   bool Exchanges = false, AwaitsCluster = false;
+  /// An arrival at the cluster's barrier has a predicate.
+  bool MaySkipArrivals = false;
   /// The wait for an asynchronous operation is passed on like a release.
   bool UsesHopperUnits = false;
 };
@@ -95,35 +103,21 @@ struct Channel {
   Value *Place, *Size;
 };
 
-bool hasPhases(const Channel &Used, const IRBuilderBase &Builder) {
-  return Used.Through == abi::Channel::ClusterBarrier &&
-         runsInHopperKernel(*Builder.GetInsertBlock()->getParent());
-}
-
 void emitSignal(IRBuilderBase &Builder, Value *Thread, bool Arrives,
                 abi::Scope Reach, const Channel &To) {
-  if (hasPhases(To, Builder))
-    runtime::emitCheckerCall(Builder, "pass_cluster_barrier",
-                             {Thread, /*Arrives=*/Builder.getTrue()});
-  else
-    runtime::emitCheckerCall(
-        Builder, "signal",
-        {Thread, Builder.getInt1(Arrives),
-         Builder.getInt32(static_cast<uint32_t>(Reach)),
-         Builder.getInt32(static_cast<uint32_t>(To.Through)), To.Place,
-         To.Size});
+  runtime::emitCheckerCall(Builder, "signal",
+                           {Thread, Builder.getInt1(Arrives),
+                            Builder.getInt32(static_cast<uint32_t>(Reach)),
+                            Builder.getInt32(static_cast<uint32_t>(To.Through)),
+                            To.Place, To.Size});
 }
 
 void emitAcquire(IRBuilderBase &Builder, Value *Thread, Value *Wakes,
                  const Channel &From) {
-  if (hasPhases(From, Builder))
-    runtime::emitCheckerCall(Builder, "pass_cluster_barrier",
-                             {Thread, /*Arrives=*/Builder.getFalse()});
-  else
-    runtime::emitCheckerCall(
-        Builder, "acquire",
-        {Thread, Wakes, Builder.getInt32(static_cast<uint32_t>(From.Through)),
-         From.Place, From.Size});
+  runtime::emitCheckerCall(
+      Builder, "acquire",
+      {Thread, Wakes, Builder.getInt32(static_cast<uint32_t>(From.Through)),
+       From.Place, From.Size});
 }
 
 class HandoffFollower {
@@ -159,6 +153,9 @@ public:
       if (Sync.does(abi::Acquires))
         emitAcquire(After, Thread, Wakes, Each);
     }
+    if (Sync.Through == abi::Channel::ClusterBarrier &&
+        runsInHopperKernel(*I.getFunction()))
+      runtime::emitCheckerCall(Before, "meet_cluster", Thread);
     if (Sync.does(abi::ReleasesToBlock))
       runtime::emitCheckerCall(After, "pass_release", Thread);
   }
@@ -204,7 +201,8 @@ void startKnowledge(Function &Kernel, const HandoffTraits &Traits,
       Builder, "start_handoffs",
       {Thread, emitAddress(Builder, Room),
        Builder.getInt32(Traits.Counted & Traits.OfWholeBlock),
-       Builder.getInt1(Traits.Exchanges)});
+       Builder.getInt1(Traits.Exchanges),
+       Builder.getInt1(Traits.MaySkipArrivals)});
   if (Hopper)
     runtime::emitCheckerCall(Builder, "start_hopper",
                              {Thread, Builder.getInt32(*Hopper)});

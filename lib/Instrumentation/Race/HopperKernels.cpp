@@ -62,8 +62,6 @@ uint32_t traitsOf(Function &F) {
                            Cycles.getCycle(I.getParent());
     if (Text.contains("async.ca.") || Text.contains("async.cg."))
       Traits |= abi::HasSmallCopies;
-    if (Sync.Through == abi::Channel::ClusterBarrier && Text.contains('@'))
-      Traits |= abi::MaySkipArrivals;
     if (Text.contains("barrier.cluster") &&
         (Sync.Through != abi::Channel::ClusterBarrier || Text.contains('[')))
       Traits |= abi::HidesClusterBarrier;

@@ -64,11 +64,16 @@ enum class LocalChannel : uint8_t {
   OddPhase,
   /// The groups of an abi::Queue.
   Groups,
+  GridBarrier,
 };
 
 inline uint64_t channelOf(LocalChannel Kind, uint32_t Block, uint32_t Number) {
   return uint64_t{static_cast<uint8_t>(Kind)} << 60 | uint64_t{Block} << 32 |
          Number;
+}
+
+inline LocalChannel kindOf(uint64_t Channel) {
+  return static_cast<LocalChannel>(Channel >> 60);
 }
 
 inline bool isInGlobalMemory(uint64_t Channel) {

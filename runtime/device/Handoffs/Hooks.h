@@ -10,18 +10,22 @@
 namespace cudasan::device {
 
 inline void startKnowledge(Thread &Self, uint16_t MixedBarriers,
-                           bool KernelExchanges) {
+                           bool KernelExchanges, bool MaySkipArrivals) {
   Knowledge &New = Self.knowledge();
   New = {};
   New.Self = {Self.State, Self.Grid, Self.Replay, Self.shortBlock(),
               Self.Index, {},        false};
   New.MixedBarriers = MixedBarriers;
   New.KernelExchanges = KernelExchanges;
+  New.MaySkipArrivals = MaySkipArrivals;
 }
 
 inline void takeStep(const Progress &Self, const Request &Step) {
   Knowledge &Own = Self.knowledge();
   Own.Self.Now = Self.Now;
+  // A release has room for only one set of lanes.
+  if (Self.MetByAll)
+    Own.Self.Now.Lanes = ~0U;
   Own.Self.HasExchanged = Self.HasExchanged;
   Own.Next = Step;
   __cudasan_take_handoff_step(localPointer(Own));

@@ -37,7 +37,8 @@ struct Epoch {
   uint32_t Clock;
   /// Above the Clock of every access that a warp barrier has ordered before it.
   uint32_t Met;
-  /// The lanes that those warp barriers have heard from.
+  /// The lanes that those warp barriers have heard from. See also
+  /// Progress::MetByAll.
   uint32_t Lanes;
 };
 
@@ -194,6 +195,12 @@ struct Knowledge {
   bool KernelExchanges;
   /// It has exchanged values with other lanes since it last learned from them.
   bool HasHeardWarp;
+  /// HandoffTables::FlagReads already tells of it.
+  bool HasReadFlag;
+  /// At its cluster's barrier. The count may be wrong if an arrival of the
+  /// kernel has a predicate.
+  uint8_t ClusterArrivals;
+  bool MaySkipArrivals;
 };
 static_assert(sizeof(Knowledge) <= abi::KnowledgeSize);
 

@@ -5,6 +5,7 @@
 #define CUDASAN_RUNTIME_DEVICE_HANDOFFS_STEPS_H
 
 #include "Clocks.h"
+#include "Phases.h"
 #include "Releases.h"
 
 namespace cudasan::device {
@@ -33,10 +34,14 @@ public:
         Launch(momentOf(Self.Replay, Self.Grid, 0)) {}
 
   void run() {
-    const Request Asked = Own.Next;
+    Request Asked = Own.Next;
     const bool Listens = Asked.Step == Request::Acquire ||
                          Asked.Step == Request::Wake ||
                          Asked.Step == Request::Collect;
+    if (const uint64_t Phase = channelOfPhase(Own, Asked))
+      Asked.Channel = Phase;
+    else if (Listens && Asked.Step != Request::Collect)
+      noteReadOfFlag();
     learnFromWarp(Own);
     const bool HasLearned = Listens && listen(Asked);
     if (Asked.Step == Request::Fence)
@@ -69,6 +74,14 @@ private:
     for (unsigned I = 0; I < static_cast<unsigned>(Reach); ++I)
       Own.Fences[I].IsMade = false;
     Own.Fences[static_cast<unsigned>(Reach)] = fenceNow();
+  }
+
+  /// The fence of `listen` comes after it.
+  void noteReadOfFlag() {
+    if (!Own.HasReadFlag)
+      raise(entryOf(tablesOf(Self).FlagReads, Self.Block),
+            latestMoment(Self.State, Self.Grid, Self.Replay, 0));
+    Own.HasReadFlag = true;
   }
 
   /// Then any wait may have been for any release that came before it.

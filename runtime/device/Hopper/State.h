@@ -40,7 +40,7 @@ struct HopperThread {
     HopperThread &New = of(Self);
     New.Committed[0] = New.Committed[1] = 0;
     New.Completed[0] = New.Completed[1] = 0;
-    New.StoreCount = New.ClusterArrivals = 0;
+    New.StoreCount = 0;
     New.Traits = Traits;
     New.GroupsWithProducts = 0;
     New.MayKnowClusterRuns =
@@ -57,7 +57,7 @@ struct HopperThread {
   /// One more than the number of the group of its latest product, or 0.
   uint32_t GroupsWithProducts;
   Store Stores[MostStores];
-  uint8_t StoreCount, ClusterArrivals;
+  uint8_t StoreCount;
   /// Bits of abi::HopperTrait.
   uint8_t Traits;
   /// Whether it may have learned that the cluster's other blocks have started.
