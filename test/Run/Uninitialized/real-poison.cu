@@ -165,12 +165,14 @@ __global__ void sumAlone(unsigned *Total, const unsigned *Values) {
   *Total = Sum;
 }
 
+__managed__ unsigned Variable[32];
+
 // The host puts the word among small numbers: as a constant, and as a result.
 static void hostCase(bool) {
   unsigned *Managed, *Pinned;
   EXPECT_OK(cudaMallocManaged(&Managed, 32 * sizeof Fill));
   EXPECT_OK(cudaMallocHost(&Pinned, 32 * sizeof Fill));
-  for (unsigned *Values : {Managed, Pinned}) {
+  for (unsigned *Values : {+Variable, Managed, Pinned}) {
     count(Values, 32, 0, 0);
     Values[1] = Fill;
     count(Values + 8, 16, Fill, 0);

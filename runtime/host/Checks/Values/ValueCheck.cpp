@@ -203,11 +203,21 @@ void ValueCheck::copied(const CallSite &Site, const Copy &Made, Context &In,
   uploaded(Made, In, IsFromHost);
 }
 
+/// For an address that the host has written.
+bool ValueCheck::isSharedWithHost(uint64_t Address) const {
+  if (const Allocation *A = Process.Objects.lookup(Address).Allocated)
+    return A->isLive();
+  // A managed variable is no allocation.
+  return std::any_of(Process.Contexts.begin(), Process.Contexts.end(),
+                     [&](const auto &Each) {
+                       return Each.second.Gpu->identify(Address).has_value();
+                     });
+}
+
 void ValueCheck::hostWrote(ByteRange Bytes) {
   // Each mark takes a write to each device.
   constexpr size_t MostMarks = 256;
-  const Allocation *A = Process.Objects.lookup(Bytes.Begin).Allocated;
-  if (!IsOn || Bytes.Begin % WordSize || !A || !A->isLive())
+  if (!IsOn || Bytes.Begin % WordSize || !isSharedWithHost(Bytes.Begin))
     return;
   const uint64_t End = Bytes.Begin + Bytes.Size;
   for (uint64_t At = findPoison(Bytes.Begin, End); At < End;

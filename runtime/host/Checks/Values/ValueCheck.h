@@ -50,6 +50,7 @@ public:
 
 private:
   void raise(size_t Flag);
+  bool isSharedWithHost(uint64_t Address) const;
   /// A copy has filled \p To with device data. See abi::Move.
   void moved(const Span &To, uint64_t Shift, Context &In);
   void realWordAppeared();
