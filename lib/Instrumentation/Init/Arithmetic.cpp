@@ -36,7 +36,7 @@ public:
                  ? withValues(Operation::Join)
                  : withValues(Operation::Or);
     case Instruction::Xor:
-      return withValues(Operation::Xor);
+      return followMerge() || withValues(Operation::Xor);
     case Instruction::Add:
       return withValues(Operation::Add);
     case Instruction::Sub:
@@ -248,6 +248,24 @@ private:
                      Scalar(NeedsValues ? Right : nullptr, Index),
                      {},
                      Flags});
+  }
+
+  /// `Old ^ ((Old ^ New) & Mask)` has no bit of Old where Mask is set.
+  bool followMerge() {
+    Value *Old = nullptr, *New = nullptr, *Mask = nullptr;
+    if (Results.size() != 1 ||
+        !match(&I, m_c_Xor(m_Value(Old),
+                           m_c_And(m_c_Xor(m_Deferred(Old), m_Value(New)),
+                                   m_Value(Mask)))))
+      return false;
+    const unsigned Bits = Results[0].Bits;
+    Value *Kept = IRBuilder<>(&I).CreateNot(Mask);
+    return each([&](unsigned) {
+      const Shadow OfOld = binary(Operation::And, Bits, Old, Kept, 0),
+                   OfNew = binary(Operation::And, Bits, New, Mask, 0);
+      return Path.join(Path.join(OfOld, OfNew, Bits), Path.shadowOf(Mask),
+                       Bits);
+    });
   }
 
   bool withValues(Operation Does) {

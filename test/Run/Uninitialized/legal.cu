@@ -167,6 +167,18 @@ __global__ void toggle(Bits *Flags) {
 
 static void toggledCase(bool) { toggle<<<1, 1>>>(unwritten<Bits>(1)); }
 
+// At -O0, the two loads of the word are not known to be one value.
+__global__ void merge(unsigned *Word, unsigned Mask, unsigned *Out) {
+#ifdef __OPTIMIZE__
+  *Word ^= (*Word ^ 5) & Mask;
+  *Out = (*Word & Mask) + 1;
+#endif
+}
+
+static void mergedCase(bool) {
+  merge<<<1, 1>>>(unwritten<unsigned>(1), 0xFFFFF, unwritten<unsigned>(1));
+}
+
 __global__ void setColour(uchar4 *Pixel) {
   Pixel->x = Pixel->y = Pixel->z = 127;
 }
@@ -208,6 +220,7 @@ int main(int Argc, char **Argv) {
                    {"divergent", divergentCase},
                    {"scan", scanCase},
                    {"toggled", toggledCase},
+                   {"merged", mergedCase},
                    {"completed", completedCase},
                    {"tagged", taggedCase},
                    {"host", hostCase},
