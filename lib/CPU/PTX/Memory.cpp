@@ -122,6 +122,11 @@ static Value *emitFloatUpdate(Operation &Op, StringRef Name, Format As,
   Value *New = Name == "add"   ? Op.CreateFAdd(A, B)
                : Name == "min" ? Op.CreateMinimumNum(A, B)
                                : Op.CreateMaximumNum(A, B);
+  // As on a GPU, only a `double` keeps the payload of a NaN.
+  if (!New->getType()->getScalarType()->isDoubleTy())
+    New = Op.CreateSelect(Op.CreateFCmpUNO(New, New),
+                          ConstantFP::getNaN(New->getType(), false, UINT64_MAX),
+                          New);
   return Op.CreateBitCast(encode(Op, New, As), Old->getType());
 }
 

@@ -11,6 +11,7 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
@@ -46,6 +47,15 @@ Value *emitNewValue(IRBuilderBase &Builder, Instruction &Atomic, Value *Old) {
       Update && Update->getType()->isIntegerTy())
     return buildAtomicRMWValue(Update->getOperation(), Builder, Old,
                                Update->getValOperand());
+  // A sum's low word is any bits at all. This addition is never fused.
+  if (auto *Sum = dyn_cast<AtomicRMWInst>(&Atomic);
+      Sum && Sum->getOperation() == AtomicRMWInst::FAdd &&
+      (Sum->getType()->isFloatTy() || Sum->getType()->isDoubleTy()))
+    return Scalar(Builder.CreateIntrinsic(Sum->getType()->isFloatTy()
+                                              ? Intrinsic::nvvm_add_rn_f
+                                              : Intrinsic::nvvm_add_rn_d,
+                                          {Sum, Sum->getValOperand()}))
+        .emit(Builder);
   const AtomicUpdate Update = *AtomicUpdate::of(Atomic);
   if (!Update.Given || (Update.Is == Kind::Swap && !Update.Expected) ||
       (Update.Is == Kind::Add && !Update.Given->getType()->isIntegerTy()))
@@ -72,6 +82,16 @@ Value *emitNewValue(IRBuilderBase &Builder, Instruction &Atomic, Value *Old) {
     // If a minimum or a maximum leaves Poison, it was there or is this.
     return Given;
   }
+}
+
+/// As the old value is in `if (!(atomicOr(visited, bit) & bit))`.
+bool isCompared(const Value &Number) {
+  return any_of(Number.users(), [](const User *By) {
+    auto *I = cast<Instruction>(By);
+    return isa<ICmpInst>(I) || ((isa<CastInst>(I) || I->isShift() ||
+                                 I->getOpcode() == Instruction::And) &&
+                                I->hasOneUse() && isCompared(*I));
+  });
 }
 
 /// Code also copies an array of structs, with their padding, as integers.
@@ -284,6 +304,16 @@ Shadow AccessFollower::loadFragment(Value *Pointer, const Scalar &Data) {
   return Path.add(std::move(New));
 }
 
+/// A thread that finds Poison waits for the runtime before its atomic, so the
+/// runtime finds it too. No sum is a NaN like Poison, and none needs a mark.
+/// Only the low word of a `double` can be any bits, and is left out.
+void AccessFollower::useTarget(Access Target) {
+  Target.Data = {};
+  if (Target.Part.Bits == 64)
+    Target.Part = {32, Target.Part.Offset + abi::WordSize, false};
+  Path.use(load(Target));
+}
+
 void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
   using Kind = AtomicUpdate::Kind;
   Instruction &Atomic = Path.current();
@@ -293,6 +323,10 @@ void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
     return;
   if (!Old || Bits < 32)
     return store(Write, Clean);
+  // Bits may be set and cleared one by one, in a word that was never cleared.
+  const bool Overwrites =
+      is_contained({Kind::Exchange, Kind::And, Kind::Or}, Update.Is) &&
+      !isCompared(*Old);
 
   IRBuilder<> Builder(Atomic.getNextNode());
   Old = Scalar(Old).emit(Builder);
@@ -303,9 +337,6 @@ void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
   New.Z = Next;
   watchLines(New, Write);
   New.Reads = {};
-  // Bits may be set and cleared one by one, in a word that was never cleared.
-  const bool Overwrites =
-      is_contained({Kind::Exchange, Kind::And, Kind::Or}, Update.Is);
   const auto Use = Overwrites || Path.isIgnored() ? abi::AtomicUse::Never
                    : Update.Is == Kind::Swap      ? abi::AtomicUse::IfUnchanged
                                                   : abi::AtomicUse::Always;
@@ -476,6 +507,9 @@ bool AccessFollower::follow(Instruction &I) {
     if (IsLookUp)
       Path.decide(Load, Address);
   } else {
+    // `update` needs a whole word.
+    if (Type *Of = Update->Given->getType(); Of->is16bitFPTy())
+      useTarget({Pointer, {16, 0, true}, Align(2), {}});
     Path.moveAfter(I);
     const bool Moves = Update->Is == AtomicUpdate::Kind::Swap ||
                        Update->Is == AtomicUpdate::Kind::Exchange;

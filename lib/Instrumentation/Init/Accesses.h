@@ -39,6 +39,8 @@ public:
   void store(const Access &Write, Shadow Stored);
   /// Of the 32 bits \p Data of a matrix, which lies near \p Pointer.
   Shadow loadFragment(llvm::Value *Pointer, const Scalar &Data);
+  /// Before a floating-point atomic whose old value \c update cannot be given.
+  void useTarget(Access Target);
   /// \p Old may be null.
   void update(llvm::Value *Pointer, llvm::Value *Old, unsigned Bits);
 

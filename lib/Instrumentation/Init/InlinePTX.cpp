@@ -382,7 +382,12 @@ private:
       Pointer = Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy(1));
 
     const bool Stores = isPlainStore(S), Loads = S.Name == "ld";
-    const ArrayRef<Operand> Data = elementsIn(S.Operands[Stores]);
+    const bool Updates =
+        (S.Name == "atom" || S.Name == "red") && S.Operands.size() > 1;
+    const bool UpdatesReals = Updates && Types.back().contains('f');
+    // A `red` has no result, and its operand comes second too.
+    const ArrayRef<Operand> Data =
+        elementsIn(S.Operands[Stores || (Updates && S.Name == "red")]);
     SmallVector<Access, 4> Parts;
     for (const auto [Index, Op] : enumerate(Data)) {
       Scalar Known = resultIn(Op);
@@ -401,6 +406,8 @@ private:
                        *Guard});
       if (Stores && !HasAccessed && Data.size() == 1)
         Accesses.prepareStore(Parts.back());
+      if (UpdatesReals && !HasAccessed && !S.has("shared::cluster"))
+        Accesses.useTarget(Parts.back());
     }
     if (!std::exchange(HasAccessed, true))
       Path.moveAfter(Call);
@@ -413,18 +420,19 @@ private:
       else if (S.Name == "ldmatrix" && Part.Data.Of == nullptr &&
                resultIn(Op) && !*Guard)
         overwrite(Op, Accesses.loadFragment(Pointer, resultIn(Op)));
-      else
+      else if (S.Name != "red")
         overwrite(Op, Clean);
-    if (S.Name == "atom" || S.Name == "red")
-      followAtomic(S, Parts[0]);
+    if (Updates)
+      followAtomic(S, Parts[0], UpdatesReals);
   }
 
-  void followAtomic(const Statement &S, const Access &Made) {
+  void followAtomic(const Statement &S, const Access &Made, bool IsOfReals) {
     if (!Made.Guard)
       Path.use(shadowOf(S.Operands.back()), S.has("cas") || S.has("exch")
                                                 ? Operation::UseIfComputed
                                                 : Operation::Use);
-    if (Made.Data && Outputs.size() == 1 && !Made.Guard && &S == &Body.back())
+    if (!IsOfReals && S.Name == "atom" && Made.Data && Outputs.size() == 1 &&
+        !Made.Guard && &S == &Body.back())
       Accesses.update(Made.Pointer, &Call, Made.Part.Bits);
     // Only an update of some bits is likely to leave Poison as it was.
     else if (S.has("and") || S.has("or") || !Spaces::of(Made.Pointer).Global)
