@@ -7,6 +7,9 @@
 #include <cstddef>
 #include <type_traits>
 
+// NOLINTNEXTLINE(readability-identifier-naming): cudaStream_t points to one.
+struct CUstream_st;
+
 // Without lines of their own, the calls are reported at the line that has them.
 #if defined(__clang__) && !defined(__NVCC__)
 #define CUDASAN_DETAIL_INLINED __attribute__((always_inline, nodebug)) inline
@@ -33,6 +36,9 @@ __attribute__((nomerge)) void __cudasan_host_mark_live(const volatile void *,
                                                        size_t) noexcept;
 __attribute__((nomerge)) void __cudasan_host_mark_dead(const volatile void *,
                                                        size_t) noexcept;
+__attribute__((nomerge)) void __cudasan_host_mark_fresh(const volatile void *,
+                                                        size_t,
+                                                        CUstream_st *) noexcept;
 /// Tells the runtime from the start that the program has these calls.
 __attribute__((noinline, visibility("hidden"))) inline void
 __cudasan_has_marks() {
@@ -79,6 +85,26 @@ CUDASAN_DETAIL_MARK auto mark_live(Given &&Pointer, size_t Bytes)
   using Result = decltype(detail::marked(Pointer, Bytes));
   return detail::assigned(Pointer, detail::marked(Pointer, Bytes),
                           std::is_assignable<Given, Result>());
+}
+
+/// mark_live for a block whose old contents no longer matter, in host code.
+/// cuda-init overwrites them, after the work that \p Stream has been given, and
+/// reports their use.
+template <typename T>
+CUDASAN_DETAIL_INLINED T *mark_fresh(T *Pointer, size_t Bytes,
+                                     CUstream_st *Stream) {
+#if defined(CUDASAN_DETAIL_MARKED)
+#if defined(CUDA_API_PER_THREAD_DEFAULT_STREAM)
+  // cudaStreamPerThread.
+  Stream = Stream ? Stream : reinterpret_cast<CUstream_st *>(2);
+#endif
+  __cudasan_has_marks();
+  __cudasan_host_mark_fresh(Pointer, Bytes, Stream);
+#else
+  (void)Bytes;
+  (void)Stream;
+#endif
+  return Pointer;
 }
 
 /// Puts \p Bytes bytes at \p Pointer off limits, until they are marked live.

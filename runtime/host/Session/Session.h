@@ -123,7 +123,8 @@ public:
   virtual void peerAccessEnabled() = 0;
   virtual uint64_t poolChanged(const CallSite &Site,
                                const PoolEvent &Event) = 0;
-  /// A framework has handed out \p Bytes, for use in \p Stream. See Part::Noun.
+  /// An allocator has handed out \p Bytes, for use in \p Stream. See
+  /// Part::Noun.
   virtual void blockAllocated(const CallSite &Site, const char *Noun,
                               ByteRange Bytes, void *Stream) = 0;
   virtual void tensorMapEncoded(const CallSite &Site, const TensorMap &Map,

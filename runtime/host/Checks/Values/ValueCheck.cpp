@@ -121,17 +121,25 @@ void ValueCheck::allocated(const Allocation &A, Context &Owner, void *Stream) {
 }
 
 void ValueCheck::blockAllocated(ByteRange Bytes, const StreamRef &Stream) {
-  if (!IsOn || Stream.Capture)
+  // PoolCheck has ignored memory that is not CUDA's, and cut a range that runs
+  // past its allocation.
+  const PartRef Block = Process.Objects.lookup(Bytes.Begin).Block;
+  if (!IsOn || Stream.Capture || !Block || !Block->isLive() || !Bytes.Size)
     return;
-  Stream.In.Values.dropParts(Bytes.Begin, Bytes.Begin + Bytes.Size);
+  // A word that it has in part may be a neighbour's too.
+  const uint64_t Begin = Bytes.Begin + -Bytes.Begin % WordSize,
+                 End = std::min(Bytes.Begin + Bytes.Size, Block->End);
+  Stream.In.Values.dropParts(Bytes.Begin, End);
+  if (Begin + WordSize > End)
+    return;
   // The stream may be waiting for the caller, who then must not wait for it.
   if (Process.Streams.mayBeGated(Process.Streams.enqueue(*Stream.Queue)))
     return;
   // Kernels that are queued in the stream may still use the block's last
   // tenant. Another stream may write the new one at once, so the fill has to be
   // over.
-  Process.Work.add([Bytes, Gpu = Stream.In.Gpu, Handle = Stream.Handle] {
-    Gpu->fillInOrder(Handle, Bytes.Begin, Bytes.Size & -WordSize, abi::Poison);
+  Process.Work.add([=, Gpu = Stream.In.Gpu, Handle = Stream.Handle] {
+    Gpu->fillInOrder(Handle, Begin, (End - Begin) & -WordSize, abi::Poison);
     if (const std::shared_ptr<Marker> Filled = Gpu->mark(Handle))
       Filled->await();
   });

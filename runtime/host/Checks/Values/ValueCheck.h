@@ -22,7 +22,7 @@ public:
   void contextOpened(Context &New);
   /// \p Stream is null unless the allocation is ordered in one.
   void allocated(const Allocation &A, Context &Owner, void *Stream);
-  /// A framework has handed out \p Bytes, for use in \p Stream.
+  /// An allocator has handed out \p Bytes, for use in \p Stream.
   void blockAllocated(ByteRange Bytes, const StreamRef &Stream);
   // CUDA refuses a set node for memory that its graph already frees. So a
   // graph's allocations get their fills as they are captured, or before a free
