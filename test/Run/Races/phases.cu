@@ -59,7 +59,9 @@ __global__ void inGrid(int *Data, int *Out, Gap Lacks) {
   takeTurns(cg::this_grid(), Data, Out, Lacks);
 }
 __global__ void inCluster(int *Data, int *Out, Gap Lacks) {
+#if __CUDA_ARCH__ >= 900
   takeTurns(cg::this_cluster(), Data, Out, Lacks);
+#endif
 }
 
 template <bool IsOfGrid, Gap Lacks> static void turnsCase(bool Bug) {

@@ -51,7 +51,7 @@ public:
   void consume() const { twice<<<1, 1, 0, Second>>>(Data, Out); }
   void verify() const { EXPECT(result(Out) == 14 || Bug); }
 
-  const cudaStream_t First = newStream(), Second = newStream();
+  cudaStream_t First = newStream(), Second = newStream();
 
 private:
   const bool Bug;

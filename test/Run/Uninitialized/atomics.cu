@@ -28,27 +28,29 @@ template <class T> static T *cleared(int Count, bool Bug) {
   return Totals;
 }
 
-template <class T> __global__ void add(T *Totals, T Term) {
-  atomicAdd(&Totals[threadIdx.x % 4], Term);
+template <class T> __global__ void add(T *Totals, const T *Term) {
+  atomicAdd(&Totals[threadIdx.x % 4], *Term);
 }
+
+template <class T> static T *term(const T &Value) { return upload(&Value, 1); }
 
 template <class T> __global__ void halve(T *Totals) { Totals[3] /= 2; }
 
 template <class T> static void sumCase(bool Bug) {
   T *Totals = cleared<T>(4, Bug);
-  add<<<1, 32>>>(Totals, T(1));
+  add<<<1, 32>>>(Totals, term<T>(1));
   halve<<<1, 1>>>(Totals);
   EXPECT(result(Totals + 3) + 1 == 5 || Bug);
 }
 
 template <class T> static void narrowCase(bool Bug) {
   T *Totals = cleared<T>(4, Bug);
-  add<<<1, 32>>>(Totals, T(1.0F));
+  add<<<1, 32>>>(Totals, term<T>(1.0F));
   EXPECT(Bug || static_cast<float>(result(Totals + 3)) == 8);
 }
 
 static void pairCase(bool Bug) {
-  add<<<1, 32>>>(cleared<__half2>(4, Bug), __floats2half2_rn(1, 2));
+  add<<<1, 32>>>(cleared<__half2>(4, Bug), term(__floats2half2_rn(1, 2)));
 }
 
 __global__ void addFour(float *Totals) {
