@@ -11,6 +11,7 @@
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
@@ -48,6 +49,20 @@ void referToContext(Module &M) {
         nullptr, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
 }
 
+/// No access of a GPU needs more, so code gets away with claiming more. Thrust
+/// does for the storage that it keeps in global memory. AVX would fault.
+void capAlignment(Instruction &I) {
+  const auto Capped = [](MaybeAlign Claimed) {
+    return std::min(Claimed.valueOrOne(), VectorAlignment);
+  };
+  if (isa<LoadInst, StoreInst>(I))
+    setLoadStoreAlignment(&I, Capped(getLoadStoreAlignment(&I)));
+  if (auto *Range = dyn_cast<MemIntrinsic>(&I))
+    Range->setDestAlignment(Capped(Range->getDestAlign()));
+  if (auto *Copy = dyn_cast<MemTransferInst>(&I))
+    Copy->setSourceAlignment(Capped(Copy->getSourceAlign()));
+}
+
 void adoptHostConventions(Function &F) {
   AttributeMask OfGpu;
   for (const Attribute &A : F.getAttributes().getFnAttrs())
@@ -66,6 +81,7 @@ void adoptHostConventions(Function &F) {
         Attribute::NoSanitizeCoverage, Attribute::NoProfile})
     F.addFnAttr(Kind);
 
+  for_each(instructions(F), capAlignment);
   for (Instruction &I : instructions(F))
     if (auto *Local = dyn_cast<AllocaInst>(&I);
         Local && Local->getAllocatedType()->isAggregateType())
