@@ -84,13 +84,17 @@ Value *emitNewValue(IRBuilderBase &Builder, Instruction &Atomic, Value *Old) {
   }
 }
 
-/// As the old value is in `if (!(atomicOr(visited, bit) & bit))`.
-bool isCompared(const Value &Number) {
-  return any_of(Number.users(), [](const User *By) {
+/// As the old value does in `if (!(atomicOr(visited, bit) & bit))`. A test that
+/// is joined with another, or that comes later, may not matter.
+bool decidesBranchAtOnce(const Instruction &Number) {
+  return any_of(Number.users(), [&](const User *By) {
     auto *I = cast<Instruction>(By);
-    return isa<ICmpInst>(I) || ((isa<CastInst>(I) || I->isShift() ||
-                                 I->getOpcode() == Instruction::And) &&
-                                I->hasOneUse() && isCompared(*I));
+    return I->getParent() == Number.getParent() &&
+           (isa<BranchInst>(I) ||
+            ((isa<ICmpInst, CastInst>(I) || I->isShift() ||
+              (I->getOpcode() == Instruction::And &&
+               !I->getType()->isIntegerTy(1))) &&
+             I->hasOneUse() && decidesBranchAtOnce(*I)));
   });
 }
 
@@ -307,8 +311,15 @@ Shadow AccessFollower::loadFragment(Value *Pointer, const Scalar &Data) {
 /// A thread that finds Poison waits for the runtime before its atomic, so the
 /// runtime finds it too. No sum is a NaN like Poison, and none needs a mark.
 /// Only the low word of a `double` can be any bits, and is left out.
-void AccessFollower::useTarget(Access Target) {
+void AccessFollower::useTarget(Access Target, Value *Addend) {
   Target.Data = {};
+  // Code updates one number of a vector by adding 0 to the others.
+  if (IRBuilder<> Builder(&Path.current()); Addend) {
+    Value *Changes = Builder.CreateIsNotNull(
+        Builder.CreateShl(Builder.CreateFreeze(Addend), 1));
+    Target.Guard =
+        Target.Guard ? Builder.CreateAnd(Target.Guard, Changes) : Changes;
+  }
   if (Target.Part.Bits == 64)
     Target.Part = {32, Target.Part.Offset + abi::WordSize, false};
   Path.use(load(Target));
@@ -324,9 +335,10 @@ void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
   if (!Old || Bits < 32)
     return store(Write, Clean);
   // Bits may be set and cleared one by one, in a word that was never cleared.
+  // Of two words, a test may look only at the written one.
   const bool Overwrites =
       is_contained({Kind::Exchange, Kind::And, Kind::Or}, Update.Is) &&
-      !isCompared(*Old);
+      !(Bits == 32 && decidesBranchAtOnce(Atomic));
 
   IRBuilder<> Builder(Atomic.getNextNode());
   Old = Scalar(Old).emit(Builder);
@@ -509,7 +521,7 @@ bool AccessFollower::follow(Instruction &I) {
   } else {
     // `update` needs a whole word.
     if (Type *Of = Update->Given->getType(); Of->is16bitFPTy())
-      useTarget({Pointer, {16, 0, true}, Align(2), {}});
+      useTarget({Pointer, {16, 0, true}, Align(2), {}}, nullptr);
     Path.moveAfter(I);
     const bool Moves = Update->Is == AtomicUpdate::Kind::Swap ||
                        Update->Is == AtomicUpdate::Kind::Exchange;

@@ -40,7 +40,8 @@ public:
   /// Of the 32 bits \p Data of a matrix, which lies near \p Pointer.
   Shadow loadFragment(llvm::Value *Pointer, const Scalar &Data);
   /// Before a floating-point atomic whose old value \c update cannot be given.
-  void useTarget(Access Target);
+  /// \p Addend has the operand's bits as an integer, or is null.
+  void useTarget(Access Target, llvm::Value *Addend);
   /// \p Old may be null.
   void update(llvm::Value *Pointer, llvm::Value *Old, unsigned Bits);
 

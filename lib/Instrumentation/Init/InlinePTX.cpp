@@ -407,7 +407,7 @@ private:
       if (Stores && !HasAccessed && Data.size() == 1)
         Accesses.prepareStore(Parts.back());
       if (UpdatesReals && !HasAccessed && !S.has("shared::cluster"))
-        Accesses.useTarget(Parts.back());
+        useTargets(S, Parts.back(), Index, Types.back().ends_with("x2"));
     }
     if (!std::exchange(HasAccessed, true))
       Path.moveAfter(Call);
@@ -424,6 +424,28 @@ private:
         overwrite(Op, Clean);
     if (Updates)
       followAtomic(S, Parts[0], UpdatesReals);
+  }
+
+  /// For the element \p Index of a floating-point atomic.
+  void useTargets(const Statement &S, Access Target, size_t Index,
+                  bool IsPair) {
+    const size_t Place = S.Name == "atom" ? 2 : 1;
+    const ArrayRef<Operand> Addends = Place < S.Operands.size()
+                                          ? elementsIn(S.Operands[Place])
+                                          : ArrayRef<Operand>();
+    Value *Addend = Index < Addends.size()
+                        ? Values.integer(Addends[Index], Target.Part.Bits)
+                        : nullptr;
+    Target.Part.Bits /= 1 + IsPair;
+    for (const unsigned Half : seq(1U + IsPair)) {
+      const unsigned Bits = Target.Part.Bits;
+      Accesses.useTarget(
+          Target,
+          Addend ? Builder.CreateTrunc(Builder.CreateLShr(Addend, Half * Bits),
+                                       Builder.getIntNTy(Bits))
+                 : nullptr);
+      Target.Part.Offset += Bits / CHAR_BIT;
+    }
   }
 
   void followAtomic(const Statement &S, const Access &Made, bool IsOfReals) {

@@ -74,8 +74,8 @@ static void predicatedCase(bool Bug) {
   addMasked<<<1, 32>>>(cleared<float>(4, Bug));
 }
 
-// To set a word is no use of it, but to test what it held is. Without
-// optimisation, that test is in another function than the atomic, and is missed.
+// To set a word is no use of it, but to branch on what it held is. At -O0, that
+// goes through a variable, and is missed.
 __global__ void claim(int *Visited, int *Out) {
   atomicExch(&Visited[4 + threadIdx.x], 1);
 #ifdef __OPTIMIZE__
@@ -89,6 +89,24 @@ __global__ void claim(int *Visited, int *Out) {
 
 static void claimCase(bool Bug) {
   claim<<<1, 4>>>(cleared<int>(4, Bug), sequence(4));
+}
+
+__global__ void setLazily(int *Keys, unsigned long long *Bits, __half2 *Pair,
+                          bool IsFirst, int *Out) {
+  const int Old = atomicExch(Keys, 5);
+  Out[0] = IsFirst ? 1 : Old != 5;
+  if (!(atomicOr(Bits, 2) & 2))
+    Out[1] = 1;
+  atomicAdd(Pair, __floats2half2_rn(1, 0));
+}
+
+// The unwritten part is not selected, is masked away, or has 0 added to it.
+static void spareCase(bool) {
+  setLazily<<<1, 1>>>(
+      unwritten<int>(1),
+      reinterpret_cast<unsigned long long *>(cleared<int>(1, false)),
+      reinterpret_cast<__half2 *>(cleared<__half>(1, false)), true,
+      sequence(2));
 }
 
 __global__ void addTwice(double *Total, double First) {
@@ -118,5 +136,6 @@ int main(int Argc, char **Argv) {
                    {"vector", vectorCase},
                    {"predicated", predicatedCase},
                    {"claim", claimCase},
+                   {"spare", spareCase},
                    {"low word", lowWordCase}});
 }
