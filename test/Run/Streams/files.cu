@@ -16,6 +16,7 @@
 
 #include <fcntl.h>
 #include <fstream>
+#include <sys/socket.h>
 #include <unistd.h>
 
 constexpr int N = 64, Bytes = N * sizeof(int);
@@ -75,6 +76,15 @@ static void shortCase(bool Bug) {
   EXPECT(read(Ends[0], Staging, Bytes) == Bytes / 2 + Bug);
 }
 
+static void truncatedCase(bool) {
+  char *Staging = pinned<char>(Bytes), Some[Bytes] = {};
+  int Ends[2];
+  EXPECT(!socketpair(AF_UNIX, SOCK_DGRAM, 0, Ends) &&
+         send(Ends[1], Some, Bytes, 0) == Bytes);
+  cudaMemcpyAsync(zeros(N), Staging + Bytes / 2, Bytes / 2, cudaMemcpyDefault);
+  EXPECT(recv(Ends[0], Staging, Bytes / 2, MSG_TRUNC) == Bytes);
+}
+
 // The pipe tells the reader that another thread has waited for the copy.
 static void pipeCase(bool) {
   char *Staging = pinned<char>(Bytes);
@@ -99,5 +109,6 @@ int main(int Argc, char **Argv) {
                    {"write", outCase<byWrite>},
                    {"ostream", outCase<byOstream>},
                    {"short", shortCase},
+                   {"truncated", truncatedCase},
                    {"pipe", pipeCase}});
 }

@@ -52,9 +52,12 @@ Value *FileTransfer::emitSize(IRBuilderBase &Builder) const {
     return Builder.CreateMul(Count, Call.getArgOperand(1));
   if (!Fills)
     return Count;
+  // With MSG_TRUNC, recv returns more than it has stored.
   if (Of == Family::Posix)
-    return Builder.CreateBinaryIntrinsic(Intrinsic::smax, Count,
-                                         Builder.getInt64(0));
+    return Builder.CreateBinaryIntrinsic(
+        Intrinsic::umin, Call.getArgOperand(2),
+        Builder.CreateBinaryIntrinsic(Intrinsic::smax, Count,
+                                      Builder.getInt64(0)));
   // basic_istream's only member follows its pointer to the virtual table.
   return Builder.CreateLoad(
       Builder.getInt64Ty(),
