@@ -48,12 +48,14 @@ __global__ void relay(Memory M, bool Waits) {
   atomicExch(M.Relayed, 1);
 }
 __global__ void relayNothing() {}
+__global__ void relayWait(Memory M) { awaitFlag(M.Sent); }
 
-enum Way { RelayLast, RelayFirst, InGraph, ByStream };
+enum Way { RelayLast, RelayFirst, InGraph, ByStream, ByWaitAndSet };
 
 template <Way How> static void besideCase(bool) {
   const Memory M;
   load(relay);
+  load(relayWait);
   load(pass);
   cudaStream_t Own = newStream(), Other = newStream();
   auto Relay = [&] { relay<<<1, 1, 0, Other>>>(M, true); };
@@ -66,6 +68,10 @@ template <Way How> static void besideCase(bool) {
     Relay();
   if (How == InGraph)
     EXPECT_OK(cudaGraphLaunch(Graph, Other));
+  if (How == ByWaitAndSet) {
+    relayWait<<<1, 1, 0, Other>>>(M);
+    EXPECT_OK(cudaMemsetAsync(M.Relayed, 1, sizeof(int), Other));
+  }
   if (How == ByStream)
     EXPECT(!cuStreamWaitValue32(Other, CUdeviceptr(M.Sent), 1, 0) &&
            !cuStreamWriteValue32(Other, CUdeviceptr(M.Relayed), 1, 0));
@@ -128,6 +134,7 @@ int main(int Argc, char **Argv) {
                    {"relayFirst", besideCase<RelayFirst>},
                    {"graph", besideCase<InGraph>},
                    {"byStream", besideCase<ByStream>},
+                   {"byWaitAndSet", besideCase<ByWaitAndSet>},
                    {"sameStream", beforeCase<SameStream>},
                    {"awaited", beforeCase<Awaited>},
                    {"afterRelay", beforeCase<AfterRelay>},

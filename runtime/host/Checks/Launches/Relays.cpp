@@ -6,9 +6,12 @@
 namespace cudasan {
 
 std::optional<Relays::Role> Relays::roleOf(const Kernel &K) {
-  if (K.Flags && !K.maySignal())
-    return std::nullopt;
-  return K.Checks && K.In->NeedsRaceShadow ? Signaller : Relay;
+  if (K.Checks && K.In->NeedsRaceShadow && K.maySignal())
+    return Signaller;
+  // One that only waits holds up the work behind it, which may set the flag.
+  if (!K.Flags || K.maySignal() || K.mayWait())
+    return Relay;
+  return std::nullopt;
 }
 
 void Relays::forgetIfIdle() {
