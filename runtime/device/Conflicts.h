@@ -123,13 +123,11 @@ private:
   }
 
   /// For a block that has waited: it may have been only for the barrier of its
-  /// grid or its cluster, which orders nothing without a release.
+  /// grid or its cluster. That orders nothing without a release, unless it
+  /// passes on a flag that some other block has read.
   bool mayHaveReadFlag() const {
     return !Self.hasKnowledge() ||
-           isSince(
-               Self,
-               entryOf(Self.tables()->Handoffs.FlagReads, Self.shortBlock()),
-               0);
+           isSince(Self, ReleaseLog(Self.knowledge().Self).notes().ReadFlag, 0);
   }
 
   abi::Handoff releaseFor(const EarlierAccess &Access) const {

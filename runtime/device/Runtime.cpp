@@ -281,6 +281,17 @@ void __cudasan_acquire(uint64_t Self, uint32_t Wakes, uint32_t Through,
   });
 }
 
+/// A cluster's barrier counts a thread that exits as arrived. Another file may
+/// have that barrier, but hardly in a launch without clusters.
+void __cudasan_arrive_at_exit(uint64_t Self, uint32_t HasBarrier) {
+  if (HasBarrier || blocksInCluster() > 1)
+    Thread::at(Self, [](Thread &Own) {
+      summarize(Own, 1U << abi::ReleasesToBlock | 1U << abi::ReleasesToDevice);
+      signal(Own, /*Arrives=*/true, abi::Scope::Cluster,
+             abi::Channel::ClusterBarrier, 0, 0);
+    });
+}
+
 void __cudasan_share_with_block(uint64_t Self, uint32_t Barrier) {
   Thread::at(Self, [&](Thread &Own) { shareWithBlock(Own, Barrier); });
 }

@@ -197,7 +197,7 @@ struct CheckerState {
   HandoffTables Handoffs;
   HopperTables Hopper;
 };
-static_assert(sizeof(CheckerState) == 12054784);
+static_assert(sizeof(CheckerState) == 11923712);
 
 } // namespace cudasan::abi
 

@@ -69,15 +69,15 @@ struct HandoffTables {
   uint64_t Summaries[1 << 16][SummarizedHandoffs];
   /// For each warp, when it last wrote a flag.
   uint64_t WarpSignals[1 << 14];
-  /// For each block of a kernel with hand-offs, when it last waited for
-  /// anything but the barrier of its grid or its cluster.
-  uint64_t FlagReads[1 << 14];
 
   struct alignas(32) Launch {
     /// The launch's moment, and a time before all of its releases.
     Cell Start;
     /// The latest launch that made a hand-off through an unknown channel.
     uint64_t Untraced;
+    /// The latest that has waited for anything but the barrier of its grid or
+    /// of a cluster.
+    uint64_t ReadFlag;
   } Launches[1 << 10];
 
   /// For each flag in global memory, the moment and grid id of the launch that

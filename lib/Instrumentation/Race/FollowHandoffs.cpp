@@ -51,7 +51,7 @@ struct HandoffTraits {
   static HandoffTraits unknown() {
     HandoffTraits Any = {Synchronization::unknown().Handoffs, UINT16_MAX - 1,
                          1};
-    Any.Exchanges = Any.MaySkipArrivals = true;
+    Any.Exchanges = Any.MaySkipArrivals = Any.RunsUnknownCode = true;
     return Any;
   }
 
@@ -80,6 +80,7 @@ struct HandoffTraits {
     Exchanges |= Other.Exchanges;
     AwaitsCluster |= Other.AwaitsCluster;
     MaySkipArrivals |= Other.MaySkipArrivals;
+    RunsUnknownCode |= Other.RunsUnknownCode;
   }
 
   bool hasHandoffs() const {
@@ -94,6 +95,7 @@ struct HandoffTraits {
   bool Exchanges = false, AwaitsCluster = false;
   /// An arrival at the cluster's barrier has a predicate.
   bool MaySkipArrivals = false;
+  bool RunsUnknownCode = false;
   /// The wait for an asynchronous operation is passed on like a release.
   bool UsesHopperUnits = false;
 };
@@ -227,14 +229,9 @@ void followExits(Function &F, const HandoffTraits &Traits, Value *Thread) {
     Value *Zero = Builder.getInt32(0);
     if (Traits.OfWholeBlock)
       runtime::emitCheckerCall(Builder, "share_with_block", {Thread, Zero});
-    if (!Traits.AwaitsCluster)
-      continue;
-    runtime::emitCheckerCall(
-        Builder, "summarize",
-        {Thread, Builder.getInt32(1U << abi::ReleasesToBlock |
-                                  1U << abi::ReleasesToDevice)});
-    emitSignal(Builder, Thread, /*Arrives=*/true, abi::Scope::Cluster,
-               {abi::Channel::ClusterBarrier, Zero, Zero});
+    if (Traits.AwaitsCluster || Traits.RunsUnknownCode)
+      runtime::emitCheckerCall(Builder, "arrive_at_exit",
+                               {Thread, Builder.getInt1(Traits.AwaitsCluster)});
   }
 }
 

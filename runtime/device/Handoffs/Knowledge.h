@@ -195,7 +195,7 @@ struct Knowledge {
   bool KernelExchanges;
   /// It has exchanged values with other lanes since it last learned from them.
   bool HasHeardWarp;
-  /// HandoffTables::FlagReads already tells of it.
+  /// HandoffTables::Launch::ReadFlag already tells of it.
   bool HasReadFlag;
   /// At its cluster's barrier. The count may be wrong if an arrival of the
   /// kernel has a predicate.

@@ -79,7 +79,7 @@ private:
   /// The fence of `listen` comes after it.
   void noteReadOfFlag() {
     if (!Own.HasReadFlag)
-      raise(entryOf(tablesOf(Self).FlagReads, Self.Block),
+      raise(Log.notes().ReadFlag,
             latestMoment(Self.State, Self.Grid, Self.Replay, 0));
     Own.HasReadFlag = true;
   }

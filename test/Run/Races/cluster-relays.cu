@@ -1,0 +1,62 @@
+// A cluster's barrier passes on a flag that another of its blocks has read, and
+// the exit of a thread, also where it is in another file.
+//
+// REQUIRES: sm_90 || sm_100 || sm_120
+// RUN: %clangxx_sanitized -fsanitize=cuda-race -O2 -fgpu-rdc -DLIBRARY -c %s -o %t.1.o
+// RUN: %clangxx_sanitized -fsanitize=cuda-race -O2 -fgpu-rdc -c %s -o %t.2.o
+// RUN: %clangxx_sanitized -fsanitize=cuda-race -fgpu-rdc %t.1.o %t.2.o -o %t
+// RUN: %run --silent %t
+// RUN: %run --exit=1 %t exit 2>&1 | FileCheck %s
+// CHECK: ERROR: CudaSanitizer: race
+
+__device__ inline void syncCluster() {
+  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+#ifdef LIBRARY
+__device__ void syncElsewhere() { syncCluster(); }
+#else
+#include "../Inputs/Flags.h"
+
+__device__ void syncElsewhere();
+
+static void launchPairs(void (*Kernel)(int *, bool), unsigned Blocks,
+                        unsigned Threads, bool Bug) {
+  cudaLaunchAttribute Pair = {cudaLaunchAttributeClusterDimension};
+  Pair.val.clusterDim = {2, 1, 1};
+  const cudaLaunchConfig_t Config = {Blocks, Threads, 0, nullptr, &Pair, 1};
+  EXPECT_OK(cudaLaunchKernelEx(&Config, Kernel, zeros(1), Bug));
+}
+
+__global__ void reset(int *Flag, bool) {
+  if (blockIdx.x == 0) {
+    __threadfence();
+    atomicExch(Flag, 1);
+  }
+  if (blockIdx.x == 2)
+    awaitFlag(Flag);
+  syncCluster();
+  if (blockIdx.x == 3)
+    *Flag = 0;
+}
+
+static void resetCase(bool) { launchPairs(reset, 4, 1, false); }
+
+__global__ void leave(int *Data, bool Bug) {
+  if (threadIdx.x >= 32) {
+    if (blockIdx.x == 0 && threadIdx.x == 32)
+      *Data = 1;
+    return;
+  }
+  if (!Bug)
+    syncElsewhere();
+  if (blockIdx.x == 1 && threadIdx.x == 0)
+    *Data = 2;
+}
+
+static void exitCase(bool Bug) { launchPairs(leave, 2, 64, Bug); }
+
+int main(int Argc, char **Argv) {
+  return runCases(Argc, Argv, {{"reset", resetCase}, {"exit", exitCase}});
+}
+#endif
