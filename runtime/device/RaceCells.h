@@ -65,6 +65,10 @@ struct RaceCells : OwnAccess {
     const abi::Cell Lost = recordIn(sharer(1));
     if (IsFurther(Lost, 1))
       storeCell(sharer(1), Lost);
+    // A nearer thread may have stored at the same time, without seeing this.
+    else if (const abi::Cell Kept = loadCell(sharer(1));
+             both(isConcurrent(Self, Kept), !IsFurther(Kept, 0)))
+      storeCell(sharer(1), ownCell());
     return !StopsAt(Lost, false);
   }
 
