@@ -5,6 +5,7 @@
 #include "Synchronization.h"
 
 #include "AsyncPTX.h"
+#include "AtomicUpdate.h"
 #include "PTX/Parser.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/InlineAsm.h"
@@ -50,7 +51,12 @@ Synchronization fence(abi::Scope Reach, bool IsOfSystem) {
                      abi::Fences, Reach);
 }
 
-constexpr StringLiteral RelaxedTag = "cudasan.relaxed";
+constexpr StringLiteral RelaxedTag = "cudasan.relaxed",
+                        UnusedTag = "cudasan.unused";
+
+bool isUsedByProgram(const Instruction &I) {
+  return !I.use_empty() && !I.hasMetadata(UnusedTag);
+}
 
 class Opcode {
 public:
@@ -197,7 +203,7 @@ Synchronization ofIntrinsic(IntrinsicInst &Call) {
   if (!Name.consume_front("llvm.nvvm."))
     return {};
   const Opcode Op(Name);
-  Synchronization Result = Op.classify(Op.has("count"), !Call.use_empty());
+  Synchronization Result = Op.classify(Op.has("count"), isUsedByProgram(Call));
   if (Op.hasOperand(Result.Is))
     Result.Operand = Call.getArgOperand(maskOperandOf(Call));
   if (namesBarrier(Result))
@@ -243,7 +249,7 @@ private:
         is_contained({Kind::Address, Kind::Sink}, S.Operands[0].Is))
       return false;
     return S.Operands[0].Is != Kind::Argument || Instructions.size() > 1 ||
-           !Call.use_empty();
+           isUsedByProgram(Call);
   }
 
   void addHandoffs(const Synchronization &Own, const ptx::Statement &S) {
@@ -335,7 +341,7 @@ abi::Scope reachOf(SyncScope::ID Scope, LLVMContext &Context) {
 }
 
 Synchronization ofInstruction(Instruction &I) {
-  const bool Reads = !isa<StoreInst>(I) && !I.use_empty();
+  const bool Reads = isUsedByProgram(I);
   const uint32_t Flags =
       (Reads ? ReadsFlag : 0) | (isa<LoadInst>(I) ? 0 : WritesFlag);
   const std::optional<SyncScope::ID> Scope = getAtomicSyncScopeID(&I);
@@ -378,6 +384,12 @@ unsigned maskOperandOf(const CallBase &Intrinsic) {
   return Intrinsic.getCalledFunction()->getName().starts_with("llvm.nvvm.redux")
              ? Intrinsic.arg_size() - 1
              : 0;
+}
+
+void tagUnusedAtomics(Function &F) {
+  for (Instruction &I : instructions(F))
+    if (I.use_empty() && AtomicUpdate::of(I))
+      I.setMetadata(UnusedTag, MDNode::get(F.getContext(), {}));
 }
 
 void tagRelaxedAtomics(Function &F) {

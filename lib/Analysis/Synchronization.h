@@ -69,6 +69,10 @@ struct Synchronization {
 /// Which argument of an intrinsic is its Synchronization::Operand.
 unsigned maskOperandOf(const llvm::CallBase &Intrinsic);
 
+/// An atomic whose result is unused waits for nothing. This keeps it so, when
+/// cuda-init has added uses of its own.
+void tagUnusedAtomics(llvm::Function &F);
+
 /// Clang calls the instructions behind atomicAdd and its kin sequentially
 /// consistent, though CUDA defines them as relaxed. If \p F is one of those
 /// wrappers, this tags its instruction, so that it counts as no release.

@@ -117,6 +117,8 @@ struct MarkPass : Stage<MarkPass> {
       prepareRegisterCaps(M, *State);
     for_each(make_filter_range(M, isMathsRoutine), markExcluded);
     selectKernels(M, State->Opts);
+    if (State->Opts.ChecksRaces)
+      exposeUnusedAtomics(M);
     ignoreLibraryCallees(M, *State);
     State->recordFunctions(M);
     for_each(M, tagRelaxedAtomics);

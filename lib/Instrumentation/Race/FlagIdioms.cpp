@@ -3,11 +3,16 @@
 
 #include "FlagIdioms.h"
 
+#include "Analysis/Synchronization.h"
+#include "Instrumentation/Core/ModuleState.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/PatternMatch.h"
+#include "llvm/Support/Regex.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 
 using namespace llvm;
 using namespace llvm::PatternMatch;
@@ -80,9 +85,38 @@ bool unlocks(const Instruction &I) {
   });
 }
 
+Function *copyWithoutResult(Function &F) {
+  ValueToValueMapTy Values;
+  Function *Copy = CloneFunction(&F, Values);
+  Copy->setName(F.getName() + "$unused");
+  for (BasicBlock &Block : *Copy)
+    if (auto *Return = dyn_cast<ReturnInst>(Block.getTerminator()))
+      Return->setOperand(0, Constant::getNullValue(F.getReturnType()));
+  return Copy;
+}
+
 } // namespace
 
+void exposeUnusedAtomics(Module &M) {
+  // Such as atomicAdd and atomicMax_block.
+  static const Regex Name("^_ZL[0-9]+atomic[A-Z]");
+  for (Function *Wrapper : to_vector(make_pointer_range(M))) {
+    if (!Wrapper->hasOptNone() || !isChecked(*Wrapper) ||
+        Wrapper->getReturnType()->isVoidTy() || !Name.match(Wrapper->getName()))
+      continue;
+    Function *Copy = nullptr;
+    for (Use &Each : make_early_inc_range(Wrapper->uses()))
+      if (auto *Call = dyn_cast<CallInst>(Each.getUser());
+          Call && Call->isCallee(&Each) && Call->use_empty() &&
+          isChecked(*Call->getFunction())) {
+        Copy = Copy ? Copy : copyWithoutResult(*Wrapper);
+        Call->setCalledFunction(Copy);
+      }
+  }
+}
+
 void tagFlagIdioms(Function &F) {
+  tagUnusedAtomics(F);
   for (Instruction &I : instructions(F))
     if (storesUpdate(I) || loadsOnlyToUpdate(I))
       I.setMetadata(UpdateTag, MDNode::get(F.getContext(), {}));

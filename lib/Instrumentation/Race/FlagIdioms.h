@@ -7,9 +7,15 @@
 namespace llvm {
 class Function;
 class Instruction;
+class Module;
 } // namespace llvm
 
 namespace cudasan {
+
+/// At -O0, atomicAdd is a function that returns the old value, which would make
+/// every atomic look like a read of a flag. So the callers that ignore the
+/// value get a copy that does not return it. Call this before any inlining.
+void exposeUnusedAtomics(llvm::Module &M);
 
 /// Settles the answers below. It has to come before other checkers add uses of
 /// the loaded values.
