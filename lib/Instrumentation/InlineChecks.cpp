@@ -27,7 +27,7 @@ namespace cudasan {
 namespace {
 
 /// Bounds the time that ptxas takes. It is room for about fifty race checks.
-constexpr unsigned MostInlinedInstructions = 16000;
+constexpr unsigned MostInlinedInstructions = 17500;
 
 /// Constant arguments rule most of a check's cases out.
 unsigned instructionsOnceInlined(CallInst &Call,
