@@ -1,9 +1,8 @@
-// The steps and the quick tests of loads, stores and atomics.
+// The steps and the quick tests of loads, stores, copies and sets.
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 
 #include "Accesses.h"
 
-#include "Analysis/AtomicUpdate.h"
 #include "Analysis/CudaFunctions.h"
 #include "Analysis/PointerBase.h"
 #include "Filters.h"
@@ -11,8 +10,6 @@
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
-#include "llvm/Transforms/Utils/LowerAtomic.h"
 
 using namespace llvm;
 
@@ -20,83 +17,6 @@ namespace cudasan {
 namespace {
 
 using abi::Operation;
-
-/// Taking the address of an argument that was passed by value would copy it to
-/// the stack. Other variables that have a value from the start are never
-/// filled.
-bool isNeverFilled(Value *Pointer) {
-  const Spaces May = Spaces::of(Pointer);
-  return !(May.Global || May.Shared || May.Local) ||
-         all_of(objectsOf(Pointer), [](Value *Object) {
-           if (auto *Arg = dyn_cast<Argument>(Object))
-             return Arg->hasByValAttr() &&
-                    (Arg->getParent()->hasKernelCallingConv() ||
-                     isOnlyRead(*Arg));
-           auto *Variable = dyn_cast<GlobalVariable>(Object);
-           return Variable && Variable->hasInitializer() &&
-                  !isa<UndefValue>(Variable->getInitializer()) &&
-                  (Variable->isConstant() ||
-                   !Variable->getInitializer()->isNullValue());
-         });
-}
-
-/// What an atomic leaves in memory, as an integer; null if that is not known.
-Value *emitNewValue(IRBuilderBase &Builder, Instruction &Atomic, Value *Old) {
-  using Kind = AtomicUpdate::Kind;
-  if (auto *Update = dyn_cast<AtomicRMWInst>(&Atomic);
-      Update && Update->getType()->isIntegerTy())
-    return buildAtomicRMWValue(Update->getOperation(), Builder, Old,
-                               Update->getValOperand());
-  // A sum's low word is any bits at all. This addition is never fused.
-  if (auto *Sum = dyn_cast<AtomicRMWInst>(&Atomic);
-      Sum && Sum->getOperation() == AtomicRMWInst::FAdd &&
-      (Sum->getType()->isFloatTy() || Sum->getType()->isDoubleTy()))
-    return Scalar(Builder.CreateIntrinsic(Sum->getType()->isFloatTy()
-                                              ? Intrinsic::nvvm_add_rn_f
-                                              : Intrinsic::nvvm_add_rn_d,
-                                          {Sum, Sum->getValOperand()}))
-        .emit(Builder);
-  const AtomicUpdate Update = *AtomicUpdate::of(Atomic);
-  if (!Update.Given || (Update.Is == Kind::Swap && !Update.Expected) ||
-      (Update.Is == Kind::Add && !Update.Given->getType()->isIntegerTy()))
-    return nullptr;
-  Value *Given = Scalar(Update.Given).emit(Builder);
-  if (Given->getType() != Old->getType())
-    return nullptr;
-  switch (Update.Is) {
-  case Kind::Swap:
-    return Builder.CreateSelect(
-        Builder.CreateICmpEQ(Old, Scalar(Update.Expected).emit(Builder)), Given,
-        Old);
-  case Kind::And:
-    return Builder.CreateAnd(Old, Given);
-  case Kind::Or:
-    return Builder.CreateOr(Old, Given);
-  case Kind::Xor:
-    return Builder.CreateXor(Old, Given);
-  case Kind::Add:
-    return Builder.CreateAdd(Old, Given);
-  case Kind::Other:
-    return nullptr;
-  default:
-    // If a minimum or a maximum leaves Poison, it was there or is this.
-    return Given;
-  }
-}
-
-/// As the old value does in `if (!(atomicOr(visited, bit) & bit))`. A test that
-/// is joined with another, or that comes later, may not matter.
-bool decidesBranchAtOnce(const Instruction &Number) {
-  return any_of(Number.users(), [&](const User *By) {
-    auto *I = cast<Instruction>(By);
-    return I->getParent() == Number.getParent() &&
-           (isa<BranchInst>(I) ||
-            ((isa<ICmpInst, CastInst>(I) || I->isShift() ||
-              (I->getOpcode() == Instruction::And &&
-               !I->getType()->isIntegerTy(1))) &&
-             I->hasOneUse() && decidesBranchAtOnce(*I)));
-  });
-}
 
 /// Code also copies an array of structs, with their padding, as integers.
 bool isOwnElement(const Access &Read) {
@@ -139,19 +59,6 @@ Type *wordsFor(Type *Accessed, Align Alignment) {
              : nullptr;
 }
 
-/// A word that is stored whole may have Poison's byte just where the word had
-/// an unwritten one. No quick test of the value sees that, but for a byte's.
-void watchLines(Step &Store, const Access &Write) {
-  const int32_t Size = divideCeil(Write.Part.Bits, CHAR_BIT);
-  if (Store.Means != Hit::Screens || Size == 1)
-    return;
-  const int32_t Unit = std::min(Write.Alignment.value(), abi::LineSize);
-  const int32_t Skipped = Write.Part.Offset % Unit;
-  Store.Lines = {Store.Constant - Skipped};
-  if (Skipped + Size > Unit)
-    Store.Lines.push_back(Store.Constant + Size - 1);
-}
-
 } // namespace
 
 bool isOnlyRead(const Argument &Copy) {
@@ -165,6 +72,38 @@ bool isOnlyRead(const Argument &Copy) {
     else if (!isa<LoadInst>(By))
       return false;
   return true;
+}
+
+/// Taking the address of an argument that was passed by value would copy it to
+/// the stack. Other variables that have a value from the start are never
+/// filled.
+bool isNeverFilled(Value *Pointer) {
+  const Spaces May = Spaces::of(Pointer);
+  return !(May.Global || May.Shared || May.Local) ||
+         all_of(objectsOf(Pointer), [](Value *Object) {
+           if (auto *Arg = dyn_cast<Argument>(Object))
+             return Arg->hasByValAttr() &&
+                    (Arg->getParent()->hasKernelCallingConv() ||
+                     isOnlyRead(*Arg));
+           auto *Variable = dyn_cast<GlobalVariable>(Object);
+           return Variable && Variable->hasInitializer() &&
+                  !isa<UndefValue>(Variable->getInitializer()) &&
+                  (Variable->isConstant() ||
+                   !Variable->getInitializer()->isNullValue());
+         });
+}
+
+/// A word that is stored whole may have Poison's byte just where the word had
+/// an unwritten one. No quick test of the value sees that, but for a byte's.
+void watchLines(Step &Store, const Access &Write) {
+  const int32_t Size = divideCeil(Write.Part.Bits, CHAR_BIT);
+  if (Store.Means != Hit::Screens || Size == 1)
+    return;
+  const int32_t Unit = std::min(Write.Alignment.value(), abi::LineSize);
+  const int32_t Skipped = Write.Part.Offset % Unit;
+  Store.Lines = {Store.Constant - Skipped};
+  if (Skipped + Size > Unit)
+    Store.Lines.push_back(Store.Constant + Size - 1);
 }
 
 LoadInst *emitOwnLoad(IRBuilderBase &Builder, Value *Pointer, uint64_t Offset,
@@ -306,65 +245,6 @@ Shadow AccessFollower::loadFragment(Value *Pointer, const Scalar &Data) {
     return emitHalfTest(Builder, Data.emit(Builder));
   };
   return Path.add(std::move(New));
-}
-
-/// A thread that finds Poison waits for the runtime before its atomic, so the
-/// runtime finds it too. No sum is a NaN like Poison, and none needs a mark.
-/// Only the low word of a `double` can be any bits, and is left out.
-void AccessFollower::useTarget(Access Target, Value *Addend) {
-  Target.Data = {};
-  // Code updates one number of a vector by adding 0 to the others.
-  if (IRBuilder<> Builder(&Path.current()); Addend) {
-    Value *Changes = Builder.CreateIsNotNull(
-        Builder.CreateShl(Builder.CreateFreeze(Addend), 1));
-    Target.Guard =
-        Target.Guard ? Builder.CreateAnd(Target.Guard, Changes) : Changes;
-  }
-  if (Target.Part.Bits == 64)
-    Target.Part = {32, Target.Part.Offset + abi::WordSize, false};
-  Path.use(load(Target));
-}
-
-void AccessFollower::update(Value *Pointer, Value *Old, unsigned Bits) {
-  using Kind = AtomicUpdate::Kind;
-  Instruction &Atomic = Path.current();
-  const AtomicUpdate Update = *AtomicUpdate::of(Atomic);
-  const Access Write = {Pointer, {Bits, 0, false}, Align(Bits / CHAR_BIT), {}};
-  if (isNeverFilled(Pointer) || Bits > 64)
-    return;
-  if (!Old || Bits < 32)
-    return store(Write, Clean);
-  // Bits may be set and cleared one by one, in a word that was never cleared.
-  // Of two words, a test may look only at the written one.
-  const bool Overwrites =
-      is_contained({Kind::Exchange, Kind::And, Kind::Or}, Update.Is) &&
-      !(Bits == 32 && decidesBranchAtOnce(Atomic));
-
-  IRBuilder<> Builder(Atomic.getNextNode());
-  Old = Scalar(Old).emit(Builder);
-  Value *Next = emitNewValue(Builder, Atomic, Old);
-  Path.moveAfter(Builder);
-  Step New = stepAt(Operation::Atomic, Write);
-  New.Y = Old;
-  New.Z = Next;
-  watchLines(New, Write);
-  New.Reads = {};
-  const auto Use = Overwrites || Path.isIgnored() ? abi::AtomicUse::Never
-                   : Update.Is == Kind::Swap      ? abi::AtomicUse::IfUnchanged
-                                                  : abi::AtomicUse::Always;
-  // The runtime looks for real bytes of Poison itself.
-  const bool IsAlwaysRun =
-      New.Flags & abi::ByBytes && !(New.Flags & abi::IsSealed);
-  New.Flags =
-      (New.Flags & ~(abi::ByHalves | abi::ByBytes)) | static_cast<uint8_t>(Use);
-  New.Site = siteOfRead(Pointer, Bits / CHAR_BIT);
-  New.Test = [Old, Next, IsAlwaysRun](IRBuilderBase &Builder) -> Value * {
-    if (IsAlwaysRun)
-      return Builder.getTrue();
-    Value *Test = emitWordTest(Builder, Old);
-    return Next ? Builder.CreateOr(Test, emitWordTest(Builder, Next)) : Test;
-  };
-  Path.add(std::move(New));
 }
 
 void AccessFollower::followLoad(LoadInst &Load) {
@@ -519,16 +399,7 @@ bool AccessFollower::follow(Instruction &I) {
     if (IsLookUp)
       Path.decide(Load, Address);
   } else {
-    // `update` needs a whole word.
-    if (Type *Of = Update->Given->getType(); Of->is16bitFPTy())
-      useTarget({Pointer, {16, 0, true}, Align(2), {}}, nullptr);
-    Path.moveAfter(I);
-    const bool Moves = Update->Is == AtomicUpdate::Kind::Swap ||
-                       Update->Is == AtomicUpdate::Kind::Exchange;
-    for (const Shadow Given : Path.shadowsOf(Update->Given))
-      Path.use(Given, Moves ? Operation::UseIfComputed : Operation::Use);
-    update(Pointer, &I,
-           Path.Layout.getTypeSizeInBits(Update->Given->getType()));
+    followAtomic(I, *Update);
   }
   return true;
 }

@@ -4,6 +4,7 @@
 #ifndef CUDASAN_INSTRUMENTATION_INIT_ACCESSES_H
 #define CUDASAN_INSTRUMENTATION_INIT_ACCESSES_H
 
+#include "Analysis/AtomicUpdate.h"
 #include "Granules.h"
 #include "Trail.h"
 #include "llvm/IR/IntrinsicInst.h"
@@ -12,6 +13,9 @@ namespace cudasan {
 
 /// Whether a function only loads from \p Copy, which is passed by value.
 bool isOnlyRead(const llvm::Argument &Copy);
+
+/// Whether the memory at \p Pointer never holds Poison of the fill.
+bool isNeverFilled(llvm::Value *Pointer);
 
 /// One element of a load or a store.
 struct Access {
@@ -27,6 +31,9 @@ struct Access {
   llvm::Value *OldByte = nullptr;
 };
 
+/// Sets the Step::Lines of \p Store.
+void watchLines(Step &Store, const Access &Write);
+
 class AccessFollower {
 public:
   AccessFollower(Trail &Path, const Granules &Sizes)
@@ -39,6 +46,8 @@ public:
   void store(const Access &Write, Shadow Stored);
   /// Of the 32 bits \p Data of a matrix, which lies near \p Pointer.
   Shadow loadFragment(llvm::Value *Pointer, const Scalar &Data);
+
+  // Atomics.cpp
   /// Before a floating-point atomic whose old value \c update cannot be given.
   /// \p Addend has the operand's bits as an integer, or is null.
   void useTarget(Access Target, llvm::Value *Addend);
@@ -60,6 +69,7 @@ private:
   void followLoad(llvm::LoadInst &Load);
   void followStore(llvm::StoreInst &Store, llvm::Value *OldByte);
   void followRange(llvm::MemIntrinsic &Range);
+  void followAtomic(llvm::Instruction &I, const AtomicUpdate &Update);
 
   Trail &Path;
   const Granules &Sizes;

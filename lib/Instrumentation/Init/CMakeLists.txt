@@ -1,6 +1,7 @@
 add_library(cudasan-instrument-init STATIC
   Accesses.cpp
   Arithmetic.cpp
+  Atomics.cpp
   Branches.cpp
   Calls.cpp
   CheckUses.cpp

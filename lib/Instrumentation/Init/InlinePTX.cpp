@@ -54,6 +54,15 @@ SmallVector<StringRef, 2> typesOf(const Statement &S) {
       make_filter_range(S.Modifiers, ptx::bitsOfType));
 }
 
+bool isAtomic(const Statement &S) {
+  return S.Name == "atom" || S.Name == "red";
+}
+
+bool isAtomicOfReals(const Statement &S) {
+  const auto Types = typesOf(S);
+  return isAtomic(S) && !Types.empty() && Types.back().contains('f');
+}
+
 bool isInteger(StringRef Type) {
   return Type.size() <= 3 && Type.find_first_of("usb") == 0;
 }
@@ -382,12 +391,7 @@ private:
       Pointer = Builder.CreateAddrSpaceCast(Pointer, Builder.getPtrTy(1));
 
     const bool Stores = isPlainStore(S), Loads = S.Name == "ld";
-    const bool Updates =
-        (S.Name == "atom" || S.Name == "red") && S.Operands.size() > 1;
-    const bool UpdatesReals = Updates && Types.back().contains('f');
-    // A `red` has no result, and its operand comes second too.
-    const ArrayRef<Operand> Data =
-        elementsIn(S.Operands[Stores || (Updates && S.Name == "red")]);
+    const ArrayRef<Operand> Data = elementsIn(S.Operands[Stores]);
     SmallVector<Access, 4> Parts;
     for (const auto [Index, Op] : enumerate(Data)) {
       Scalar Known = resultIn(Op);
@@ -406,9 +410,9 @@ private:
                        *Guard});
       if (Stores && !HasAccessed && Data.size() == 1)
         Accesses.prepareStore(Parts.back());
-      if (UpdatesReals && !HasAccessed && !S.has("shared::cluster"))
-        useTargets(S, Parts.back(), Index, Types.back().ends_with("x2"));
     }
+    if (isAtomicOfReals(S) && !HasAccessed && !S.has("shared::cluster"))
+      useTargets(S, Pointer, *Guard);
     if (!std::exchange(HasAccessed, true))
       Path.moveAfter(Call);
 
@@ -420,40 +424,41 @@ private:
       else if (S.Name == "ldmatrix" && Part.Data.Of == nullptr &&
                resultIn(Op) && !*Guard)
         overwrite(Op, Accesses.loadFragment(Pointer, resultIn(Op)));
-      else if (S.Name != "red")
+      else
         overwrite(Op, Clean);
-    if (Updates)
-      followAtomic(S, Parts[0], UpdatesReals);
+    if (isAtomic(S))
+      followAtomic(S, Parts[0]);
   }
 
-  /// For the element \p Index of a floating-point atomic.
-  void useTargets(const Statement &S, Access Target, size_t Index,
-                  bool IsPair) {
+  /// Of `atom d, [a], b` or `red [a], b`, for each number of b.
+  void useTargets(const Statement &S, Value *Pointer, Value *Guard) {
     const size_t Place = S.Name == "atom" ? 2 : 1;
-    const ArrayRef<Operand> Addends = Place < S.Operands.size()
-                                          ? elementsIn(S.Operands[Place])
-                                          : ArrayRef<Operand>();
-    Value *Addend = Index < Addends.size()
-                        ? Values.integer(Addends[Index], Target.Part.Bits)
-                        : nullptr;
-    Target.Part.Bits /= 1 + IsPair;
-    for (const unsigned Half : seq(1U + IsPair)) {
-      const unsigned Bits = Target.Part.Bits;
-      Accesses.useTarget(
-          Target,
-          Addend ? Builder.CreateTrunc(Builder.CreateLShr(Addend, Half * Bits),
-                                       Builder.getIntNTy(Bits))
-                 : nullptr);
-      Target.Part.Offset += Bits / CHAR_BIT;
+    if (Place >= S.Operands.size())
+      return;
+    const ArrayRef<Operand> Addends = elementsIn(S.Operands[Place]);
+    const StringRef Type = typesOf(S).back();
+    const unsigned Bits = ptx::bitsOfType(Type);
+    const unsigned Each = Type.ends_with("x2") ? Bits / 2 : Bits;
+    const Align Alignment(bit_floor(Addends.size() * Bits / CHAR_BIT));
+    for (const auto [Index, Op] : enumerate(Addends)) {
+      Value *Addend = Values.integer(Op, Bits);
+      for (unsigned Low = 0; Low < Bits; Low += Each) {
+        const Element Part = {Each, (Index * Bits + Low) / CHAR_BIT, false};
+        Accesses.useTarget(
+            {Pointer, Part, Alignment, {}, Guard},
+            Addend ? Builder.CreateTrunc(Builder.CreateLShr(Addend, Low),
+                                         Builder.getIntNTy(Each))
+                   : nullptr);
+      }
     }
   }
 
-  void followAtomic(const Statement &S, const Access &Made, bool IsOfReals) {
+  void followAtomic(const Statement &S, const Access &Made) {
     if (!Made.Guard)
       Path.use(shadowOf(S.Operands.back()), S.has("cas") || S.has("exch")
                                                 ? Operation::UseIfComputed
                                                 : Operation::Use);
-    if (!IsOfReals && S.Name == "atom" && Made.Data && Outputs.size() == 1 &&
+    if (!isAtomicOfReals(S) && Made.Data && Outputs.size() == 1 &&
         !Made.Guard && &S == &Body.back())
       Accesses.update(Made.Pointer, &Call, Made.Part.Bits);
     // Only an update of some bits is likely to leave Poison as it was.
@@ -499,11 +504,10 @@ BlockWrite mayWriteBlockMemory(const CallInst &Call) {
   for (const Statement &S : make_filter_range(*Body, isWrite))
     if (S.Name == "cp" || !S.has("global"))
       // The evaluator knows the address and the guard of a lone instruction.
-      Worst = std::max(Worst, Body->size() == 1 &&
-                                      (isPlainStore(S) || S.Name == "atom" ||
-                                       S.Name == "red")
-                                  ? BlockWrite::Followed
-                                  : BlockWrite::Unseen);
+      Worst =
+          std::max(Worst, Body->size() == 1 && (isPlainStore(S) || isAtomic(S))
+                              ? BlockWrite::Followed
+                              : BlockWrite::Unseen);
   return Worst;
 }
 
@@ -515,8 +519,7 @@ bool mayWriteGlobalUnseen(const CallInst &Call) {
   return !Body || any_of(*Body, [&](const Statement &S) {
     const auto Spaces = ptx::spacesOf(S);
     return isWrite(S) && (Spaces.empty() || !Spaces[0]) &&
-           !(IsFollowed &&
-             (isPlainStore(S) || S.Name == "atom" || S.Name == "red"));
+           !(IsFollowed && (isPlainStore(S) || isAtomic(S)));
   });
 }
 
