@@ -97,11 +97,10 @@ Kernel Kernel::read(Device &Gpu, const LoadedFunction &Loaded,
         Loaded.Name);
   if (!K.Checks) {
     if (K.In->HasExcludedKernels)
-      K.Flags = flagsOfExcluded(Gpu, Loaded);
+      K.FlagsIfExcluded = flagsOfExcluded(Gpu, Loaded);
     return K;
   }
 
-  K.Flags = K.Checks->Flags;
   K.Needs.TracksHeap =
       K.Checks->Flags & abi::KernelInfo::UsesHeap || K.In->HasCheckedHeap;
   const auto CalleesOf = [&](const std::string &Symbol) {

@@ -46,11 +46,17 @@ struct Kernel {
   /// Finds the footprint's variables in \p Module. Blocking.
   void findVariables(Device &Gpu, void *Module);
 
-  // See abi::KernelInfo. Both are false if another compiler built it.
-  bool maySignal() const {
-    return Flags.value_or(0) & abi::KernelInfo::MaySignal;
+  /// See abi::KernelInfo::Flags. None if another compiler built it, so that
+  /// what it does with flags in memory is unknown.
+  std::optional<uint32_t> flags() const {
+    return Checks ? Checks->Flags : FlagsIfExcluded;
   }
-  bool mayWait() const { return Flags.value_or(0) & abi::KernelInfo::MayWait; }
+  bool maySignal() const {
+    return flags().value_or(0) & abi::KernelInfo::MaySignal;
+  }
+  bool mayWait() const {
+    return flags().value_or(0) & abi::KernelInfo::MayWait;
+  }
 
   void *Function;
   std::shared_ptr<const Module> In;
@@ -58,9 +64,8 @@ struct Kernel {
   void *ModuleOfEntries = nullptr;
   /// None if it was not instrumented.
   std::optional<KernelDescription> Checks = std::nullopt;
-  /// Those of Checks, or of abi::ExcludedPrefix. None if another compiler built
-  /// it, so that what it does with flags in memory is unknown.
-  std::optional<uint32_t> Flags = std::nullopt;
+  /// See abi::ExcludedPrefix.
+  std::optional<uint32_t> FlagsIfExcluded = std::nullopt;
   DeviceLimits::Needs Needs = {};
   /// Mangled, and never freed.
   const std::string *Name = nullptr;

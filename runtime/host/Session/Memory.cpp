@@ -262,7 +262,8 @@ void LockedSession::blockAllocated(const CallSite &Site, const char *Noun,
   if (!callUnderWay())
     return;
   const Locked Held(*this);
-  if (const auto In = Values.isOn() ? streamOf(Stream) : std::nullopt)
+  if (const auto In = Values.isOn() ? streamOf(Stream ? Stream : legacyStream())
+                                    : std::nullopt)
     Values.blockAllocated(Bytes, *In);
 }
 

@@ -170,9 +170,8 @@ void Coverage::readCounters(const Context &In) {
             Process.Output.warnOnce(
                 "real poison",
                 fmt::format("the program's data may have bytes of the word "
-                            "{:#x}, which "
-                            "cuda-init fills new memory with, so uses of "
-                            "unwritten memory may have been missed",
+                            "{:#x}, which cuda-init fills new memory with, so "
+                            "uses of unwritten memory may have been missed",
                             abi::Poison));
         });
 }

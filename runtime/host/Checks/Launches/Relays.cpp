@@ -9,7 +9,7 @@ std::optional<Relays::Role> Relays::roleOf(const Kernel &K) {
   if (K.Checks && K.In->NeedsRaceShadow && K.maySignal())
     return Signaller;
   // One that only waits holds up the work behind it, which may set the flag.
-  if (!K.Flags || K.maySignal() || K.mayWait())
+  if (!K.flags() || K.maySignal() || K.mayWait())
     return Relay;
   return std::nullopt;
 }
@@ -40,23 +40,25 @@ void Relays::tell(Context &In, const PerContext &Pending) {
                              Process.Work);
 }
 
+void Relays::queue(const StreamRef &Stream, std::optional<Role> Of,
+                   bool MayOverlap) {
+  forgetIfIdle();
+  if (!Of)
+    return;
+  PerContext &Pending = Contexts[Stream.In.Id];
+  add(Pending, *Of, *Stream.Queue, MayOverlap);
+  tell(Stream.In, Pending);
+}
+
 void Relays::launching(const StreamRef &Stream, const Kernel &K,
                        bool MayOverlap) {
   if (Stream.Capture)
     return addedToGraph(Stream.In, K);
-  forgetIfIdle();
-  if (const std::optional<Role> Of = roleOf(K)) {
-    PerContext &Pending = Contexts[Stream.In.Id];
-    add(Pending, *Of, *Stream.Queue, MayOverlap);
-    tell(Stream.In, Pending);
-  }
+  queue(Stream, roleOf(K), MayOverlap);
 }
 
 void Relays::gateQueued(const StreamRef &Stream) {
-  forgetIfIdle();
-  PerContext &Pending = Contexts[Stream.In.Id];
-  add(Pending, Relay, *Stream.Queue, /*MayOverlap=*/false);
-  tell(Stream.In, Pending);
+  queue(Stream, Relay, /*MayOverlap=*/false);
 }
 
 void Relays::addedToGraph(Context &In, const Kernel &K) {

@@ -38,6 +38,7 @@ private:
   };
 
   static std::optional<Role> roleOf(const Kernel &K);
+  void queue(const StreamRef &Stream, std::optional<Role> Of, bool MayOverlap);
   void forgetIfIdle();
   static void add(PerContext &To, Role Of, const Stream &Queue,
                   bool MayOverlap);

@@ -75,7 +75,7 @@ OrderCheck::Flags OrderCheck::flagsOf(const Kernel &K,
   Of.TellsOfEnd = K.maySignal();
   Of.Waits = K.mayWait();
   // These libraries' kernels wait for each other through flags.
-  if (!K.Flags)
+  if (!K.flags())
     for (const char *Library : {"nccl", "nvshmem"})
       Of.Waits |= K.Name->find(Library) != std::string::npos;
   const StreamTable &Streams = Process.Streams;

@@ -198,7 +198,7 @@ RaceCheck::Findings RaceCheck::launching(const StreamRef &Stream,
   StreamTable &Streams = Process.Streams;
   cudasan::Stream &In = *Stream.Queue;
   if (!Record) {
-    if (!K.Flags)
+    if (!K.flags())
       Streams.mayHaveReadSignals();
     followUnchecked(Stream, Arguments);
     if (K.maySignal())

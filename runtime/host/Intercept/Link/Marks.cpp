@@ -14,10 +14,9 @@ extern "C" void __cudasan_host_mark_live(const volatile void *Pointer,
 
 extern "C" void __cudasan_host_mark_fresh(const volatile void *Pointer,
                                           size_t Bytes, void *Stream) {
-  session().blockAllocated({"cudasan::mark_fresh", __builtin_return_address(0)},
-                           /*Noun=*/nullptr,
-                           {reinterpret_cast<uint64_t>(Pointer), Bytes},
-                           Stream ? Stream : legacyStream());
+  session().blockAllocated(
+      {"cudasan::mark_fresh", __builtin_return_address(0)},
+      /*Noun=*/nullptr, {reinterpret_cast<uint64_t>(Pointer), Bytes}, Stream);
 }
 
 extern "C" void __cudasan_host_mark_dead(const volatile void *Pointer,

@@ -36,8 +36,7 @@ struct TraceEntry {
 void allocated(const CallSite &Site, const char *Noun, ByteRange Bytes,
                void *Stream) {
   if (Bytes.Size)
-    session().blockAllocated(Site, Noun, Bytes,
-                             Stream ? Stream : legacyStream());
+    session().blockAllocated(Site, Noun, Bytes, Stream);
 }
 
 void released(const CallSite &Site, ByteRange Bytes) {
