@@ -9,9 +9,7 @@
 // RUN: %run --exit=1 %t exit 2>&1 | FileCheck %s
 // CHECK: ERROR: CudaSanitizer: race
 
-__device__ inline void syncCluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
+#include "../Hopper/Inputs/Units.h"
 
 #ifdef LIBRARY
 __device__ void syncElsewhere() { syncCluster(); }
@@ -20,15 +18,7 @@ __device__ void syncElsewhere() { syncCluster(); }
 
 __device__ void syncElsewhere();
 
-static void launchPairs(void (*Kernel)(int *, bool), unsigned Blocks,
-                        unsigned Threads, bool Bug) {
-  cudaLaunchAttribute Pair = {cudaLaunchAttributeClusterDimension};
-  Pair.val.clusterDim = {2, 1, 1};
-  const cudaLaunchConfig_t Config = {Blocks, Threads, 0, nullptr, &Pair, 1};
-  EXPECT_OK(cudaLaunchKernelEx(&Config, Kernel, zeros(1), Bug));
-}
-
-__global__ void reset(int *Flag, bool) {
+__global__ void reset(int *Flag) {
   if (blockIdx.x == 0) {
     __threadfence();
     atomicExch(Flag, 1);
@@ -40,7 +30,7 @@ __global__ void reset(int *Flag, bool) {
     *Flag = 0;
 }
 
-static void resetCase(bool) { launchPairs(reset, 4, 1, false); }
+static void resetCase(bool) { launchPairs(reset, 1, zeros(1)); }
 
 __global__ void leave(int *Data, bool Bug) {
   if (threadIdx.x >= 32) {
@@ -54,7 +44,7 @@ __global__ void leave(int *Data, bool Bug) {
     *Data = 2;
 }
 
-static void exitCase(bool Bug) { launchPairs(leave, 2, 64, Bug); }
+static void exitCase(bool Bug) { launchPairs(leave, 64, zeros(1), Bug); }
 
 int main(int Argc, char **Argv) {
   return runCases(Argc, Argv, {{"reset", resetCase}, {"exit", exitCase}});
